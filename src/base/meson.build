@@ -1,0 +1,8 @@
+base = declare_dependency(
+  include_directories: source_root,
+  link_with: static_library(
+    'base',
+    ['buffer.c', 'error.c', 'map.c', 'text.c', 'vector.c'],
+    include_directories: source_root,
+  ),
+)

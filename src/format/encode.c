@@ -1,0 +1,135 @@
+#include "format/encode.h"
+
+/* Zigzag, so that a small step back is as short as a small step on. */
+static void put_step(struct buffer *out, uint64_t *previous, uint64_t value)
+{
+    uint64_t step = value - *previous;
+    *previous = value;
+    buffer_add_varint(out, (step << 1) ^ (0 - (step >> 63)));
+}
+
+static void put_list(struct buffer *out, const struct text_vector *list)
+{
+    buffer_add_varint(out, list->count);
+    vector_for_each (text, list)
+        buffer_add_string(out, *text);
+}
+
+static void encode_info(const struct rank *rank, struct buffer *out)
+{
+#define PUT_NUMBER(field) buffer_add_varint(out, rank->info.field);
+#define PUT_STRING(field) buffer_add_string(out, rank->info.field);
+#define PUT_LIST(field) put_list(out, &rank->info.field);
+    INFO_NUMBERS(PUT_NUMBER)
+    INFO_STRINGS(PUT_STRING)
+    INFO_LISTS(PUT_LIST)
+}
+
+static void encode_threads(const struct rank *rank, struct buffer *out)
+{
+    buffer_add_varint(out, rank->threads.count);
+    vector_for_each (thread, &rank->threads) {
+        buffer_add_varint(out, thread->pid);
+        buffer_add_varint(out, thread->tid);
+        buffer_add_varint(out, thread->parent_pid);
+        buffer_add_varint(out, thread->start_ns);
+        buffer_add_varint(out, thread->end_ns);
+        buffer_add_string(out, thread->name);
+        buffer_add_string(out, thread->program);
+        buffer_add_string(out, thread->cpus);
+        for (int state = 0; state < RANK_STATE_COUNT; state++)
+            buffer_add_varint(out, thread->ledger.ns[state]);
+    }
+}
+
+static void encode_modules(const struct rank *rank, struct buffer *out)
+{
+    buffer_add_varint(out, rank->modules.count);
+    vector_for_each (module, &rank->modules) {
+        buffer_add_string(out, module->path);
+        buffer_add_string(out, module->id);
+    }
+}
+
+/* Here and below, one field of all rows comes before the next field: like values compress best. */
+static void encode_tree(const struct rank *rank, struct buffer *out)
+{
+    const struct rank_frames *frames = &rank->frames;
+    const struct rank_nodes *nodes = &rank->nodes;
+    uint64_t address = 0, frame = 0;
+
+    buffer_add_varint(out, frames->count - 1);
+    for (size_t i = 1; i < frames->count; i++)
+        buffer_add_varint(out, frames->items[i].module);
+    for (size_t i = 1; i < frames->count; i++)
+        put_step(out, &address, frames->items[i].address);
+
+    buffer_add_varint(out, nodes->count - 1);
+    for (size_t i = 1; i < nodes->count; i++)
+        buffer_add_varint(out, i - 1 - nodes->items[i].parent);
+    for (size_t i = 1; i < nodes->count; i++)
+        put_step(out, &frame, nodes->items[i].frame);
+}
+
+static void encode_weights(const struct rank *rank, struct buffer *out)
+{
+    vector_for_each (thread, &rank->threads) {
+        uint64_t node = 0;
+        buffer_add_varint(out, thread->weights.count);
+        vector_for_each (weight, &thread->weights)
+            put_step(out, &node, weight->node);
+        vector_for_each (weight, &thread->weights)
+            buffer_add_varint(out, weight->metric);
+        vector_for_each (weight, &thread->weights)
+            buffer_add_varint(out, weight->samples);
+        vector_for_each (weight, &thread->weights) {
+            uint64_t usual = weight->samples * rank->info.period_ns;
+            put_step(out, &usual, weight->value);
+        }
+    }
+}
+
+static void encode_timeline(const struct rank *rank, struct buffer *out)
+{
+    vector_for_each (thread, &rank->threads) {
+        struct rank_mark last = {0};
+        buffer_add_varint(out, thread->marks.count);
+        vector_for_each (mark, &thread->marks) {
+            put_step(out, &last.time_ns, mark->time_ns);
+            for (int state = 0; state < RANK_STATE_COUNT; state++)
+                put_step(out, &last.ledger.ns[state], mark->ledger.ns[state]);
+        }
+
+        uint64_t time = 0, value = 0;
+        buffer_add_varint(out, thread->moments.count);
+        vector_for_each (moment, &thread->moments)
+            put_step(out, &time, moment->time_ms);
+        vector_for_each (moment, &thread->moments)
+            put_step(out, &value, moment->value_us);
+        vector_for_each (moment, &thread->moments)
+            buffer_add_varint(out, moment->node);
+        vector_for_each (moment, &thread->moments)
+            buffer_add_varint(out, moment->metric);
+    }
+}
+
+static void encode_memory(const struct rank *rank, struct buffer *out)
+{
+    struct rank_memory_point last = {0};
+    buffer_add_varint(out, rank->memory.count);
+    vector_for_each (point, &rank->memory) {
+        put_step(out, &last.time_ms, point->time_ms);
+        put_step(out, &last.rss_bytes, point->rss_bytes);
+    }
+}
+
+void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
+{
+    static void (*const encoders[CHUNK_COUNT])(const struct rank *, struct buffer *) = {
+        [CHUNK_INFO] = encode_info,       [CHUNK_THREADS] = encode_threads,
+        [CHUNK_MODULES] = encode_modules, [CHUNK_TREE] = encode_tree,
+        [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
+        [CHUNK_MEMORY] = encode_memory,
+    };
+    encoders[chunk](rank, out);
+}

@@ -1,0 +1,10 @@
+/* A rank as the payloads of its chunks. */
+#ifndef RANKPROF_FORMAT_ENCODE_H
+#define RANKPROF_FORMAT_ENCODE_H
+
+#include "base/buffer.h"
+#include "format/layout.h"
+
+void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out);
+
+#endif

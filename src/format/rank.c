@@ -1,0 +1,48 @@
+#include "format/rank.h"
+
+struct error *rank_init(struct rank *rank)
+{
+    TRY(rank_frames_resize(&rank->frames, 1));
+    return rank_nodes_resize(&rank->nodes, 1);
+}
+
+static void rank_info_deinit(struct rank_info *info)
+{
+    free(info->host);
+    free(info->machine);
+    free(info->launcher);
+    free(info->label);
+    free(info->directory);
+    free(info->cpus);
+    text_list_deinit(&info->command);
+    text_list_deinit(&info->environment);
+    text_list_deinit(&info->notes);
+}
+
+void rank_thread_deinit(struct rank_thread *thread)
+{
+    free(thread->name);
+    free(thread->program);
+    free(thread->cpus);
+    rank_weights_deinit(&thread->weights);
+    rank_marks_deinit(&thread->marks);
+    rank_moments_deinit(&thread->moments);
+    *thread = (struct rank_thread){0};
+}
+
+void rank_deinit(struct rank *rank)
+{
+    rank_info_deinit(&rank->info);
+    vector_for_each (module, &rank->modules) {
+        free(module->path);
+        free(module->id);
+    }
+    rank_modules_deinit(&rank->modules);
+    rank_frames_deinit(&rank->frames);
+    rank_nodes_deinit(&rank->nodes);
+    vector_for_each (thread, &rank->threads)
+        rank_thread_deinit(thread);
+    rank_threads_deinit(&rank->threads);
+    rank_memory_deinit(&rank->memory);
+    *rank = (struct rank){0};
+}

@@ -1,0 +1,68 @@
+/*
+ * Module + address -> function, inlined calls, file and line.
+ *
+ * Everything returned lives as long as the `struct symbolizer`. Strings are interned: equal strings
+ * have one address. Not thread-safe. Opens no network connection. Errors are for lack of memory
+ * only: a module that cannot be read is described by its `problem`, and still gives names.
+ */
+#ifndef RANKPROF_SYMBOLS_SYMBOLS_H
+#define RANKPROF_SYMBOLS_SYMBOLS_H
+
+#include "base/text.h"
+
+struct symbolizer;
+
+/* One build of one file. */
+struct symbol_module {
+    const char *path;
+    const char *name; /* the file's name, without folders */
+    bool has_lines;
+    /* NULL, or why names or lines are missing and what to do, as a sentence that names the module:
+     * the build is gone, or its debug information is damaged or was not found. A plain lack of -g
+     * is no problem. Look-ups can set it. */
+    const char *problem;
+    /* The distinct compilers and flags of the units that look-ups have touched. */
+    struct text_vector compilers;
+};
+
+/* One address per function: rows are keyed by it. A function's inlined copies and the compiler's
+ * clones of it (.cold, .part, .constprop, .isra) are that function. Overloads, template instances
+ * and static functions of one name in different files are not. */
+struct symbol_function {
+    const struct symbol_module *module;
+    /* As in the source: qualified, no parameters, no return type. "solver::relax" for a Fortran
+     * module procedure, "relax [OpenMP region]" for outlined code, "memcpy@plt" for a stub, and
+     * "libgomp.so.1+0x1f40", by its start, for a function with no symbol. */
+    const char *name;
+    const char *symbol; /* as the linker knows it, or NULL */
+    const char *file;   /* where it is defined, or NULL */
+    uint32_t line;
+};
+
+struct symbol_place {
+    const struct symbol_function *function;
+    const char
+        *file;     /* absolute where the build's folder is known, without "." and ".."; or NULL */
+    uint32_t line; /* 0 if not known */
+    bool inlined;  /* into the place before it */
+};
+
+DEFINE_VECTOR(symbol_places, struct symbol_place);
+
+/* `archive` is a profile's folder of saved modules. It need not exist. */
+MUST_USE struct error *symbolizer_create(const char *archive, struct symbolizer **symbolizer);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* The module with that id (see binary_id), from the archive or from `path`, never another build.
+ * The same arguments give the same module. Nothing is read before the first look-up. */
+MUST_USE struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path,
+                                         const char *id, struct symbol_module **module);
+
+/* Replaces the content of `places` by at least one: the function that holds `address`, then each
+ * one inlined there, innermost last. A place's line is the one being run in that function. The
+ * caller caches the answer. */
+MUST_USE struct error *symbolizer_look_up(struct symbolizer *symbolizer,
+                                          struct symbol_module *module, uint64_t address,
+                                          struct symbol_places *places);
+
+#endif

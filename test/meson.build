@@ -1,0 +1,18 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+# Each folder adds 'name': {'sources': files(...), 'dependencies': [...]}.
+unit_tests = {}
+subdir('base')
+subdir('format')
+subdir('unwind')
+subdir('record')
+subdir('symbols')
+subdir('profile')
+
+foreach name, unit : unit_tests
+  program = executable('test-' + name, unit['sources'], dependencies: unit['dependencies'] + [cmocka])
+  test(name, program, timeout: 120)
+endforeach

@@ -1,0 +1,86 @@
+"""What the scenario tests share."""
+import json
+import math
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
+PROF_RUN = shutil.which("prof-run")
+PROF_REPORT = shutil.which("prof-report")
+COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+MPIS = ["openmpi", "mpich"]
+
+
+def mpirun(mpi, ranks):
+    """The launcher's command line, for any number of ranks on any machine."""
+    if mpi == "openmpi":
+        return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe",
+                "--bind-to", "none", "-n", str(ranks)]
+    return ["mpiexec.mpich", "-n", str(ranks)]
+
+
+def measured(output):
+    """What a test program measured of itself, from its lines 'NAME NUMBER'."""
+    pairs = (line.split() for line in output.splitlines())
+    return {pair[0]: float(pair[1]) for pair in pairs if len(pair) == 2}
+
+
+def line_of(source, marker):
+    """The number of the one line of a test program that holds the marker."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    [number] = [i for i, text in enumerate(lines, 1) if marker in text]
+    return number
+
+
+def tolerance(share, samples):
+    """Four standard errors of a sampled share, and a sample at each end."""
+    return 4 * math.sqrt(share * (1 - share) / samples) + 2 / samples
+
+
+def row(report, **keys):
+    """The one row of a JSON report that has these values."""
+    found = [r for r in report["rows"] if keys.items() <= r.items()]
+    assert len(found) == 1, f"{keys} in {report['rows'][:12]}"
+    return found[0]
+
+
+class Bench:
+    """A folder to build, run and report in."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *command, status=0, env=None, **options):
+        """Runs to the end. `status=None` accepts any; `env` adds."""
+        done = subprocess.run(
+            [str(word) for word in command], cwd=self.folder,
+            env={**os.environ, **(env or {})}, capture_output=True,
+            encoding="utf-8", errors="replace", timeout=120, **options)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def build(self, source, *flags, compiler=None, output=None):
+        """Compiles a file of test/programs with -O2 -g, then the flags."""
+        source = PROGRAMS / source
+        output = self.folder / (output or source.stem)
+        self.run(compiler or COMPILERS[source.suffix], "-O2", "-g", source,
+                 "-o", output, *flags)
+        return output
+
+    def profile(self, *arguments, launcher=(), **options):
+        return self.run(*launcher, PROF_RUN, *arguments, **options)
+
+    def text(self, *arguments, **options):
+        return self.run(PROF_REPORT, *arguments, **options)
+
+    def report(self, *arguments, **options):
+        done = self.text("--format", "json", *arguments, **options)
+        return json.loads(done.stdout)
+
+    def stacks(self, *arguments):
+        """Seconds by call path, a tuple of names with the root first."""
+        lines = self.text("--export", "folded", *arguments).stdout.splitlines()
+        pairs = (line.rsplit(" ", 1) for line in lines)
+        return {tuple(path.split(";")): int(us) / 1e6 for path, us in pairs}
