@@ -12,6 +12,9 @@
 
 struct symbolizer;
 
+/* Ends the name of the one function that stands for all OpenMP regions of its parent. */
+#define SYMBOL_REGION_SUFFIX " [OpenMP region]"
+
 /* One build of one file. */
 struct symbol_module {
     const char *path;

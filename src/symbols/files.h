@@ -1,0 +1,24 @@
+/*
+ * Finds the files of one build, on this machine only. Each search sets `*found` to a mapped file
+ * that the caller gives to elf_end, or to NULL. No descriptor stays open.
+ */
+#ifndef RANKPROF_SYMBOLS_FILES_H
+#define RANKPROF_SYMBOLS_FILES_H
+
+#include <elfutils/libdw.h>
+
+#include "base/error.h"
+
+/* The binary with that id: its copy in the archive, or else `path`. */
+MUST_USE struct error *files_find_build(const char *archive, const char *path, const char *id,
+                                        Elf **found);
+
+/* Its separate debug file, by id or by the link in `build`, which may be NULL. `path` is where the
+ * binary lay when it ran. The file's own path replaces `*found_path`. */
+MUST_USE struct error *files_find_debug(Elf *build, const char *path, const char *id, Elf **found,
+                                        char **found_path);
+
+/* The file to which dwz moved what `dwarf`, read from `path`, shares with others. */
+MUST_USE struct error *files_find_shared(Dwarf *dwarf, const char *path, Elf **found);
+
+#endif

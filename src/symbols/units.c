@@ -1,0 +1,292 @@
+#include "symbols/units.h"
+
+#include <dwarf.h>
+
+#include "base/scope.h"
+#include "symbols/paths.h"
+#include "symbols/sections.h"
+
+/* Ranges outside the code belong to functions that the linker dropped. They start at or near 0, and
+ * may reach into real code. */
+static struct error *add_extents(struct units *units, Dwarf_Die *entry, struct ranges *extents,
+                                 size_t value, bool *live)
+{
+    *live = false;
+    Dwarf_Addr base, start, end;
+    ptrdiff_t at = 0;
+    while ((at = dwarf_ranges(entry, at, &base, &start, &end)) > 0) {
+        if (ranges_find(units->code, start)) {
+            TRY(ranges_add(extents, start, end, value));
+            *live = true;
+        }
+    }
+    units->damaged |= at < 0;
+    return NULL;
+}
+
+struct error *units_init(struct units *units, Dwarf *dwarf, const struct ranges *code,
+                         struct text_pool *texts)
+{
+    units->code = code;
+    units->texts = texts;
+    /* libdw has inflated the section in place. */
+    units->line_programs = section_bytes(section_of_dwarf(dwarf_getelf(dwarf), "line"));
+
+    /* .debug_aranges would be quicker, but lacks the units that clang compiled. */
+    Dwarf_CU *cu = NULL;
+    Dwarf_Die root;
+    uint8_t type;
+    int status;
+    while (!(status = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &root, NULL))) {
+        if (!root.addr || dwarf_tag(&root) == DW_TAG_invalid) {
+            units->damaged = true;
+        } else if (type == DW_UT_compile || type == DW_UT_skeleton) {
+            bool live;
+            TRY(add_extents(units, &root, &units->extents, units->roots.count, &live));
+            TRY(unit_roots_push(&units->roots, root));
+        }
+    }
+    units->damaged |= status < 0 || !units->roots.count;
+    ranges_finish(&units->extents);
+    return NULL;
+}
+
+void units_deinit(struct units *units)
+{
+    vector_for_each (entry, &units->opened) {
+        struct unit *unit = entry->value;
+        if (!unit)
+            continue;
+        scopes_deinit(&unit->scopes);
+        ranges_deinit(&unit->extents);
+        line_table_deinit(&unit->lines);
+        unit_paths_deinit(&unit->paths);
+        free(unit);
+    }
+    unit_map_deinit(&units->opened);
+    unit_roots_deinit(&units->roots);
+    ranges_deinit(&units->extents);
+}
+
+static struct error *open_unit(struct units *units, Dwarf_CU *cu, struct unit **opened)
+{
+    uint8_t type = 0;
+    Dwarf_Die own = {0}, other = {0};
+    /* This opens a skeleton's .dwo file, and takes it only if its id is the skeleton's. */
+    units->damaged |= dwarf_cu_info(cu, NULL, &type, &own, &other, NULL, NULL, NULL) != 0;
+    Dwarf_Die root = type == DW_UT_skeleton && other.addr ? other : own;
+    Dwarf_Die skeleton = type == DW_UT_split_compile && other.addr ? other : own;
+    if (type == DW_UT_skeleton && !other.addr) {
+        const char *name = entry_text(&own, DW_AT_dwo_name);
+        units->missing_dwo = name ? name : entry_text(&own, DW_AT_GNU_dwo_name);
+    }
+
+    struct unit_map_entry *entry;
+    TRY(unit_map_insert(&units->opened, root.cu, &entry));
+    if (!entry->value && !(entry->value = calloc(1, sizeof *entry->value)))
+        return error_no_memory();
+    *opened = entry->value;
+    (*opened)->root = root;
+    (*opened)->skeleton = skeleton;
+    return NULL;
+}
+
+struct walk {
+    uint32_t parent;
+    unsigned depth;
+    bool live; /* within a function that has code */
+};
+
+static struct error *add_children(struct units *units, struct unit *unit, Dwarf_Die *entry,
+                                  struct walk walk, bool *intact);
+
+static struct error *add_entry(struct units *units, struct unit *unit, Dwarf_Die *entry,
+                               struct walk walk, bool *intact)
+{
+    bool has_code;
+    switch (dwarf_tag(entry)) {
+    case DW_TAG_invalid:
+        *intact = false;
+        return NULL;
+    case DW_TAG_lexical_block:
+    case DW_TAG_try_block:
+    case DW_TAG_catch_block:
+        return add_children(units, unit, entry, walk, intact);
+    case DW_TAG_subprogram:
+        walk.live = false;
+        /* Asked for the ranges of an entry without any, libdw gives a split unit's own. */
+        if (dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges))
+            TRY(add_extents(units, entry, &unit->extents, unit->scopes.count, &walk.live));
+        break;
+    case DW_TAG_inlined_subroutine:
+        if (!walk.live)
+            return NULL;
+        TRY(add_extents(units, entry, &unit->extents, unit->scopes.count, &has_code));
+        break;
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+        walk.live = false;
+        break;
+    default:
+        return NULL;
+    }
+    TRY(scopes_push(&unit->scopes, (struct scope){entry->addr, walk.parent}));
+    walk.parent = (uint32_t)unit->scopes.count;
+    return add_children(units, unit, entry, walk, intact);
+}
+
+static struct error *add_children(struct units *units, struct unit *unit, Dwarf_Die *entry,
+                                  struct walk walk, bool *intact)
+{
+    Dwarf_Die child;
+    int status = ++walk.depth > DEEPEST_SCOPE ? -1 : dwarf_child(entry, &child);
+    for (; !status && *intact; status = dwarf_siblingof(&child, &child))
+        TRY(add_entry(units, unit, &child, walk, intact));
+    *intact &= status >= 0;
+    return NULL;
+}
+
+static struct error *read_scopes(struct units *units, struct unit *unit)
+{
+    if (unit->has_scopes)
+        return NULL;
+    unit->has_scopes = true;
+    bool intact = true;
+    TRY(add_children(units, unit, &unit->root, (struct walk){0}, &intact));
+    if (!intact) {
+        units->damaged = true;
+        unit->scopes.count = unit->extents.count = 0;
+    }
+    ranges_finish(&unit->extents);
+    return NULL;
+}
+
+static struct error *read_lines(struct units *units, struct unit *unit)
+{
+    if (unit->has_lines || !dwarf_hasattr(&unit->skeleton, DW_AT_stmt_list))
+        return NULL;
+    unit->has_lines = true;
+    struct cursor in = units->line_programs;
+    cursor_take(&in, entry_number(&unit->skeleton, DW_AT_stmt_list));
+    bool intact;
+    TRY(line_table_init(&unit->lines, in, units->code, &intact));
+    units->damaged |= !intact;
+    return NULL;
+}
+
+struct error *units_find(struct units *units, uint64_t address, struct unit **unit)
+{
+    /* Several units may claim an inline function or a template. The linker kept the first. */
+    uint32_t first = UINT32_MAX;
+    for (const struct range *extent = ranges_find(&units->extents, address); extent;
+         extent = ranges_find_next(&units->extents, extent, address))
+        first = MIN(first, extent->value);
+    *unit = NULL;
+    if (first == UINT32_MAX)
+        return NULL;
+    TRY(open_unit(units, units->roots.items[first].cu, unit));
+    TRY(read_scopes(units, *unit));
+    return read_lines(units, *unit);
+}
+
+static int by_entry(const void *left, const void *right)
+{
+    const struct scope *a = left, *b = right;
+    return COMPARE((uintptr_t)a->entry, (uintptr_t)b->entry);
+}
+
+struct error *units_parent(struct units *units, Dwarf_Die *entry, Dwarf_Die *parent, bool *found)
+{
+    struct unit *unit;
+    TRY(open_unit(units, entry->cu, &unit));
+    TRY(read_scopes(units, unit));
+    const struct scope key = {.entry = entry->addr}, *scope = NULL;
+    if (unit->scopes.count)
+        scope = bsearch(&key, unit->scopes.items, unit->scopes.count, sizeof key, by_entry);
+    if ((*found = scope && scope->parent))
+        *parent = unit_scope_entry(unit, unit_scope_parent(unit, scope));
+    return NULL;
+}
+
+struct error *units_path(struct units *units, Dwarf_CU *cu, uint64_t number, const char **path)
+{
+    struct unit *unit;
+    TRY(open_unit(units, cu, &unit));
+    struct unit_paths_entry *known;
+    TRY(unit_paths_insert(&unit->paths, number, &known));
+    Dwarf_Half version = 0;
+    dwarf_cu_info(cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (!known->value && (number || version >= 5)) { /* before DWARF 5, 0 is no file */
+        Dwarf_Files *files;
+        const char *file = NULL;
+        if (!dwarf_getsrcfiles(&unit->skeleton, &files, NULL))
+            file = dwarf_filesrc(files, number, NULL, NULL);
+        units->damaged |= !file;
+        if (file) {
+            AUTO_FREE char *whole = NULL;
+            TRY(source_path_set(&whole, entry_text(&unit->skeleton, DW_AT_comp_dir), file));
+            TRY(text_pool_intern(units->texts, whole, &known->value));
+        }
+    }
+    *path = known->value;
+    return NULL;
+}
+
+const struct scope *unit_scope_at(const struct unit *unit, uint64_t address)
+{
+    /* One range of an inlined call may span two of its caller's, so the narrowest need not be the
+     * innermost. But an entry always comes after those around it. */
+    const struct scope *innermost = NULL;
+    for (const struct range *extent = ranges_find(&unit->extents, address); extent;
+         extent = ranges_find_next(&unit->extents, extent, address))
+        if (!innermost || &unit->scopes.items[extent->value] > innermost)
+            innermost = &unit->scopes.items[extent->value];
+    return innermost;
+}
+
+const struct scope *unit_scope_parent(const struct unit *unit, const struct scope *scope)
+{
+    return scope->parent ? &unit->scopes.items[scope->parent - 1] : NULL;
+}
+
+Dwarf_Die unit_scope_entry(const struct unit *unit, const struct scope *scope)
+{
+    Dwarf_Die entry = {0};
+    dwarf_die_addr_die(dwarf_cu_getdwarf(unit->root.cu), scope->entry, &entry);
+    return entry;
+}
+
+const char *entry_text(Dwarf_Die *entry, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+}
+
+uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), &number) ? 0 : number;
+}
+
+bool entry_flag(Dwarf_Die *entry, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    bool flag;
+    return !dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) && flag;
+}
+
+struct error *entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
+                         const char **path)
+{
+    *path = NULL;
+    Dwarf_Attribute found;
+    Dwarf_Word number;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), &number))
+        return NULL;
+    /* The number belongs to the unit with the attribute, which after LTO or dwz is another. */
+    return units_path(units, found.cu, number, path);
+}

@@ -1,0 +1,79 @@
+/*
+ * A module's DWARF, indexed a unit at a time and on first use: libdw alone walks a unit again for
+ * every address and for every question about an entry's parent.
+ */
+#ifndef RANKPROF_SYMBOLS_UNITS_H
+#define RANKPROF_SYMBOLS_UNITS_H
+
+#include <elfutils/libdw.h>
+
+#include "base/text.h"
+#include "symbols/lines.h"
+
+/* A unit whose entries nest deeper counts as damaged. */
+#define DEEPEST_SCOPE 1000
+
+/* A function, an inlined call, or what can qualify a name: a namespace, module or class. */
+struct scope {
+    void *entry;
+    uint32_t parent; /* index plus 1, or 0 */
+};
+
+DEFINE_VECTOR(scopes, struct scope);
+DEFINE_MAP(unit_paths, uint64_t, const char *);
+
+struct unit {
+    Dwarf_Die root;     /* in the .dwo file, if the unit is split and that was found */
+    Dwarf_Die skeleton; /* has the line table; the same as `root` unless the unit is split */
+    bool has_scopes, has_lines; /* whether these were read yet */
+    struct scopes scopes;       /* in the order of the file */
+    struct ranges extents;      /* of functions and inlined calls; the value indexes `scopes` */
+    struct line_table lines;
+    struct unit_paths paths; /* by file number */
+};
+
+DEFINE_VECTOR(unit_roots, Dwarf_Die);
+DEFINE_MAP(unit_map, Dwarf_CU *, struct unit *);
+
+/* All zeroes has no units. */
+struct units {
+    const struct ranges *code;
+    struct text_pool *texts;
+    struct cursor line_programs;
+    struct unit_roots roots;
+    struct ranges extents; /* the value indexes `roots` */
+    struct unit_map opened;
+    /* What has gone wrong so far. Whatever is intact is still used. */
+    bool damaged;
+    const char *missing_dwo;
+};
+
+/* The arguments must outlive `units`. */
+MUST_USE struct error *units_init(struct units *units, Dwarf *dwarf, const struct ranges *code,
+                                  struct text_pool *texts);
+void units_deinit(struct units *units);
+
+/* The unit with the code at `address`, its scopes and lines read; or NULL. */
+MUST_USE struct error *units_find(struct units *units, uint64_t address, struct unit **unit);
+
+/* The scope that `entry`, itself a scope, lies in. Clears `*found` at the top of its unit. */
+MUST_USE struct error *units_parent(struct units *units, Dwarf_Die *entry, Dwarf_Die *parent,
+                                    bool *found);
+
+/* The interned path of a file number in a unit, or NULL. */
+MUST_USE struct error *units_path(struct units *units, Dwarf_CU *cu, uint64_t number,
+                                  const char **path);
+
+/* The innermost function or inlined call at `address`, or NULL. */
+const struct scope *unit_scope_at(const struct unit *unit, uint64_t address);
+const struct scope *unit_scope_parent(const struct unit *unit, const struct scope *scope);
+Dwarf_Die unit_scope_entry(const struct unit *unit, const struct scope *scope);
+
+/* Attributes, also those of the declaration or the abstract function; NULL or 0 if absent. */
+const char *entry_text(Dwarf_Die *entry, unsigned attribute);
+uint64_t entry_number(Dwarf_Die *entry, unsigned attribute);
+bool entry_flag(Dwarf_Die *entry, unsigned attribute);
+MUST_USE struct error *entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
+                                  const char **path);
+
+#endif
