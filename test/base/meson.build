@@ -1,0 +1,3 @@
+foreach name : ['bytes', 'containers', 'errors']
+  unit_tests += {'base-' + name: {'sources': files(name + '.c'), 'dependencies': [base]}}
+endforeach

@@ -1,0 +1,21 @@
+made_up_ranks = declare_dependency(
+  dependencies: format,
+  link_with: static_library('made-up-ranks', ['forge.c', 'ranks.c'], dependencies: format),
+)
+fake_disk = declare_dependency(link_args: ['-Wl,--wrap=pwrite64', '-Wl,--wrap=ftruncate64'])
+unit_tests += {
+  'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk]},
+  'format-refusals': {'sources': files('refusals.c'), 'dependencies': [made_up_ranks]},
+}
+
+# The reader is compiled again here, with the coverage that guides the fuzzer.
+if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+  executable(
+    'fuzz-reader',
+    ['fuzz.c', 'forge.c', 'ranks.c', format_sources],
+    dependencies: [base, zlib],
+    c_args: '-fsanitize=fuzzer',
+    link_args: '-fsanitize=fuzzer',
+  )
+  executable('fuzz-seeds', 'fuzz-seeds.c', dependencies: made_up_ranks)
+endif
