@@ -16,6 +16,7 @@ symbols = declare_dependency(
       'names.c',
       'paths.c',
       'ranges.c',
+      'regions.c',
       'sections.c',
       'stubs.c',
       'symbols.c',

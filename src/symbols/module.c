@@ -123,11 +123,15 @@ struct error *module_function(struct module *module, struct function_facts facts
     TRY(text_pool_intern(module->texts, facts.identity, &identity));
     struct function_map_entry *entry;
     TRY(function_map_insert(&module->functions, identity, &entry));
-    if (!entry->value && !(entry->value = calloc(1, sizeof *entry->value)))
-        return error_no_memory();
+    if (!entry->value) {
+        struct function *made = malloc(sizeof *made);
+        if (!made)
+            return error_no_memory();
+        *made = (struct function){.shown.module = &module->shown, .identity = identity};
+        entry->value = &made->shown;
+    }
 
     struct symbol_function *found = *function = entry->value;
-    found->module = &module->shown;
     if (!found->name)
         TRY(text_pool_intern(module->texts, facts.name, &found->name));
     if (!found->symbol && facts.symbol)

@@ -6,6 +6,12 @@
 #include "symbols/symbols.h"
 #include "symbols/units.h"
 
+struct function {
+    struct symbol_function shown; /* first, so that its address is the function's */
+    const char *identity;
+    bool has_code; /* its `symbol` is from the symbol table */
+};
+
 DEFINE_MAP(function_map, const void *, struct symbol_function *);
 
 struct module {
@@ -26,6 +32,7 @@ struct module {
 
     struct function_map functions; /* owned, by interned identity */
     struct function_map known;     /* by the DWARF entry or the symbol that led to one */
+    unsigned depth;                /* functions being named, each for the sake of one inside it */
 };
 
 /* Finds and indexes the module's files. */
@@ -54,10 +61,9 @@ MUST_USE struct error *module_region(struct module *module, struct function_fact
 MUST_USE struct error *function_from_symbols(struct module *module, uint64_t address,
                                              struct symbol_function **function);
 
-/* from_dwarf.c: the function of a unit's subprogram or inlined call, or NULL if the entry does not
- * say enough. */
-MUST_USE struct error *function_from_dwarf(struct module *module, struct unit *unit,
-                                           const struct scope *scope,
+/* from_dwarf.c: the function of a subprogram or an inlined call that holds `address`, or NULL if
+ * the entry does not say enough. */
+MUST_USE struct error *function_from_dwarf(struct module *module, Dwarf_Die entry, uint64_t address,
                                            struct symbol_function **function);
 
 #endif

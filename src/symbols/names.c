@@ -210,6 +210,23 @@ void source_name_deinit(struct source_name *name)
     *name = (struct source_name){0};
 }
 
+void name_drop_template_arguments(char *name)
+{
+    size_t depth = 0;
+    char *out = name;
+    for (const char *at = name; *at; at++) {
+        if (!depth && text_starts_with(at, "::operator")) { /* whose own < and > must stay */
+            memmove(out, at, strlen(at) + 1);
+            return;
+        }
+        depth += *at == '<';
+        if (!depth)
+            *out++ = *at;
+        depth -= depth && *at == '>';
+    }
+    *out = '\0';
+}
+
 unsigned symbol_decoration(const char *symbol)
 {
     if (text_starts_with(symbol, "_Z"))

@@ -23,6 +23,9 @@ struct source_name {
 MUST_USE struct error *source_name_init(struct source_name *name, const char *symbol, bool fortran);
 void source_name_deinit(struct source_name *name);
 
+/* "grid<double>::fill<2>" becomes "grid::fill". */
+void name_drop_template_arguments(char *name);
+
 /* How far a symbol is from what a caller writes: 0 for malloc and MPI_Send, more for __libc_malloc
  * and PMPI_Send. */
 unsigned symbol_decoration(const char *symbol);

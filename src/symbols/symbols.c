@@ -121,8 +121,8 @@ static struct error *add_places(struct module *module, uint64_t address,
     }
 
     for (; scope; scope = unit_scope_parent(unit, scope)) {
-        TRY(function_from_dwarf(module, unit, scope, &function));
         Dwarf_Die entry = unit_scope_entry(unit, scope);
+        TRY(function_from_dwarf(module, entry, address, &function));
         if (dwarf_tag(&entry) != DW_TAG_inlined_subroutine)
             break;
         place.function = TAKE(function);

@@ -177,6 +177,13 @@ static struct error *read_lines(struct units *units, struct unit *unit)
     return NULL;
 }
 
+struct error *units_read(struct units *units, Dwarf_CU *cu, struct unit **unit)
+{
+    TRY(open_unit(units, cu, unit));
+    TRY(read_scopes(units, *unit));
+    return read_lines(units, *unit);
+}
+
 struct error *units_find(struct units *units, uint64_t address, struct unit **unit)
 {
     /* Several units may claim an inline function or a template. The linker kept the first. */
@@ -185,11 +192,7 @@ struct error *units_find(struct units *units, uint64_t address, struct unit **un
          extent = ranges_find_next(&units->extents, extent, address))
         first = MIN(first, extent->value);
     *unit = NULL;
-    if (first == UINT32_MAX)
-        return NULL;
-    TRY(open_unit(units, units->roots.items[first].cu, unit));
-    TRY(read_scopes(units, *unit));
-    return read_lines(units, *unit);
+    return first == UINT32_MAX ? NULL : units_read(units, units->roots.items[first].cu, unit);
 }
 
 static int by_entry(const void *left, const void *right)
@@ -263,6 +266,12 @@ const char *entry_text(Dwarf_Die *entry, unsigned attribute)
 {
     Dwarf_Attribute found;
     return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+}
+
+const char *entry_linkage_name(Dwarf_Die *entry)
+{
+    const char *name = entry_text(entry, DW_AT_linkage_name);
+    return name ? name : entry_text(entry, DW_AT_MIPS_linkage_name);
 }
 
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)

@@ -53,7 +53,10 @@ MUST_USE struct error *units_init(struct units *units, Dwarf *dwarf, const struc
                                   struct text_pool *texts);
 void units_deinit(struct units *units);
 
-/* The unit with the code at `address`, its scopes and lines read; or NULL. */
+/* A unit with its scopes and lines read. It stays in place. */
+MUST_USE struct error *units_read(struct units *units, Dwarf_CU *cu, struct unit **unit);
+
+/* The same, for the unit with the code at `address`; or NULL. */
 MUST_USE struct error *units_find(struct units *units, uint64_t address, struct unit **unit);
 
 /* The scope that `entry`, itself a scope, lies in. Clears `*found` at the top of its unit. */
@@ -71,6 +74,7 @@ Dwarf_Die unit_scope_entry(const struct unit *unit, const struct scope *scope);
 
 /* Attributes, also those of the declaration or the abstract function; NULL or 0 if absent. */
 const char *entry_text(Dwarf_Die *entry, unsigned attribute);
+const char *entry_linkage_name(Dwarf_Die *entry);
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute);
 bool entry_flag(Dwarf_Die *entry, unsigned attribute);
 MUST_USE struct error *entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
