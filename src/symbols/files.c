@@ -73,12 +73,22 @@ static Elf *open_saved(const char *path, const char *id)
     return keep_if(elf, elf && !strncmp(actual, id, strcspn(id, "-") + 1));
 }
 
-struct error *files_find_build(const char *archive, const char *path, const char *id, Elf **found)
+struct error *files_find_build(const char *archive, const char *path, const char *id, Elf **found,
+                               uint64_t *built)
 {
-    AUTO_FREE char *saved = NULL;
-    TRY(text_set(&saved, "%s/%s", archive, id));
-    if (!(*found = open_saved(saved, id)) && path[0] == '/')
-        *found = open_by_id(path, id);
+    AUTO_FREE char *saved_path = NULL;
+    TRY(text_set(&saved_path, "%s/%s", archive, id));
+    Elf *saved = open_saved(saved_path, id);
+    Elf *original = path[0] == '/' ? open_by_id(path, id) : NULL;
+
+    struct stat status;
+    *built = saved && !stat(saved_path, &status) ? files_time(&status) : 0;
+    if (original && !stat(path, &status))
+        *built = MAX(*built, files_time(&status));
+
+    /* Stripping keeps the id, so the original may hold less than it did. */
+    original = keep_if(original, !saved);
+    *found = saved ? saved : original;
     return NULL;
 }
 

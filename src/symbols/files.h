@@ -6,12 +6,21 @@
 #define RANKPROF_SYMBOLS_FILES_H
 
 #include <elfutils/libdw.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 
-/* The binary with that id: its copy in the archive, or else `path`. */
+/* When a file was last written. */
+static inline uint64_t files_time(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* The binary with that id: its copy in the archive, or else `path`. `*built` is the time of the
+ * newer one, or 0. */
 MUST_USE struct error *files_find_build(const char *archive, const char *path, const char *id,
-                                        Elf **found);
+                                        Elf **found, uint64_t *built);
 
 /* Its separate debug file, by id or by the link in `build`, which may be NULL. `path` is where the
  * binary lay when it ran. The file's own path replaces `*found_path`. */

@@ -123,7 +123,7 @@ static struct error *describe_plain(struct module *module, Dwarf_Die entry,
         .symbol = entry_linkage_name(&entry),
         .line = (uint32_t)entry_number(located, DW_AT_decl_line),
     };
-    TRY(entry_path(&module->units, located, DW_AT_decl_file, &facts.file));
+    TRY(units_entry_path(&module->units, located, DW_AT_decl_file, &facts.file));
 
     /* A mangled name spells types the same under every compiler, and as the symbol table does. But
      * gcc gives none to what is local to a unit. */
@@ -183,7 +183,7 @@ static struct error *describe_region(struct module *module, Dwarf_Die entry,
     struct function_facts facts = {
         .line = host ? host->line : (uint32_t)entry_number(&entry, DW_AT_decl_line),
     };
-    TRY(entry_path(&module->units, &entry, DW_AT_decl_file, &facts.file));
+    TRY(units_entry_path(&module->units, &entry, DW_AT_decl_file, &facts.file));
     if (!source->name[0]) {
         if (!host)
             return NULL;
@@ -204,10 +204,8 @@ static struct error *describe(struct module *module, Dwarf_Die entry,
     entry = origin_of(entry);
     struct function_map_entry *known = function_map_find(&module->known, entry.addr);
     *function = known ? known->value : NULL;
-    const char *symbol = entry_linkage_name(&entry);
-    if (!symbol)
-        symbol = entry_text(&entry, DW_AT_name);
-    if (known || !symbol || !symbol[0] || module->depth >= DEEPEST_SCOPE)
+    const char *symbol = entry_symbol(&entry);
+    if (known || !symbol[0] || module->depth >= DEEPEST_SCOPE)
         return NULL;
 
     /* Entered as nameless first, which ends any circle of parents. */

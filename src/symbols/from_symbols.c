@@ -40,21 +40,25 @@ static struct error *from_stub(struct module *module, uint64_t address,
                            function);
 }
 
-/* Clones and regions are local symbols even if their function is not. They belong to a static
- * function of their own file if there is one, and else to a global one if there is one. */
-static struct error *file_of(struct module *module, const struct table_symbol *symbol,
-                             const char *original, uint32_t *file)
+/* Adds to a signature what tells a static function from others of its name. */
+static struct error *add_origin(struct module *module, const struct table_symbol *symbol,
+                                struct source_name *source)
 {
-    *file = symbol->file;
-    if (!symbol->file || !strcmp(symbol->name, original))
+    if (symbol->reach != REACH_LOCAL)
         return NULL;
+    /* `strip -g` removes the names of files, and then only addresses differ. */
     const struct table_symbol *found;
-    TRY(symbol_table_find_name(&module->table, original, symbol->file, &found));
+    TRY(symbol_table_find_name(&module->table, symbol->name, symbol->file, &found));
+    if (found != symbol)
+        return text_set(&source->signature, "%s\n0x%" PRIx64, source->signature, symbol->address);
+
+    /* Clones and regions are local even if their function is not. They belong to a static function
+     * of their own file if there is one, and else to a global one if there is one. */
+    TRY(symbol_table_find_name(&module->table, source->symbol, symbol->file, &found));
     if (!found)
-        TRY(symbol_table_find_name(&module->table, original, 0, &found));
-    if (found)
-        *file = found->file;
-    return NULL;
+        TRY(symbol_table_find_name(&module->table, source->symbol, 0, &found));
+    uint32_t file = found ? found->file : symbol->file;
+    return file ? text_set(&source->signature, "%s\n%" PRIu32, source->signature, file) : NULL;
 }
 
 static struct error *from_symbol(struct module *module, const struct table_symbol *symbol,
@@ -66,10 +70,7 @@ static struct error *from_symbol(struct module *module, const struct table_symbo
         TRY(name_by_start(module, symbol->address, &source.name));
         TRY(text_set(&source.signature, "%s", source.name));
     }
-    uint32_t file;
-    TRY(file_of(module, symbol, source.symbol, &file));
-    if (file)
-        TRY(text_set(&source.signature, "%s\n%" PRIu32, source.signature, file));
+    TRY(add_origin(module, symbol, &source));
     struct function_facts facts = {
         .identity = source.signature,
         .name = source.name,
@@ -97,6 +98,26 @@ static uint64_t start_of_gap(const struct module *module, const struct range *se
     const struct range *symbol = ranges_before(&module->table.extents, address);
     uint64_t start = MAX(section->start, frame ? frame->end : 0);
     return symbol && symbol->end <= address ? MAX(start, symbol->end) : start;
+}
+
+/* On many kernels an export of the vdso is one jump, to a function that has no symbol. */
+static const struct table_symbol *find_vdso_export(const struct module *module, uint64_t start)
+{
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, jump = 0xe9;
+    if (strcmp(module->shown.path, "[vdso]") != 0)
+        return NULL;
+    vector_for_each (extent, &module->table.extents) {
+        const struct range *section = ranges_find(&module->code, extent->start);
+        struct cursor bytes = section_bytes(elf_getscn(module->build, section->value));
+        cursor_take(&bytes, extent->start - section->start);
+        struct cursor in = cursor_take(&bytes, extent->end - extent->start);
+        if (in.left > sizeof endbr64 && !memcmp(in.at, endbr64, sizeof endbr64))
+            cursor_take(&in, sizeof endbr64);
+        if (in.left == 5 && cursor_unsigned(&in, 1) == jump &&
+            extent->end + (uint64_t)(int64_t)(int32_t)cursor_u32(&in) == start)
+            return &module->table.symbols.items[extent->value];
+    }
+    return NULL;
 }
 
 struct error *function_from_symbols(struct module *module, uint64_t address,
@@ -127,6 +148,8 @@ struct error *function_from_symbols(struct module *module, uint64_t address,
         return from_known_symbol(module, symbol, function);
 
     frame = ranges_find(&module->frames, address);
+    if (frame && (symbol = find_vdso_export(module, frame->start)))
+        return from_known_symbol(module, symbol, function);
     TRY(name_by_start(module, frame ? frame->start : start_of_gap(module, section, address),
                       &name));
     return from_name(module, name, function);

@@ -52,7 +52,7 @@ static struct error *open_dwarf(struct module *module, Elf *elf, const char *pat
                                "RANKPROF_DEBUG_DIRS");
         dwarf_setalt(module->dwarf, module->shared_dwarf);
     }
-    TRY(units_init(&module->units, module->dwarf, &module->code, module->texts));
+    TRY(units_init(&module->units, module->dwarf, module->built, &module->code, module->texts));
     module->shown.has_lines = module->units.extents.count > 0;
     return module_check_units(module);
 }
@@ -83,7 +83,7 @@ struct error *module_open(struct module *module, const char *archive)
                            " could not be read during the run: keep it in place and readable, and "
                            "profile again");
 
-    TRY(files_find_build(archive, path, module->id, &module->build));
+    TRY(files_find_build(archive, path, module->id, &module->build, &module->built));
     AUTO_FREE char *debug_path = NULL;
     if (!section_of_dwarf(module->build, "info"))
         TRY(files_find_debug(module->build, path, module->id, &module->debug, &debug_path));

@@ -21,6 +21,7 @@ struct module {
     bool opened;
 
     Elf *build, *debug, *shared; /* each may be NULL */
+    uint64_t built;
     Dwarf *dwarf, *shared_dwarf;
     struct ranges code;
     struct symbol_table table;

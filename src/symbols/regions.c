@@ -15,14 +15,6 @@ struct search {
     bool found, ambiguous;
 };
 
-static const char *symbol_of(Dwarf_Die *entry)
-{
-    const char *symbol = entry_linkage_name(entry);
-    if (!symbol)
-        symbol = entry_text(entry, DW_AT_name);
-    return symbol ? symbol : "";
-}
-
 static bool is_body(const char *symbol)
 {
     return strstr(symbol, "_debug__");
@@ -33,7 +25,7 @@ static bool is_body(const char *symbol)
 static struct error *find_directive(const struct search *search, Dwarf_Die *region, uint64_t *line)
 {
     uint64_t own = *line = entry_number(region, DW_AT_decl_line);
-    if (!is_body(symbol_of(region)))
+    if (!is_body(entry_symbol(region)))
         return NULL;
     *line = 0;
     vector_for_each (scope, &search->unit->scopes) {
@@ -41,11 +33,11 @@ static struct error *find_directive(const struct search *search, Dwarf_Die *regi
         if (dwarf_tag(&entry) != DW_TAG_subprogram)
             continue;
         uint64_t start = entry_number(&entry, DW_AT_decl_line);
-        if (start <= *line || start > own || !strstr(symbol_of(&entry), ".omp_outlined") ||
-            is_body(symbol_of(&entry)))
+        if (start <= *line || start > own || !strstr(entry_symbol(&entry), ".omp_outlined") ||
+            is_body(entry_symbol(&entry)))
             continue;
         const char *file;
-        TRY(entry_path(search->units, &entry, DW_AT_decl_file, &file));
+        TRY(units_entry_path(search->units, &entry, DW_AT_decl_file, &file));
         if (file == search->file)
             *line = start;
     }
@@ -64,7 +56,7 @@ static struct error *consider_row(struct search *search, const struct line_row *
 
     Dwarf_Die entry = unit_scope_entry(search->unit, scope);
     AUTO(source_name) struct source_name source = {0};
-    TRY(source_name_init(&source, symbol_of(&entry), false));
+    TRY(source_name_init(&source, entry_symbol(&entry), false));
     if (source.outlined) {
         uint64_t line;
         TRY(find_directive(search, &entry, &line));
@@ -73,7 +65,7 @@ static struct error *consider_row(struct search *search, const struct line_row *
     } else if (!search->found) {
         search->found = true;
         search->parent = entry;
-    } else if (strcmp(symbol_of(&entry), symbol_of(&search->parent)) != 0) {
+    } else if (strcmp(entry_symbol(&entry), entry_symbol(&search->parent)) != 0) {
         search->ambiguous = true;
     }
     return NULL;
@@ -84,7 +76,7 @@ struct error *regions_find_parent(struct units *units, Dwarf_Die *region, Dwarf_
 {
     struct search search = {.units = units};
     TRY(units_read(units, region->cu, &search.unit));
-    TRY(entry_path(units, region, DW_AT_decl_file, &search.file));
+    TRY(units_entry_path(units, region, DW_AT_decl_file, &search.file));
     TRY(find_directive(&search, region, &search.line));
     /* A task or a nested region is started by another region: go outwards. */
     for (; search.file && search.line && !search.found; search.line = search.outer_line) {

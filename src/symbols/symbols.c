@@ -129,7 +129,7 @@ static struct error *add_places(struct module *module, uint64_t address,
         place.inlined = true;
         if (place.function)
             TRY(add_place(places, place));
-        TRY(entry_path(&module->units, &entry, DW_AT_call_file, &place.file));
+        TRY(units_entry_path(&module->units, &entry, DW_AT_call_file, &place.file));
         place.line = (uint32_t)entry_number(&entry, DW_AT_call_line);
     }
     if (!function)

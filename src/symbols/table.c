@@ -26,6 +26,12 @@ static bool names_code(const GElf_Sym *symbol, const char *name, const struct ra
            ranges_find(code, symbol->st_value);
 }
 
+static enum symbol_reach reach_of(const GElf_Sym *symbol)
+{
+    int binding = GELF_ST_BIND(symbol->st_info);
+    return binding == STB_LOCAL ? REACH_LOCAL : binding == STB_WEAK ? REACH_WEAK : REACH_GLOBAL;
+}
+
 static struct error *read_symbols(struct symbol_table *table, Elf *elf, const char *section_name,
                                   const struct ranges *code)
 {
@@ -45,15 +51,15 @@ static struct error *read_symbols(struct symbol_table *table, Elf *elf, const ch
             file = name[0] ? (uint32_t)i : 0;
             table->has_fortran |= is_fortran_file(name);
         } else if (names_code(&symbol, name, code)) {
-            bool global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+            enum symbol_reach reach = reach_of(&symbol);
             bool hidden = GELF_ST_VISIBILITY(symbol.st_other) != STV_DEFAULT;
             TRY(table_symbols_push(&table->symbols,
                                    (struct table_symbol){
                                        .name = name,
                                        .address = symbol.st_value,
                                        .size = symbol.st_size,
-                                       .file = global || hidden ? 0 : file,
-                                       .global = global,
+                                       .file = reach != REACH_LOCAL || hidden ? 0 : file,
+                                       .reach = reach,
                                        .label = GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE,
                                    }));
         }
@@ -70,7 +76,7 @@ static int compare_aliases(const struct table_symbol *a, const struct table_symb
     if (!order)
         order = COMPARE(symbol_decoration(a->name), symbol_decoration(b->name));
     if (!order)
-        order = COMPARE(b->global, a->global);
+        order = COMPARE(b->reach, a->reach); /* memcmp before bcmp */
     if (!order)
         order = COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"));
     return order ? order : strcmp(b->name, a->name); /* mpi_send before MPI_SEND */
@@ -138,8 +144,11 @@ struct error *symbol_table_find_name(struct symbol_table *table, const char *nam
     struct table_names_entry *entry;
     if (!table->names.count) {
         vector_for_each (each, &table->symbols) {
+            size_t before = table->names.count;
             TRY(table_names_insert(&table->names, name_key(each->name, each->file), &entry));
-            entry->value = (uint32_t)(each - table->symbols.items);
+            if (table->names.count > before ||
+                each->reach > table->symbols.items[entry->value].reach)
+                entry->value = (uint32_t)(each - table->symbols.items);
         }
     }
     entry = table_names_find(&table->names, name_key(name, file));

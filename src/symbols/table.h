@@ -8,11 +8,17 @@
 #include "base/map.h"
 #include "symbols/ranges.h"
 
+enum symbol_reach {
+    REACH_LOCAL,
+    REACH_WEAK,
+    REACH_GLOBAL
+};
+
 struct table_symbol {
     const char *name;
     uint64_t address, size;
     uint32_t file; /* a static function's source file, numbered from 1; 0 for any other */
-    bool global;
+    enum symbol_reach reach;
     bool label; /* not declared to be a function */
 };
 
@@ -36,7 +42,7 @@ void symbol_table_deinit(struct symbol_table *table);
  * next one or to the end of its section. */
 const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
-/* The symbol with that name and `file`, or NULL. */
+/* The symbol with that name and `file`, or NULL. Of several, one of the widest reach. */
 MUST_USE struct error *symbol_table_find_name(struct symbol_table *table, const char *name,
                                               uint32_t file, const struct table_symbol **symbol);
 

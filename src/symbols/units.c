@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/scope.h"
+#include "symbols/files.h"
 #include "symbols/paths.h"
 #include "symbols/sections.h"
 
@@ -24,9 +25,10 @@ static struct error *add_extents(struct units *units, Dwarf_Die *entry, struct r
     return NULL;
 }
 
-struct error *units_init(struct units *units, Dwarf *dwarf, const struct ranges *code,
-                         struct text_pool *texts)
+struct error *units_init(struct units *units, Dwarf *dwarf, uint64_t built,
+                         const struct ranges *code, struct text_pool *texts)
 {
+    units->built = built;
     units->code = code;
     units->texts = texts;
     /* libdw has inflated the section in place. */
@@ -68,27 +70,47 @@ void units_deinit(struct units *units)
     ranges_deinit(&units->extents);
 }
 
+/* libdw takes a .dwo file only if its id is the skeleton's. But clang's id leaves out lines and
+ * addresses, so an edit may keep it: the file must also be older than the binary. */
+static struct error *open_split(struct units *units, struct unit *unit)
+{
+    const char *name = entry_text(&unit->skeleton, DW_AT_dwo_name);
+    if (!name)
+        name = entry_text(&unit->skeleton, DW_AT_GNU_dwo_name);
+    if (!name) {
+        units->damaged = true;
+        return NULL;
+    }
+    const char *folder = name[0] == '/' ? NULL : entry_text(&unit->skeleton, DW_AT_comp_dir);
+    AUTO_FREE char *path = NULL;
+    TRY(folder ? text_set(&path, "%s/%s", folder, name) : text_set(&path, "%s", name));
+
+    struct stat status;
+    Dwarf_Die split = {0};
+    if (!stat(path, &status) && S_ISREG(status.st_mode) && files_time(&status) <= units->built)
+        dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    if (!split.addr)
+        return text_pool_intern(units->texts, path, &units->missing_dwo);
+    unit->root = split;
+    return NULL;
+}
+
 static struct error *open_unit(struct units *units, Dwarf_CU *cu, struct unit **opened)
 {
     uint8_t type = 0;
-    Dwarf_Die own = {0}, other = {0};
-    /* This opens a skeleton's .dwo file, and takes it only if its id is the skeleton's. */
-    units->damaged |= dwarf_cu_info(cu, NULL, &type, &own, &other, NULL, NULL, NULL) != 0;
-    Dwarf_Die root = type == DW_UT_skeleton && other.addr ? other : own;
-    Dwarf_Die skeleton = type == DW_UT_split_compile && other.addr ? other : own;
-    if (type == DW_UT_skeleton && !other.addr) {
-        const char *name = entry_text(&own, DW_AT_dwo_name);
-        units->missing_dwo = name ? name : entry_text(&own, DW_AT_GNU_dwo_name);
-    }
+    Dwarf_Die root = {0}, skeleton = {0};
+    units->damaged |= dwarf_cu_info(cu, NULL, &type, &root, NULL, NULL, NULL, NULL) != 0;
+    if (type == DW_UT_split_compile)
+        dwarf_cu_info(cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL);
 
     struct unit_map_entry *entry;
-    TRY(unit_map_insert(&units->opened, root.cu, &entry));
-    if (!entry->value && !(entry->value = calloc(1, sizeof *entry->value)))
+    TRY(unit_map_insert(&units->opened, skeleton.addr ? skeleton.cu : cu, &entry));
+    if ((*opened = entry->value))
+        return NULL;
+    if (!(*opened = entry->value = malloc(sizeof **opened)))
         return error_no_memory();
-    *opened = entry->value;
-    (*opened)->root = root;
-    (*opened)->skeleton = skeleton;
-    return NULL;
+    **opened = (struct unit){.root = root, .skeleton = root};
+    return type == DW_UT_skeleton ? open_split(units, *opened) : NULL;
 }
 
 struct walk {
@@ -262,34 +284,8 @@ Dwarf_Die unit_scope_entry(const struct unit *unit, const struct scope *scope)
     return entry;
 }
 
-const char *entry_text(Dwarf_Die *entry, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
-}
-
-const char *entry_linkage_name(Dwarf_Die *entry)
-{
-    const char *name = entry_text(entry, DW_AT_linkage_name);
-    return name ? name : entry_text(entry, DW_AT_MIPS_linkage_name);
-}
-
-uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), &number) ? 0 : number;
-}
-
-bool entry_flag(Dwarf_Die *entry, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    bool flag;
-    return !dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) && flag;
-}
-
-struct error *entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
-                         const char **path)
+struct error *units_entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
+                               const char **path)
 {
     *path = NULL;
     Dwarf_Attribute found;

@@ -5,9 +5,8 @@
 #ifndef RANKPROF_SYMBOLS_UNITS_H
 #define RANKPROF_SYMBOLS_UNITS_H
 
-#include <elfutils/libdw.h>
-
 #include "base/text.h"
+#include "symbols/entries.h"
 #include "symbols/lines.h"
 
 /* A unit whose entries nest deeper counts as damaged. */
@@ -37,6 +36,7 @@ DEFINE_MAP(unit_map, Dwarf_CU *, struct unit *);
 
 /* All zeroes has no units. */
 struct units {
+    uint64_t built;
     const struct ranges *code;
     struct text_pool *texts;
     struct cursor line_programs;
@@ -48,9 +48,9 @@ struct units {
     const char *missing_dwo;
 };
 
-/* The arguments must outlive `units`. */
-MUST_USE struct error *units_init(struct units *units, Dwarf *dwarf, const struct ranges *code,
-                                  struct text_pool *texts);
+/* `built` is the binary's files_time. The arguments must outlive `units`. */
+MUST_USE struct error *units_init(struct units *units, Dwarf *dwarf, uint64_t built,
+                                  const struct ranges *code, struct text_pool *texts);
 void units_deinit(struct units *units);
 
 /* A unit with its scopes and lines read. It stays in place. */
@@ -67,17 +67,13 @@ MUST_USE struct error *units_parent(struct units *units, Dwarf_Die *entry, Dwarf
 MUST_USE struct error *units_path(struct units *units, Dwarf_CU *cu, uint64_t number,
                                   const char **path);
 
+/* The same for an attribute that holds a file number. */
+MUST_USE struct error *units_entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
+                                        const char **path);
+
 /* The innermost function or inlined call at `address`, or NULL. */
 const struct scope *unit_scope_at(const struct unit *unit, uint64_t address);
 const struct scope *unit_scope_parent(const struct unit *unit, const struct scope *scope);
 Dwarf_Die unit_scope_entry(const struct unit *unit, const struct scope *scope);
-
-/* Attributes, also those of the declaration or the abstract function; NULL or 0 if absent. */
-const char *entry_text(Dwarf_Die *entry, unsigned attribute);
-const char *entry_linkage_name(Dwarf_Die *entry);
-uint64_t entry_number(Dwarf_Die *entry, unsigned attribute);
-bool entry_flag(Dwarf_Die *entry, unsigned attribute);
-MUST_USE struct error *entry_path(struct units *units, Dwarf_Die *entry, unsigned attribute,
-                                  const char **path);
 
 #endif
