@@ -1,0 +1,19 @@
+smartcols = dependency('smartcols')
+jansson = dependency('jansson')
+
+output_sources = files(
+  'csv.c',
+  'folded.c',
+  'grid.c',
+  'json.c',
+  'layout.c',
+  'printable.c',
+  'progress.c',
+  'screen.c',
+  'summary.c',
+  'text.c',
+)
+output = declare_dependency(
+  dependencies: [analysis, smartcols, jansson],
+  link_with: static_library('output', output_sources, dependencies: [analysis, smartcols, jansson]),
+)

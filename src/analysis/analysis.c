@@ -1,0 +1,49 @@
+#include "analysis/analysis.h"
+
+struct error *analysis_init(struct analysis *analysis, const struct view *view,
+                            struct question question)
+{
+    *analysis = (struct analysis){.view = view, .question = question};
+    analysis->state = calloc(1, view->state_size);
+    return analysis->state ? NULL : error_no_memory();
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    if (analysis->state && analysis->view->deinit)
+        analysis->view->deinit(analysis->state);
+    free(analysis->state);
+    *analysis = (struct analysis){0};
+}
+
+struct error *analysis_add(struct analysis *analysis, const struct slice *slice)
+{
+    analysis->whole.ranks++;
+    analysis->whole.thread_s += slice->thread_s;
+    analysis->whole.sampled |= slice->sampled;
+    return analysis->view->add(analysis, slice);
+}
+
+struct error *analysis_tabulate(struct analysis *analysis, struct table *table)
+{
+    const struct view *view = analysis->view;
+    table->columns = view->columns;
+    table->caption = view->caption;
+    table->ranks = analysis->whole.ranks;
+    TRY(code_label(&analysis->question.profile->code));
+    TRY(view->tabulate(analysis, table));
+    return view->order ? table_sort(table, column_find(view->columns, view->order)) : NULL;
+}
+
+struct function_cells function_cells(const struct code *code, uint32_t index)
+{
+    const struct function *function = code_function(code, index);
+    const struct module *module = code_module(code, index);
+    struct function_cells cells = {.name = function->name, .label = function->label};
+    if (module) {
+        cells.module = module->name;
+        cells.module_path = module->symbols->path;
+        cells.symbol = function->symbol->symbol;
+    }
+    return cells;
+}

@@ -1,0 +1,160 @@
+/* Who calls a function, or reaches a line, and for how much of its time? */
+#include "analysis/branches.h"
+#include "base/scope.h"
+
+#define MOST_SUGGESTIONS 3
+
+DEFINE_MAP(verdict_by_place, struct place, bool);
+
+struct state {
+    struct branches branches;
+    struct verdict_by_place verdicts;
+    struct u32_vector steps, found;
+};
+
+static void deinit(void *memory)
+{
+    struct state *state = memory;
+    branches_deinit(&state->branches);
+    verdict_by_place_deinit(&state->verdicts);
+    u32_vector_deinit(&state->steps);
+    u32_vector_deinit(&state->found);
+}
+
+/* Whether `text` ends in the first `length` bytes of `tail`, after a `separator` or nothing. */
+static bool ends_in(const char *text, const char *tail, size_t length, char separator)
+{
+    size_t all = strlen(text);
+    return all >= length && !memcmp(text + all - length, tail, length) &&
+           (all == length || text[all - length - 1] == separator);
+}
+
+static void strip_templates(char *name)
+{
+    char *out = name;
+    unsigned depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (!depth && text_starts_with(at, "operator")) {
+            memmove(out, at, strlen(at) + 1);
+            return;
+        }
+        depth += *at == '<';
+        if (!depth)
+            *out++ = *at;
+        depth -= depth && *at == '>';
+    }
+    *out = '\0';
+}
+
+static struct error *place_matches(const struct code *code, const struct place *place,
+                                   const char *wanted, bool *matches)
+{
+    const char *colon = strrchr(wanted, ':');
+    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")]) {
+        *matches = place->file && place->line == strtoul(colon + 1, NULL, 10) &&
+                   ends_in(place->file, wanted, (size_t)(colon - wanted), '/');
+        return NULL;
+    }
+    const struct function *function = code_function(code, place->function);
+    const char *symbol = function->symbol ? function->symbol->symbol : NULL;
+    AUTO_FREE char *plain = NULL;
+    TRY(text_set(&plain, "%s", function->name));
+    strip_templates(plain);
+    *matches = ends_in(function->name, wanted, strlen(wanted), ':') ||
+               ends_in(plain, wanted, strlen(wanted), ':') || (symbol && !strcmp(symbol, wanted));
+    return NULL;
+}
+
+/* Whether a step is the outermost match in its function, so that recursion counts once. */
+static struct error *is_first_match(struct analysis *analysis, uint32_t step, bool *first)
+{
+    struct state *state = analysis->state;
+    const struct code *code = &analysis->question.profile->code;
+    const struct place *place = code_place(code, step);
+    size_t known = state->verdicts.count;
+    struct verdict_by_place_entry *verdict;
+    TRY(verdict_by_place_insert(&state->verdicts, *place, &verdict));
+    if (state->verdicts.count > known)
+        TRY(place_matches(code, place, analysis->question.argument, &verdict->value));
+    *first = verdict->value;
+    vector_for_each (function, &state->found)
+        *first &= *function != place->function;
+    return *first ? u32_vector_push(&state->found, place->function) : NULL;
+}
+
+static struct error *add_chain(struct analysis *analysis, uint32_t step, uint32_t rank,
+                               const struct cost *cost)
+{
+    struct state *state = analysis->state;
+    const struct code *code = &analysis->question.profile->code;
+    const struct place *leaf = code_place(code, cost->path);
+    const struct verdict_by_place_entry *verdict = verdict_by_place_find(&state->verdicts, *leaf);
+    bool self = leaf->function == code_place(code, step)->function && verdict && verdict->value;
+    for (uint32_t id = 0; step != PATH_ROOT; step = code_caller(code, step)) {
+        TRY(branches_descend(&state->branches, &id, code_place(code, step)->function, rank, cost));
+        if (self)
+            state->branches.items[id - 1].value.self_s += cost->seconds;
+    }
+    return NULL;
+}
+
+static struct error *add(struct analysis *analysis, const struct slice *slice)
+{
+    struct state *state = analysis->state;
+    AUTO(u32_vector) struct u32_vector starts = {0};
+    vector_for_each (cost, &slice->costs) {
+        TRY(path_unroll(&analysis->question.profile->code, cost->path, &state->steps));
+        state->found.count = starts.count = 0;
+        for (size_t i = state->steps.count; i > 0; i--) {
+            bool first;
+            TRY(is_first_match(analysis, state->steps.items[i - 1], &first));
+            if (first)
+                TRY(u32_vector_push(&starts, state->steps.items[i - 1]));
+        }
+        vector_for_each (start, &starts)
+            TRY(add_chain(analysis, *start, slice->number, cost));
+    }
+    return NULL;
+}
+
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    const struct state *state = analysis->state;
+    return branches_tabulate(&state->branches, analysis, table);
+}
+
+static struct error *check(const struct question *question)
+{
+    const struct code *code = &question->profile->code;
+    vector_for_each (place, &code->places) {
+        bool matches;
+        TRY(place_matches(code, &place->key, question->argument, &matches));
+        if (matches)
+            return NULL;
+    }
+    AUTO_FREE char *similar = NULL;
+    int count = 0;
+    vector_for_each (function, &code->functions) {
+        const char *name = function->value.name;
+        if (strcasestr(name, question->argument) && count++ < MOST_SUGGESTIONS)
+            TRY(text_set(&similar, "%s%s'%.100s'", similar ? similar : "", similar ? " or " : "",
+                         name));
+    }
+    if (similar)
+        return error_new("no sample has '%s' on its path; did you mean %s?", question->argument,
+                         similar);
+    return error_new("no sample has '%s' on its path; --functions and --lines show what has",
+                     question->argument);
+}
+
+const struct view callers_view = {
+    .columns = branch_columns,
+    .caption = "Callers: the first function's seconds per rank, split by the callers under it",
+    .order = "total_s",
+    .ranked = true,
+    .state_size = sizeof(struct state),
+    .add = add,
+    .tabulate = tabulate,
+    .deinit = deinit,
+    .check = check,
+};

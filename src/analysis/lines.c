@@ -1,0 +1,203 @@
+/* Which lines of the user's source take the time, themselves or through the libraries they call? */
+#include <math.h>
+
+#include "analysis/analysis.h"
+#include "base/scope.h"
+
+struct row {
+    struct tally_cells time;
+    struct function_cells function;
+    double self_s, library_s, line;
+    const char *file, *location, *source, *shown;
+};
+
+static const struct column columns[] = {
+    SHARE_COLUMNS,
+    {"time_s", NULL, CELL(SECONDS, time.seconds)},
+    {NULL, "time", CELL(SECONDS, time.mean_s)},
+    SPREAD_COLUMNS,
+    {"self_s", NULL, CELL(SECONDS, self_s)},
+    {"library_s", NULL, CELL(SECONDS, library_s)},
+    {NULL, "library", CELL(SECONDS_PER_RANK, library_s), .spare = 1, .hide_zeroes = true},
+    {"file", NULL, CELL(PATH, file)},
+    {"line", NULL, CELL(ID, line)},
+    {NULL, "line", CELL(PATH, location)},
+    FUNCTION_COLUMNS(4, NULL),
+    {"source", NULL, CELL(TEXT, source)},
+    {NULL, "source", CELL(TEXT, shown)},
+    {"events", .type = COLUMN_EVENTS},
+    {0},
+};
+
+struct sums {
+    struct tally time;
+    double self_s, library_s;
+    /* Template instances and OpenMP regions share lines. This is the one with most of the line's
+     * time if any has, by a running majority vote. */
+    uint32_t function;
+    double lead_s;
+};
+
+/* A known line is keyed without its function, and time outside the user's code without a file. */
+DEFINE_MAP(sums_by_line, struct place, struct sums);
+
+static void deinit(void *state)
+{
+    sums_by_line_deinit(state);
+}
+
+static void vote(struct sums *sums, uint32_t function, double seconds)
+{
+    sums->lead_s += function == sums->function ? seconds : -seconds;
+    if (sums->lead_s < 0) {
+        sums->function = function;
+        sums->lead_s = -sums->lead_s;
+    }
+}
+
+static struct error *add(struct analysis *analysis, const struct slice *slice)
+{
+    const struct code *code = &analysis->question.profile->code;
+    vector_for_each (cost, &slice->costs) {
+        uint32_t user_path = code_traits(code, cost->path)->user_path;
+        uint32_t charged = user_path == PATH_ROOT ? cost->path : user_path;
+        struct place key = *code_place(code, charged);
+        uint32_t function = key.function;
+        if (user_path == PATH_ROOT)
+            key = (struct place){.function = function};
+        else if (key.line)
+            key.function = 0;
+
+        struct sums_by_line_entry *line;
+        TRY(sums_by_line_insert(analysis->state, key, &line));
+        tally_add(&line->value.time, slice->number, cost);
+        *(charged == cost->path ? &line->value.self_s : &line->value.library_s) += cost->seconds;
+        vote(&line->value, function, cost->seconds);
+    }
+    return NULL;
+}
+
+/* The files that one warning is about. */
+struct doubt {
+    const char *file;
+    bool several;
+};
+
+struct doubts {
+    struct doubt absent, withheld, shown;
+};
+
+static void doubt_add(struct doubt *doubt, const char *file)
+{
+    doubt->several |= doubt->file && doubt->file != file;
+    if (!doubt->file)
+        doubt->file = file;
+}
+
+static struct error *doubt_warn(struct doubt doubt, struct quality *quality, const char *what)
+{
+    AUTO_FREE char *warning = NULL;
+    if (!doubt.file)
+        return NULL;
+    TRY(text_set(&warning, "%s%s: %s", basename(doubt.file), doubt.several ? " and others" : "",
+                 what));
+    return quality_warn(quality, warning);
+}
+
+static struct error *find_source(struct analysis *analysis, const struct sums_by_line_entry *line,
+                                 struct doubts *doubts, const char **source)
+{
+    const char *path = line->key.file;
+    const struct module *module =
+        code_module(&analysis->question.profile->code, line->value.function);
+    const struct source_file *file;
+    TRY(sources_find(analysis->question.sources, path, &file));
+    bool newer = module && file->modified_unix_ns > module->built_unix_ns;
+    if (!file->lines.count)
+        doubt_add(&doubts->absent, path);
+    else if (newer)
+        doubt_add(file->moved ? &doubts->shown : &doubts->withheld, path);
+    /* A copy is always newer, and the user who named its folder vouches for it. */
+    *source = newer && !file->moved ? NULL : source_file_line(file, line->key.line);
+    return NULL;
+}
+
+DEFINE_MAP(files_by_name, const char *, struct doubt);
+
+/* A file's name, with its folder too if another file has that name. */
+static struct error *short_name(struct table *table, struct files_by_name *names, const char *file,
+                                const char **name)
+{
+    struct files_by_name_entry *entry;
+    TRY(text_pool_intern(&table->texts, basename(file), name));
+    TRY(files_by_name_insert(names, *name, &entry));
+    doubt_add(&entry->value, file);
+    if (entry->value.several)
+        *name = file;
+    return NULL;
+}
+
+static struct error *explain_no_lines(struct analysis *analysis, struct table *table)
+{
+    struct profile *profile = analysis->question.profile;
+    table->caption = "Functions, for want of lines: seconds per rank in each itself";
+    if (!analysis->whole.sampled || !profile->quality.samples)
+        return NULL;
+    return quality_warn(&profile->quality,
+                        profile->selection->user_code.count
+                            ? "no sampled source path starts with the --user-code prefix"
+                            : "no source lines, only functions: compile with -g and do not strip");
+}
+
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    struct sums_by_line *lines = analysis->state;
+    struct profile *profile = analysis->question.profile;
+    AUTO(files_by_name) struct files_by_name names = {0};
+    struct doubts doubts = {0};
+    const char *name;
+    vector_for_each (line, lines)
+        if (line->key.file)
+            TRY(short_name(table, &names, line->key.file, &name));
+
+    vector_for_each (line, lines) {
+        struct row row = {
+            .time = tally_cells(line->value.time, &analysis->whole),
+            .function = function_cells(&profile->code, line->value.function),
+            .self_s = line->value.self_s,
+            .library_s = line->value.library_s,
+            .file = line->key.file,
+            .line = line->key.line ? (double)line->key.line : NAN,
+        };
+        if (row.file) {
+            TRY(short_name(table, &names, row.file, &name));
+            TRY(line->key.line ? table_print(table, &row.location, "%s:%u", name, line->key.line)
+                               : table_print(table, &row.location, "%s:?", name));
+            TRY(find_source(analysis, line, &doubts, &row.source));
+        }
+        /* A narrow table has no room for both the source and the function. */
+        if (names.count)
+            row.shown = row.source ? row.source : row.function.label;
+        TRY(table_add(table, &row, sizeof row, 0));
+    }
+    if (!names.count)
+        return explain_no_lines(analysis, table);
+    TRY(doubt_warn(
+        doubts.withheld, &profile->quality,
+        "changed since the build, so the text is left out; --source-dir can name a copy"));
+    TRY(doubt_warn(doubts.shown, &profile->quality,
+                   "newer than the build, so the text shown may not be what ran"));
+    return doubt_warn(doubts.absent, &profile->quality,
+                      "source not found; --source-dir says where it is now");
+}
+
+const struct view lines_view = {
+    .columns = columns,
+    .caption = "Lines: seconds per rank, and the part of them spent in library code",
+    .order = "time_s",
+    .ranked = true,
+    .state_size = sizeof(struct sums_by_line),
+    .add = add,
+    .tabulate = tabulate,
+    .deinit = deinit,
+};

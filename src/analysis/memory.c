@@ -1,0 +1,100 @@
+/* How did resident memory change over the run? */
+#include <math.h>
+
+#include "analysis/analysis.h"
+
+#define MOST_STEPS 20
+#define SHORTEST_STEP_S 0.01
+
+struct row {
+    double from_s, to_s, ranks;
+    double sum, min, mean, max, max_rank, of_peak;
+};
+
+static const struct column columns[] = {
+    {"from_s", "from", CELL(SECONDS, from_s)},
+    {"to_s", "to", CELL(SECONDS, to_s)},
+    {"ranks", "ranks", CELL(COUNT, ranks), .spare = 2, .across_ranks = true},
+    {"rss_bytes", "all ranks", CELL(BYTES, sum), .across_ranks = true},
+    {"min_rss_bytes", "min", CELL(BYTES, min), .across_ranks = true},
+    {"mean_rss_bytes", "mean", CELL(BYTES, mean), .across_ranks = true},
+    {"max_rss_bytes", "max", CELL(BYTES, max)},
+    {NULL, "", CELL(BAR, of_peak), .spare = 1},
+    {"max_rank", "at", CELL(ID, max_rank), .across_ranks = true},
+    {0},
+};
+
+struct state {
+    struct row rows[MOST_STEPS];
+    size_t count;
+};
+
+/* The least of 1, 2 or 5 times a power of ten that gives few enough steps. */
+static double round_step(double length)
+{
+    double least = fmax(length / MOST_STEPS, SHORTEST_STEP_S);
+    double power = pow(10, floor(log10(least)));
+    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
+
+static void lay_out(struct state *state, const struct profile *profile)
+{
+    const struct launch_survey *survey = &profile->survey;
+    struct window span = {
+        0, seconds_of(subtract_or_zero(survey->ended_unix_ns, survey->started_unix_ns))};
+    if (profile->selection->timed)
+        span = (struct window){profile->selection->window.from,
+                               fmin(profile->selection->window.to, span.to)};
+    double step = round_step(span.to - span.from);
+    for (; state->count < MOST_STEPS; state->count++) {
+        double from = span.from + (double)state->count * step;
+        if (from >= span.to)
+            break;
+        state->rows[state->count] = (struct row){
+            .from_s = from, .to_s = fmin(from + step, span.to), .min = NAN, .max = NAN};
+    }
+}
+
+static struct error *add(struct analysis *analysis, const struct slice *slice)
+{
+    struct state *state = analysis->state;
+    if (!state->count)
+        lay_out(state, analysis->question.profile);
+    for (struct row *row = state->rows; row < state->rows + state->count; row++) {
+        double bytes = slice_peak_rss(slice, (struct window){row->from_s, row->to_s});
+        if (isnan(bytes))
+            continue;
+        if (isnan(row->max) || bytes > row->max)
+            row->max_rank = slice->number;
+        row->ranks++;
+        row->sum += bytes;
+        row->min = fmin(row->min, bytes);
+        row->max = fmax(row->max, bytes);
+    }
+    return NULL;
+}
+
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    struct state *state = analysis->state;
+    double peak = 1;
+    for (size_t i = 0; i < state->count; i++)
+        peak = fmax(peak, state->rows[i].max);
+    for (struct row *row = state->rows; row < state->rows + state->count; row++) {
+        if (row->ranks < 1)
+            continue;
+        row->mean = round(row->sum / row->ranks);
+        row->of_peak = row->max / peak;
+        TRY(table_add(table, row, sizeof *row, 0));
+    }
+    return NULL;
+}
+
+const struct view memory_view = {
+    .columns = columns,
+    .caption = "Memory: a rank's highest resident size in each stretch of seconds",
+    .timeline = true,
+    .state_size = sizeof(struct state),
+    .add = add,
+    .tabulate = tabulate,
+};

@@ -1,0 +1,52 @@
+/* What kind of time was it: compute, MPI, OpenMP, kernel, blocked, or waiting for a CPU? */
+#include "analysis/analysis.h"
+
+struct row {
+    struct tally_cells time;
+    const char *part;
+};
+
+static const struct column columns[] = {
+    SHARE_COLUMNS,
+    {"time_s", NULL, CELL(SECONDS, time.seconds)},
+    {NULL, "time", CELL(SECONDS, time.mean_s)},
+    SPREAD_COLUMNS,
+    {"part", "where the time went", CELL(TEXT, part)},
+    {0},
+};
+
+static struct error *add(struct analysis *analysis, const struct slice *slice)
+{
+    struct tally *parts = analysis->state;
+    vector_for_each (cost, &slice->costs)
+        tally_add(&parts[cost->part], slice->number, cost);
+    return NULL;
+}
+
+/* A row for each part, in the order of `enum part`. */
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    static const char *const names[PART_COUNT] = {
+        [PART_COMPUTE] = "compute",
+        [PART_MPI] = "MPI",
+        [PART_OPENMP] = "OpenMP waiting and overhead",
+        [PART_KERNEL] = "kernel",
+        [PART_BLOCKED] = "blocked",
+        [PART_RUNQUEUE] = "waiting for a CPU",
+    };
+    const struct tally *parts = analysis->state;
+    for (int part = 0; part < PART_COUNT; part++) {
+        struct row row = {tally_cells(parts[part], &analysis->whole), names[part]};
+        if (part == PART_COMPUTE && !analysis->whole.sampled)
+            row.part = "user mode, not sampled";
+        TRY(table_add(table, &row, sizeof row, 0));
+    }
+    return NULL;
+}
+
+const struct view parts_view = {
+    .columns = columns,
+    .state_size = PART_COUNT * sizeof(struct tally),
+    .add = add,
+    .tabulate = tabulate,
+};

@@ -1,0 +1,51 @@
+/* How did each rank spend its time? */
+#include "analysis/usage.h"
+
+struct row {
+    struct usage usage;
+    const char *cpus;
+};
+
+static const struct column columns[] = {
+    {"rank", "rank", CELL(ID, usage.rank)},
+    {"host", "host", CELL(TEXT, usage.host), .spare = 4},
+    {"cpus", "CPUs", CELL(TEXT, cpus), .spare = 8},
+    {"threads", "threads", CELL(COUNT, usage.threads), .spare = 2},
+    USAGE_COLUMNS,
+    {0},
+};
+
+DEFINE_VECTOR(rows, struct row);
+
+static void deinit(void *state)
+{
+    rows_deinit(state);
+}
+
+static struct error *add(struct analysis *analysis, const struct slice *slice)
+{
+    struct row row;
+    TRY(usage_of_rank(analysis, slice, &row.usage));
+    TRY(text_pool_intern(&analysis->question.profile->code.texts, slice->rank.info.cpus,
+                         &row.cpus));
+    return rows_push(analysis->state, row);
+}
+
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    struct rows *rows = analysis->state;
+    vector_for_each (row, rows) {
+        usage_finish(&row->usage, &analysis->whole);
+        TRY(table_add(table, row, sizeof *row, 0));
+    }
+    return NULL;
+}
+
+const struct view ranks_view = {
+    .columns = columns,
+    .caption = "Ranks: seconds summed over each one's threads; work is the share of compute",
+    .state_size = sizeof(struct rows),
+    .add = add,
+    .tabulate = tabulate,
+    .deinit = deinit,
+};

@@ -1,0 +1,95 @@
+/*
+ * A view's answer. A row is a struct of the view's own, and a column says where in it a cell lies
+ * and what it means. A cell is a `const char *` or a `double`; NULL and NAN mean "not known".
+ */
+#ifndef RANKPROF_ANALYSIS_TABLE_H
+#define RANKPROF_ANALYSIS_TABLE_H
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+enum column_type {
+    COLUMN_TEXT,     /* loses its end where room is short */
+    COLUMN_FUNCTION, /* loses template arguments and scopes */
+    COLUMN_PATH,     /* loses its start */
+    COLUMN_ID,       /* the first of the numbers; it names something, so it sorts upwards */
+    COLUMN_COUNT,
+    COLUMN_BYTES,
+    COLUMN_SECONDS,
+    COLUMN_SECONDS_PER_RANK, /* holds the sum; for people only */
+    COLUMN_SHARE,            /* 0 to 1 */
+    COLUMN_BAR,              /* 0 to 1; for terminals only */
+    COLUMN_FLAG,             /* 0 or 1 */
+    COLUMN_EVENTS,           /* counts by name; has no cell, since none are recorded */
+};
+
+/* A list of them ends with one that has neither key nor heading. */
+struct column {
+    const char *key;     /* in CSV and JSON; NULL to leave it out of them */
+    const char *heading; /* for people; NULL to leave it out of their tables */
+    enum column_type type;
+    size_t offset;
+    unsigned spare;    /* a narrow table drops the highest first, and never 0 */
+    bool across_ranks; /* tells people nothing about a single rank */
+    bool hide_zeroes;  /* tells people nothing if every cell is 0 */
+};
+
+/* For a file whose rows are `struct row`. */
+#define CELL(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct row, member)
+
+static inline bool column_exists(const struct column *column)
+{
+    return column->key || column->heading;
+}
+
+static inline bool column_is_text(const struct column *column)
+{
+    return column->type < COLUMN_ID;
+}
+
+/* By key, by key without its unit, or by heading; NULL if there is none to sort by. */
+const struct column *column_find(const struct column *columns, const char *name);
+
+struct table_row {
+    size_t offset; /* in `cells` */
+    uint32_t id;   /* 1 for the first row added, and so on */
+    uint32_t parent, depth;
+};
+
+DEFINE_VECTOR(table_rows, struct table_row);
+
+/* All zeroes is an empty table. Text cells point into `texts`, or into the profile. */
+struct table {
+    const struct column *columns;
+    const char *caption; /* says what the numbers are */
+    bool tree;           /* each row is followed by those under it */
+    size_t ranks;        /* that its sums are over */
+    struct table_rows rows;
+    size_t rows_cut; /* by table_keep */
+    struct buffer cells;
+    struct text_pool texts;
+    struct table *sections; /* further tables that belong on the same screen */
+    size_t section_count;
+};
+
+void table_deinit(struct table *table);
+
+/* Copies a row. `parent` is the id of an earlier row, or 0. */
+MUST_USE struct error *table_add(struct table *table, const void *row, size_t size,
+                                 uint32_t parent);
+
+/* Makes a text for a cell. */
+MUST_USE PRINTF_LIKE(3, 4) struct error *table_print(struct table *table, const char **cell,
+                                                     const char *format, ...);
+
+const char *table_text(const struct table *table, size_t row, const struct column *column);
+double table_number(const struct table *table, size_t row, const struct column *column);
+
+/* Amounts fall, texts and ids rise, unknowns come last and ties keep their order. In a tree it
+ * orders siblings. */
+MUST_USE struct error *table_sort(struct table *table, const struct column *column);
+
+/* Keeps the first rows; in a tree, those with the largest "share". */
+MUST_USE struct error *table_keep(struct table *table, size_t count);
+
+#endif

@@ -1,0 +1,32 @@
+#include "analysis/usage.h"
+
+#include <math.h>
+
+void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], bool sampled)
+{
+    memcpy(usage->parts, parts, sizeof usage->parts);
+    if (!sampled)
+        usage->parts[PART_MPI] = usage->parts[PART_OPENMP] = NAN;
+}
+
+struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice,
+                            struct usage *usage)
+{
+    *usage = (struct usage){.rank = slice->number,
+                            .threads = slice->thread_count,
+                            .wall_s = slice->wall_s,
+                            .thread_s = slice->thread_s,
+                            .io_s = NAN,
+                            .max_rss_bytes = slice->max_rss_bytes};
+    usage_set_parts(usage, slice->parts, slice->sampled);
+    return text_pool_intern(&analysis->question.profile->code.texts, slice->rank.info.host,
+                            &usage->host);
+}
+
+void usage_finish(struct usage *usage, const struct whole *whole)
+{
+    bool told_apart = usage->thread_s > 0 && !isnan(usage->parts[PART_MPI]);
+    usage->compute_share = told_apart ? usage->parts[PART_COMPUTE] / usage->thread_s : NAN;
+    usage->share = whole->thread_s > 0 ? usage->thread_s / whole->thread_s : NAN;
+    usage->share_error = 0; /* thread time comes from the ledger, not from samples */
+}

@@ -1,0 +1,42 @@
+/* How a rank, a thread or a host spent its time: the cells that those three views share. */
+#ifndef RANKPROF_ANALYSIS_USAGE_H
+#define RANKPROF_ANALYSIS_USAGE_H
+
+#include "analysis/analysis.h"
+
+struct usage {
+    const char *host;
+    double rank, threads, wall_s, thread_s, io_s, max_rss_bytes;
+    double parts[PART_COUNT];
+    double share, share_error, compute_share; /* see usage_finish */
+};
+
+/* Its host lives as long as the profile. */
+MUST_USE struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice,
+                                     struct usage *usage);
+
+/* Leaves unknown what only samples can tell, if there are none. */
+void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], bool sampled);
+
+void usage_finish(struct usage *usage, const struct whole *whole);
+
+/* For a `struct row` with a `struct usage usage`. */
+/* clang-format off */
+#define USAGE_COLUMNS                                                                              \
+    {"wall_s", "wall", CELL(SECONDS, usage.wall_s)},                                               \
+    {"thread_s", NULL, CELL(SECONDS, usage.thread_s)},                                             \
+    {NULL, "work", CELL(SHARE, usage.compute_share), .spare = 3},                                \
+    {NULL, "", CELL(BAR, usage.compute_share), .spare = 7},                                        \
+    {"compute_s", "compute", CELL(SECONDS, usage.parts[PART_COMPUTE])},                            \
+    {"mpi_s", "MPI", CELL(SECONDS, usage.parts[PART_MPI]), .hide_zeroes = true},                   \
+    {"openmp_s", "OpenMP", CELL(SECONDS, usage.parts[PART_OPENMP]), .hide_zeroes = true},          \
+    {"io_s", "I/O", CELL(SECONDS, usage.io_s)},                                                    \
+    {"kernel_s", "kernel", CELL(SECONDS, usage.parts[PART_KERNEL])},                               \
+    {"blocked_s", "blocked", CELL(SECONDS, usage.parts[PART_BLOCKED])},                            \
+    {"runqueue_s", "no CPU", CELL(SECONDS, usage.parts[PART_RUNQUEUE])},                           \
+    {"max_rss_bytes", "memory", CELL(BYTES, usage.max_rss_bytes), .spare = 1},                     \
+    {"share", NULL, CELL(SHARE, usage.share)},                                                     \
+    {"share_error", NULL, CELL(SHARE, usage.share_error)}
+/* clang-format on */
+
+#endif

@@ -1,0 +1,124 @@
+/* Rows and columns for people, aligned by libsmartcols. */
+#include <libsmartcols.h>
+
+#include "base/scope.h"
+#include "output/printable.h"
+#include "output/text.h"
+
+#define HOT_SHARE 0.2
+
+static void grid_deinit(struct libscols_table **grid)
+{
+    scols_unref_table(*grid);
+}
+
+/* Which whole name a shortened one first stood for, and how many others it has stood for since. */
+struct alias {
+    const char *name;
+    unsigned others;
+};
+
+DEFINE_MAP(aliases, const char *, struct alias);
+DEFINE_MAP(alias_numbers, const char *, unsigned);
+
+struct shortenings {
+    struct text_pool texts;
+    struct aliases aliases;
+    struct alias_numbers numbers;
+};
+
+static void shortenings_deinit(struct shortenings *seen)
+{
+    text_pool_deinit(&seen->texts);
+    aliases_deinit(&seen->aliases);
+    alias_numbers_deinit(&seen->numbers);
+}
+
+/* Two functions must not look like one because both lost their template arguments. */
+static struct error *tell_apart(struct shortenings *seen, const struct layout *layout, size_t row,
+                                const struct slot *slot, char **text)
+{
+    const char *name = table_text(layout->table, row, slot->column), *shown;
+    struct aliases_entry *alias;
+    struct alias_numbers_entry *number;
+    TRY(text_pool_intern(&seen->texts, *text + strspn(*text, " "), &shown));
+    TRY(aliases_insert(&seen->aliases, shown, &alias));
+    if (!alias->value.name)
+        alias->value.name = name;
+    if (alias->value.name == name)
+        return NULL;
+    TRY(alias_numbers_insert(&seen->numbers, name, &number));
+    if (!number->value)
+        number->value = ++alias->value.others + 1;
+    char mark[AMOUNT_SIZE];
+    snprintf(mark, sizeof mark, " #%u", number->value);
+    TRY(layout_cell(layout, row, slot->column, subtract_or_zero(slot->width, strlen(mark)), text));
+    return text_set(text, "%s%s", *text, mark);
+}
+
+static const char *cell_style(const struct table *table, size_t row, const struct column *column)
+{
+    if (column->type == COLUMN_BAR)
+        return STYLE_BAR;
+    if (column->type == COLUMN_SHARE && column->key && !strcmp(column->key, "share") &&
+        !table->tree && table_number(table, row, column) >= HOT_SHARE)
+        return STYLE_BOLD;
+    return column->spare > 3 && column->type != COLUMN_FUNCTION ? STYLE_FAINT : NULL;
+}
+
+static struct error *add_row(struct libscols_table *grid, const struct layout *layout, size_t row,
+                             struct shortenings *seen)
+{
+    struct libscols_line *line = scols_table_new_line(grid, NULL);
+    if (!line)
+        return error_no_memory();
+    AUTO_FREE char *text = NULL;
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        const struct slot *slot = &layout->slots.items[i];
+        TRY(layout_cell(layout, row, slot->column, slot->width, &text));
+        if (slot->column->type == COLUMN_FUNCTION)
+            TRY(tell_apart(seen, layout, row, slot, &text));
+        if (scols_line_set_data(line, i, text) ||
+            scols_cell_set_color(scols_line_get_cell(line, i),
+                                 cell_style(layout->table, row, slot->column)))
+            return error_no_memory();
+    }
+    return NULL;
+}
+
+/* Padded headings hold the widths, so that the tables of one screen line up. */
+static struct error *add_columns(struct libscols_table *grid, const struct layout *layout)
+{
+    AUTO_FREE char *heading = NULL;
+    vector_for_each (slot, &layout->slots) {
+        bool text = column_is_text(slot->column), right = !text && slot->column->type != COLUMN_BAR;
+        TRY(text_set(&heading, "%*s", text ? 0 : (int)slot->width, slot->column->heading));
+        struct libscols_column *column =
+            scols_table_new_column(grid, heading, 0, right ? SCOLS_FL_RIGHT : 0);
+        if (!column || scols_cell_set_color(scols_column_get_header(column), STYLE_BOLD))
+            return error_no_memory();
+    }
+    return NULL;
+}
+
+struct error *text_print_grid(const struct screen *screen, const struct table *table, int decimals,
+                              unsigned most_spare)
+{
+    AUTO(layout) struct layout layout = {.screen = screen, .table = table, .decimals = decimals};
+    AUTO(shortenings) struct shortenings seen = {0};
+    AUTO(grid) struct libscols_table *grid = scols_new_table();
+    if (!table->rows.count)
+        return NULL;
+    TRY(layout_choose(&layout, most_spare));
+    if (!grid || scols_table_set_column_separator(grid, layout.gap > 1 ? "  " : " "))
+        return error_no_memory();
+    scols_table_set_stream(grid, screen->stream);
+    scols_table_enable_colors(grid, screen->colour);
+    /* The cells are printable and fit already. */
+    scols_table_enable_noencoding(grid, true);
+    scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
+    TRY(add_columns(grid, &layout));
+    for (size_t row = 0; row < table->rows.count; row++)
+        TRY(add_row(grid, &layout, row, &seen));
+    return scols_print_table(grid) ? error_new("cannot lay out the table") : NULL;
+}

@@ -1,0 +1,207 @@
+#include "output/json.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#include "base/scope.h"
+#include "binary/binary.h"
+#include "output/printable.h"
+
+#define OPENING "{\"schema\": 1,\n\"rows\": ["
+/* Jansson escapes only the C0 controls unless it escapes all but ASCII. */
+#define STYLE (JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(12))
+
+/* The functions that return a json_t give NULL for lack of memory, as Jansson's do, and these two
+ * pass that on. */
+static void set(json_t **object, const char *key, json_t *value)
+{
+    if (json_object_set_new(*object, key, value))
+        json_decref(TAKE(*object));
+}
+
+static void append(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value))
+        json_decref(TAKE(*array));
+}
+
+static json_t *text_value(const char *text)
+{
+    if (!text)
+        return json_null();
+    AUTO_FREE char *valid = NULL;
+    AUTO_ERROR struct error *error = printable_utf8(text, &valid);
+    return error ? NULL : json_string(valid);
+}
+
+static json_t *real_value(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *integer_value(double number)
+{
+    return fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_null();
+}
+
+static json_t *list_value(const struct text_vector *texts)
+{
+    json_t *list = json_array();
+    vector_for_each (text, texts)
+        append(&list, text_value(*text));
+    return list;
+}
+
+static json_t *cell_value(const struct table *table, size_t row, const struct column *column)
+{
+    if (column_is_text(column))
+        return text_value(table_text(table, row, column));
+    if (column->type == COLUMN_EVENTS)
+        return json_object();
+    double number = table_number(table, row, column);
+    if (column->type == COLUMN_FLAG)
+        return json_boolean(number > 0);
+    bool real = column->type == COLUMN_SECONDS || column->type == COLUMN_SHARE;
+    return real ? real_value(number) : integer_value(number);
+}
+
+/* Takes the value. The caller checks the stream at its end. */
+static struct error *dump(FILE *out, const char *before, json_t *value)
+{
+    AUTO_FREE char *text = value ? json_dumps(value, STYLE) : NULL;
+    json_decref(value);
+    if (!text)
+        return error_no_memory();
+    fprintf(out, "%s%s", before, text);
+    return NULL;
+}
+
+struct error *json_report_add(struct json_report *report, const struct table *table,
+                              const uint32_t *rank)
+{
+    for (size_t row = 0; row < table->rows.count; row++) {
+        json_t *object = json_object();
+        if (rank)
+            set(&object, "rank", json_integer(*rank));
+        for (const struct column *column = table->columns; column_exists(column); column++)
+            if (column->key)
+                set(&object, column->key, cell_value(table, row, column));
+        TRY(dump(report->out, report->rows++ ? ",\n" : OPENING "\n", object));
+    }
+    return NULL;
+}
+
+static json_t *bindings_value(const struct ranks_by_text *bindings)
+{
+    json_t *list = json_array();
+    vector_for_each (binding, bindings) {
+        AUTO_FREE char *ranks = NULL;
+        AUTO_ERROR struct error *error = spans_format(&binding->value, SIZE_MAX, &ranks);
+        json_t *object = json_object();
+        set(&object, "cpus", text_value(binding->key));
+        set(&object, "ranks", error ? NULL : text_value(ranks));
+        append(&list, object);
+    }
+    return list;
+}
+
+static json_t *environment_value(const struct text_vector *settings)
+{
+    json_t *object = json_object();
+    vector_for_each (setting, settings) {
+        AUTO_FREE char *name = NULL;
+        AUTO_ERROR struct error *error = printable_utf8(*setting, &name);
+        char *equals = error ? NULL : strchr(name, '=');
+        if (equals)
+            *equals = '\0';
+        set(&object, name, error ? NULL : text_value(equals ? equals + 1 : ""));
+    }
+    return object;
+}
+
+/* By module. The system's libraries are of no interest here. */
+static json_t *compilers_value(const struct code *code)
+{
+    json_t *list = json_array();
+    vector_for_each (module, &code->modules) {
+        if (binary_path_is_system(module->key->path))
+            continue;
+        vector_for_each (compiler, &module->key->compilers) {
+            json_t *object = json_object();
+            set(&object, "module", text_value(module->value.name));
+            set(&object, "flags", text_value(*compiler));
+            append(&list, object);
+        }
+    }
+    return list;
+}
+
+static json_t *run_value(const struct profile *profile)
+{
+    const struct rank_info *info = &profile->launch->first.info;
+    char started[TIMESTAMP_SIZE];
+    AUTO_FREE char *command = NULL;
+    AUTO_ERROR struct error *error = command_format(&info->command, &command);
+    timestamp_format(info->started_unix_ns, started);
+    json_t *hosts = json_array();
+    vector_for_each (host, &profile->hosts)
+        append(&hosts, text_value(host->key));
+
+    json_t *run = json_object();
+    set(&run, "launch", text_value(profile->launch->name));
+    set(&run, "label", text_value(*info->label ? info->label : NULL));
+    set(&run, "started", text_value(started));
+    set(&run, "command", error ? NULL : text_value(command));
+    set(&run, "argv", list_value(&info->command));
+    set(&run, "directory", text_value(info->directory));
+    set(&run, "launcher", text_value(*info->launcher ? info->launcher : NULL));
+    set(&run, "machine", text_value(info->machine));
+    set(&run, "sample_hz", real_value(info->period_ns ? 1 / seconds_of(info->period_ns) : NAN));
+    set(&run, "ranks", integer_value((double)profile->quality.ranks_read));
+    set(&run, "wall_s", real_value(profile->wall_s));
+    set(&run, "thread_s", real_value(profile->quality.thread_s));
+    set(&run, "hosts", hosts);
+    set(&run, "bindings", bindings_value(&profile->bindings));
+    set(&run, "environment", environment_value(&info->environment));
+    set(&run, "compilers", compilers_value(&profile->code));
+    return run;
+}
+
+static json_t *quality_value(const struct profile *profile)
+{
+    const struct quality *quality = &profile->quality;
+    /* Losses are counted by rank only. */
+    bool narrowed = profile->selection->timed || profile->selection->threads.count;
+    double lost = narrowed && quality->lost_samples ? NAN : (double)quality->lost_samples;
+    json_t *object = json_object();
+    set(&object, "samples", integer_value((double)quality->samples));
+    set(&object, "lost_samples", integer_value(lost));
+    set(&object, "complete_stacks", real_value(quality_complete_stacks(quality)));
+    set(&object, "ranks_present", integer_value((double)quality->ranks_present));
+    set(&object, "ranks_expected", integer_value((double)quality->ranks_expected));
+    set(&object, "partial", json_boolean(quality->partial));
+    set(&object, "warnings", list_value(&quality->warnings));
+    return object;
+}
+
+static struct error *finish(struct json_report *report, json_t *run, json_t *quality)
+{
+    fputs(report->rows ? "\n]" : OPENING "]", report->out);
+    AUTO_ERROR struct error *error = dump(report->out, ",\n\"run\": ", run);
+    TRY(dump(report->out, ",\n\"quality\": ", quality));
+    fputs("}\n", report->out);
+    return TAKE(error);
+}
+
+struct error *json_report_finish(struct json_report *report, const struct profile *profile)
+{
+    return finish(report, run_value(profile), quality_value(profile));
+}
+
+struct error *json_report_finish_list(struct json_report *report,
+                                      const struct text_vector *warnings)
+{
+    json_t *quality = json_object();
+    set(&quality, "warnings", list_value(warnings));
+    return finish(report, json_object(), quality);
+}

@@ -1,0 +1,202 @@
+#include "output/layout.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "base/scope.h"
+#include "output/printable.h"
+
+/* A spare column is shown only while the texts keep this much room. */
+#define ROOM_FOR_TEXT 34
+#define ROOM_FOR_TREE 48
+#define ROOM_FOR_PATH 22
+#define LEAST_ROOM 8
+#define NUMBER_WIDTH 5
+/* In a file or a pipe nothing is dropped, but one huge name should not pad every line. */
+#define UNLIMITED_TEXT 120
+
+void layout_deinit(struct layout *layout)
+{
+    slots_deinit(&layout->slots);
+}
+
+static double shown_number(const struct table *table, size_t row, const struct column *column)
+{
+    double number = table_number(table, row, column);
+    return column->type == COLUMN_SECONDS_PER_RANK ? number / (double)table->ranks : number;
+}
+
+int layout_decimals(const struct table *table)
+{
+    double largest = 0;
+    for (const struct column *column = table->columns; column_exists(column); column++)
+        if (column->heading &&
+            (column->type == COLUMN_SECONDS || column->type == COLUMN_SECONDS_PER_RANK))
+            for (size_t row = 0; row < table->rows.count; row++)
+                largest = fmax(largest, shown_number(table, row, column));
+    return seconds_decimals(largest);
+}
+
+static struct error *bar_format(double share, bool unicode, char **text)
+{
+    static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    TRY(text_set(text, "%s", ""));
+    if (isnan(share))
+        return NULL;
+    for (long eighths = lround(fmin(share, 1) * BAR_WIDTH * 8); eighths > 0; eighths -= 8)
+        TRY(text_set(text, "%s%s", *text,
+                     unicode        ? blocks[MIN(eighths, 8)]
+                     : eighths >= 4 ? "#"
+                                    : ""));
+    return NULL;
+}
+
+static struct error *number_format(const struct layout *layout, enum column_type type,
+                                   double number, char **text)
+{
+    char amount[AMOUNT_SIZE];
+    if (type == COLUMN_BAR)
+        return bar_format(number, layout->screen->unicode, text);
+    if (isnan(number))
+        return text_set(text, "-");
+    switch (type) {
+    case COLUMN_SECONDS:
+    case COLUMN_SECONDS_PER_RANK:
+        return text_set(text, "%.*f", layout->decimals, number);
+    case COLUMN_SHARE:
+        return text_set(text, "%.*f%%", number < 0.9995 ? 1 : 0, 100 * number);
+    case COLUMN_BYTES:
+        bytes_format(number, amount);
+        return text_set(text, "%s", amount);
+    default:
+        return text_set(text, "%.0f", number);
+    }
+}
+
+static struct error *function_format(size_t depth, size_t width, char **text)
+{
+    /* Past half the column, a number stands for the indentation. */
+    char indent[AMOUNT_SIZE] = "";
+    size_t spaces = MIN(depth, width / 2);
+    if (spaces < depth) {
+        snprintf(indent, sizeof indent, "%zu> ", depth);
+        spaces = subtract_or_zero(spaces + 1, strlen(indent));
+    }
+    printable_shorten_function(*text, subtract_or_zero(width, spaces + strlen(indent)));
+    return text_set(text, "%*s%s%s", (int)spaces, "", indent, *text);
+}
+
+struct error *layout_cell(const struct layout *layout, size_t row, const struct column *column,
+                          size_t width, char **text)
+{
+    const struct table *table = layout->table;
+    if (!column_is_text(column))
+        return number_format(layout, column->type, shown_number(table, row, column), text);
+    const char *cell = table_text(table, row, column);
+    TRY(printable_line(cell ? cell : "", text));
+    if (column->type == COLUMN_FUNCTION)
+        return function_format(table->rows.items[row].depth, width, text);
+    printable_cut(*text, width, column->type == COLUMN_PATH ? 0 : width);
+    return NULL;
+}
+
+static bool tells_something(const struct layout *layout, const struct column *column)
+{
+    const struct table *table = layout->table;
+    if (!column->heading || (column->across_ranks && table->ranks < 2) ||
+        (column->type == COLUMN_BAR && !layout->screen->terminal))
+        return false;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        if (column_is_text(column)) {
+            if (table_text(table, row, column))
+                return true;
+        } else {
+            double number = table_number(table, row, column);
+            if (column->hide_zeroes ? number > 0 : !isnan(number))
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct error *measure(struct layout *layout, const struct column *column)
+{
+    struct slot slot = {column, strlen(column->heading), column->spare};
+    if (column->type >= COLUMN_SECONDS)
+        slot.width = MAX(slot.width, column->type == COLUMN_BAR ? BAR_WIDTH : NUMBER_WIDTH);
+    size_t limit = layout->screen->width ? layout->screen->width : UNLIMITED_TEXT;
+    AUTO_FREE char *text = NULL;
+    for (size_t row = 0; row < layout->table->rows.count; row++) {
+        TRY(layout_cell(layout, row, column, limit, &text));
+        size_t width = printable_width(text), depth = layout->table->rows.items[row].depth;
+        slot.width =
+            MAX(slot.width,
+                column->type == COLUMN_FUNCTION ? MAX(width, 2 * MIN(depth, limit / 2)) : width);
+    }
+    return slots_push(&layout->slots, slot);
+}
+
+/* The width of all columns; if `modest`, with no more room for texts than they must keep. */
+static size_t total_width(const struct layout *layout, unsigned most_spare, bool modest)
+{
+    size_t total = 0;
+    vector_for_each (slot, &layout->slots) {
+        size_t room = slot->column->type == COLUMN_PATH ? ROOM_FOR_PATH
+                      : layout->table->tree             ? ROOM_FOR_TREE
+                                                        : ROOM_FOR_TEXT;
+        if (slot->spare <= most_spare)
+            total += (total ? layout->gap : 0) + (modest ? MIN(slot->width, room) : slot->width);
+    }
+    return total;
+}
+
+/* Spare columns go while the rest is too wide, but one text must stay to name the rows. */
+static void drop_spare_columns(struct layout *layout, unsigned most_spare)
+{
+    size_t width = layout->screen->width;
+    struct slot *naming = NULL;
+    vector_for_each (slot, &layout->slots)
+        if (column_is_text(slot->column) &&
+            (!naming || slot->column->spare < naming->column->spare))
+            naming = slot;
+    if (naming && naming->column->type == COLUMN_FUNCTION)
+        naming->spare = 0;
+    while (width && most_spare && total_width(layout, most_spare, true) > width)
+        most_spare--;
+    size_t kept = 0;
+    vector_for_each (slot, &layout->slots)
+        if (slot->spare <= most_spare)
+            layout->slots.items[kept++] = *slot;
+    layout->slots.count = kept;
+}
+
+static void narrow_texts(struct layout *layout)
+{
+    while (total_width(layout, UINT_MAX, false) > layout->screen->width) {
+        struct slot *widest = NULL;
+        vector_for_each (slot, &layout->slots)
+            if (column_is_text(slot->column) && (!widest || slot->width > widest->width))
+                widest = slot;
+        if (layout->gap > 1 && (!widest || widest->width <= ROOM_FOR_PATH))
+            layout->gap = 1;
+        else if (widest && widest->width > LEAST_ROOM)
+            widest->width--;
+        else
+            return;
+    }
+}
+
+struct error *layout_choose(struct layout *layout, unsigned most_spare)
+{
+    unsigned sparest = 0;
+    layout->gap = 2;
+    for (const struct column *column = layout->table->columns; column_exists(column); column++) {
+        sparest = MAX(sparest, column->spare);
+        if (tells_something(layout, column))
+            TRY(measure(layout, column));
+    }
+    drop_spare_columns(layout, MIN(most_spare, sparest));
+    if (layout->screen->width)
+        narrow_texts(layout);
+    return NULL;
+}

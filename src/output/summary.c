@@ -1,0 +1,115 @@
+/* The one screen that prof-report shows when it is asked for nothing else. */
+#include <math.h>
+
+#include "analysis/analysis.h"
+#include "base/scope.h"
+#include "output/text.h"
+
+#define USUAL_WIDTH 80
+#define USUAL_HEIGHT 24
+#define RUN_LINES 2
+#define FEWEST_ROWS 2
+#define MOST_ROWS 12
+#define VISIBLE_SHARE 0.005
+#define MOST_SPARE 4
+
+/* How many of the first rows are large enough to matter. */
+static size_t visible_rows(const struct table *table)
+{
+    const struct column *share = column_find(table->columns, "share");
+    size_t count = 0;
+    while (count < table->rows.count && table_number(table, count, share) >= VISIBLE_SHARE)
+        count++;
+    return count;
+}
+
+/* The other sections have the rows that are no line. */
+static void keep_lines_only(struct table *lines)
+{
+    const struct column *file = column_find(lines->columns, "file");
+    size_t kept = 0;
+    for (size_t row = 0; row < lines->rows.count; row++)
+        if (table_text(lines, row, file))
+            lines->rows.items[kept++] = lines->rows.items[row];
+    lines->rows.count = kept;
+}
+
+static struct error *print_quality(const struct screen *screen, const struct quality *quality)
+{
+    double complete = quality_complete_stacks(quality);
+    AUTO_FREE char *stacks = NULL;
+    /* Rounded down, so that 100% means all. */
+    if (!isnan(complete))
+        TRY(text_set(&stacks, ", %g%% of stacks complete", floor(1000 * complete) / 10));
+    return screen_line(screen, STYLE_FAINT, "Seconds per rank. %zu samples%s, %zu lost%s.",
+                       (size_t)quality->samples, stacks ? stacks : "",
+                       (size_t)quality->lost_samples, quality->partial ? ", partial" : "");
+}
+
+/* The costliest finding that the tables do not already spell out; then quality and warnings. */
+static struct error *print_foot(const struct screen *screen, const struct table *summary,
+                                const struct quality *quality, size_t *lines)
+{
+    const struct column *kind = column_find(summary->columns, "kind");
+    for (size_t row = 0; row < summary->rows.count; row++) {
+        if (!strcmp(table_text(summary, row, kind), "function"))
+            continue;
+        AUTO_FREE char *finding = NULL;
+        TRY(text_set(&finding, "%s: %s.",
+                     table_text(summary, row, column_find(summary->columns, "finding")),
+                     table_text(summary, row, column_find(summary->columns, "advice"))));
+        TRY(screen_paragraph(screen, STYLE_PLAIN, "", finding, lines));
+        break;
+    }
+    TRY(print_quality(screen, quality));
+    ++*lines;
+    return text_print_warnings(screen, &quality->warnings, lines);
+}
+
+/* Shares the lines that are left between the two lists. */
+static struct error *fit_lists(struct table *functions, struct table *lines, size_t room)
+{
+    size_t wanted_functions = MIN(visible_rows(functions), MOST_ROWS);
+    size_t wanted_lines = MIN(MAX(visible_rows(lines), 1), MIN(lines->rows.count, MOST_ROWS));
+    while (wanted_functions + wanted_lines > room &&
+           MAX(wanted_functions, wanted_lines) > FEWEST_ROWS)
+        --*(wanted_functions > wanted_lines ? &wanted_functions : &wanted_lines);
+    TRY(table_keep(functions, wanted_functions));
+    return table_keep(lines, wanted_lines);
+}
+
+struct error *text_print_summary(const struct screen *wanted, struct table *summary,
+                                 const struct profile *profile, size_t top)
+{
+    struct screen screen = *wanted;
+    screen.width = screen.width ? screen.width : USUAL_WIDTH;
+    size_t height = (screen.height ? screen.height : USUAL_HEIGHT) - 1; /* for the prompt */
+    struct table *parts = &summary->sections[SUMMARY_PARTS];
+    struct table *functions = &summary->sections[SUMMARY_FUNCTIONS];
+    struct table *lines = &summary->sections[SUMMARY_LINES];
+    keep_lines_only(lines);
+    TRY(table_keep(parts, visible_rows(parts)));
+
+    /* Warnings take their room from the lists, and when that is not enough from the blank lines. */
+    struct screen nowhere = {.width = screen.width};
+    size_t sections = lines->rows.count ? 3 : 2, taken = RUN_LINES + sections + parts->rows.count;
+    TRY(print_foot(&nowhere, summary, &profile->quality, &taken));
+    bool airy = top || taken + sections + 1 + (sections - 1) * (FEWEST_ROWS + 1) <= height;
+    if (top) {
+        TRY(table_keep(functions, top));
+        TRY(table_keep(lines, top));
+    } else {
+        TRY(fit_lists(functions, lines,
+                      subtract_or_zero(height, taken + (airy ? sections + 1 : 0))));
+    }
+
+    TRY(text_print_run(&screen, profile));
+    for (size_t i = 0; i < SUMMARY_SECTION_COUNT; i++) {
+        if (airy && summary->sections[i].rows.count)
+            fputc('\n', screen.stream);
+        TRY(text_print_grid(&screen, &summary->sections[i], layout_decimals(parts), MOST_SPARE));
+    }
+    if (airy)
+        fputc('\n', screen.stream);
+    return print_foot(&screen, summary, &profile->quality, &taken);
+}

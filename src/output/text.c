@@ -1,0 +1,91 @@
+#include "output/text.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "base/scope.h"
+
+#define LEAST_ROWS 10
+#define ROWS_OFF_SCREEN 40
+#define LINES_AROUND_ROWS 8
+#define NOTABLE_BRANCH 0.01 /* of the largest */
+
+struct error *text_keep_notable(const struct screen *screen, struct table *table)
+{
+    if (!table->tree)
+        return table_keep(table,
+                          screen->height
+                              ? MAX(subtract_or_zero(screen->height, LINES_AROUND_ROWS), LEAST_ROWS)
+                              : ROWS_OFF_SCREEN);
+    const struct column *share = column_find(table->columns, "share");
+    double largest = 0;
+    size_t notable = 0;
+    for (size_t row = 0; row < table->rows.count; row++)
+        largest = fmax(largest, table_number(table, row, share));
+    for (size_t row = 0; row < table->rows.count; row++)
+        notable += table_number(table, row, share) >= NOTABLE_BRANCH * largest;
+    return table_keep(table, MAX(notable, LEAST_ROWS));
+}
+
+struct error *text_print_table(const struct screen *screen, const struct table *table)
+{
+    if (table->caption)
+        TRY(screen_line(screen, STYLE_FAINT, "%s", table->caption));
+    if (!table->rows.count)
+        return screen_line(screen, STYLE_PLAIN, "Nothing was recorded for this selection.");
+    TRY(text_print_grid(screen, table, layout_decimals(table), UINT_MAX));
+    if (!table->rows_cut)
+        return NULL;
+    return screen_line(screen, STYLE_FAINT, "%zu more row%s; --top N shows N, and --top 0 all",
+                       table->rows_cut, table->rows_cut == 1 ? "" : "s");
+}
+
+static struct error *describe_layout(const struct profile *profile, char **text)
+{
+    const struct quality *quality = &profile->quality;
+    size_t ranks = (size_t)quality->ranks_read;
+    if (ranks < quality->ranks_expected)
+        TRY(text_set(text, "%zu of %zu ranks", ranks, (size_t)quality->ranks_expected));
+    else
+        TRY(text_set(text, "%zu rank%s", ranks, ranks == 1 ? "" : "s"));
+    if (profile->fewest_threads < profile->most_threads)
+        TRY(text_set(text, "%s x %u-%u threads", *text, profile->fewest_threads,
+                     profile->most_threads));
+    else
+        TRY(text_set(text, "%s x %u thread%s", *text, profile->most_threads,
+                     profile->most_threads == 1 ? "" : "s"));
+    if (profile->hosts.count == 1)
+        return text_set(text, "%s on %.*s", *text, (int)strcspn(profile->hosts.items[0].key, "."),
+                        profile->hosts.items[0].key);
+    return text_set(text, "%s on %zu hosts", *text, profile->hosts.count);
+}
+
+struct error *text_print_run(const struct screen *screen, const struct profile *profile)
+{
+    const struct rank_info *info = &profile->launch->first.info;
+    const struct selection *selection = profile->selection;
+    AUTO_FREE char *line = NULL;
+    char started[TIMESTAMP_SIZE], memory[AMOUNT_SIZE];
+    timestamp_format(info->started_unix_ns, started);
+    TRY(command_format(&info->command, &line));
+    TRY(screen_line(screen, STYLE_BOLD, "%.10s %.5s  %s%s%s", started, started + 11, info->label,
+                    *info->label ? ": " : "", line));
+
+    TRY(describe_layout(profile, &line));
+    TRY(text_set(&line, "%.*f s, %s", seconds_decimals(profile->wall_s), profile->wall_s, line));
+    if (selection->timed)
+        TRY(text_set(&line, "from %g s for %s", selection->window.from, line));
+    if (!isnan(profile->max_rss_bytes)) {
+        bytes_format(profile->max_rss_bytes, memory);
+        TRY(text_set(&line, "%s, up to %s a rank", line, memory));
+    }
+    return screen_line(screen, STYLE_PLAIN, "%s", line);
+}
+
+struct error *text_print_warnings(const struct screen *screen, const struct text_vector *warnings,
+                                  size_t *lines)
+{
+    vector_for_each (warning, warnings)
+        TRY(screen_paragraph(screen, STYLE_WARNING, "warning: ", *warning, lines));
+    return NULL;
+}

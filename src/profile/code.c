@@ -1,0 +1,209 @@
+#include "profile/code.h"
+
+#include "base/scope.h"
+#include "binary/binary.h"
+
+static struct path_traits traits_extend(struct path_traits traits, struct place_traits place,
+                                        bool in_library, uint32_t path)
+{
+    if (traits.start == ORIGIN_LIBC)
+        traits.start = place.origin;
+    if (place.origin != ORIGIN_LIBC) {
+        /* A region's body, or a task run inside a barrier, is work again. */
+        traits.in_openmp = place.origin == ORIGIN_OPENMP;
+        traits.runtime_only &= traits.in_openmp;
+    }
+    if (place.origin == ORIGIN_MPI) {
+        traits.in_static_mpi |= !traits.in_mpi && !in_library;
+        traits.in_mpi = true;
+    }
+    /* The inner functions of a static MPI have lines and no telling names. */
+    if (place.user && !traits.in_static_mpi)
+        traits.user_path = path;
+    return traits;
+}
+
+static struct error *path_extend(struct code *code, uint32_t place, uint32_t *path)
+{
+    size_t known = code->paths.count;
+    uint32_t parent = *path;
+    struct code_paths_entry *entry;
+    TRY(code_paths_insert(&code->paths, (struct path_step){parent, place}, &entry));
+    *path = (uint32_t)(entry - code->paths.items);
+    if (*path < known)
+        return NULL;
+
+    const struct code_places_entry *step = &code->places.items[place];
+    const struct module *module = code_module(code, step->key.function);
+    bool in_library = module && module->origin == ORIGIN_MPI;
+    entry->value = traits_extend(*code_traits(code, parent), step->value, in_library, *path);
+    entry->value.cut |= place == PATH_UNKNOWN;
+    return NULL;
+}
+
+struct error *code_init(struct code *code, const char *archive, const struct text_vector *user_code)
+{
+    static const char *const names[PATH_STAND_IN_COUNT] = {
+        [PATH_ROOT] = "[all]",
+        [PATH_UNKNOWN] = "[unknown]",
+        [PATH_KERNEL] = "[kernel]",
+        [PATH_BLOCKED] = "[blocked]",
+        [PATH_RUNQUEUE] = "[waiting for a CPU]",
+        [PATH_UNSAMPLED] = "[not sampled]",
+        [PATH_IDLE] = "[idle OpenMP workers]",
+    };
+    *code = (struct code){.archive = archive, .user_code = user_code};
+    for (uint32_t i = 0; i < PATH_STAND_IN_COUNT; i++) {
+        struct code_functions_entry *function;
+        struct code_places_entry *place;
+        struct code_paths_entry *path;
+        TRY(code_functions_insert(&code->functions, names[i], &function));
+        function->value = (struct function){.name = names[i], .label = names[i]};
+        TRY(code_places_insert(&code->places, (struct place){.function = i}, &place));
+        TRY(code_paths_insert(&code->paths, (struct path_step){PATH_ROOT, i}, &path));
+        path->value = (struct path_traits){.start = ORIGIN_LIBC,
+                                           .cut = i == PATH_UNKNOWN,
+                                           .in_openmp = i == PATH_IDLE,
+                                           .runtime_only = i == PATH_ROOT};
+    }
+    return symbolizer_create(archive, &code->symbolizer);
+}
+
+void code_deinit(struct code *code)
+{
+    if (code->symbolizer)
+        symbolizer_destroy(code->symbolizer);
+    code_modules_deinit(&code->modules);
+    code_functions_deinit(&code->functions);
+    code_places_deinit(&code->places);
+    code_paths_deinit(&code->paths);
+    code_sites_deinit(&code->sites);
+    u32_vector_deinit(&code->site_places);
+    text_pool_deinit(&code->texts);
+    *code = (struct code){0};
+}
+
+static uint64_t modified_or(const char *path, uint64_t latest)
+{
+    struct stat status;
+    /* Some package managers set every file's time to the epoch. */
+    if (stat(path, &status) || status.st_mtim.tv_sec <= 1)
+        return latest;
+    return MIN(latest, (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec);
+}
+
+static struct error *add_module(struct code *code, const struct rank *rank, uint32_t local,
+                                uint32_t *index)
+{
+    const struct rank_module *recorded = &rank->modules.items[local];
+    struct symbol_module *symbols;
+    struct code_modules_entry *entry;
+    TRY(symbolizer_module(code->symbolizer, recorded->path, recorded->id, &symbols));
+    TRY(code_modules_insert(&code->modules, symbols, &entry));
+    *index = (uint32_t)(entry - code->modules.items);
+    if (entry->value.symbols)
+        return NULL;
+
+    AUTO_FREE char *copy = NULL;
+    TRY(text_set(&copy, "%s/%s", code->archive, recorded->id));
+    uint64_t built = modified_or(recorded->path, rank->info.started_unix_ns);
+    entry->value = (struct module){.symbols = symbols,
+                                   .name = symbols->name,
+                                   .origin = origin_of_module(symbols->name),
+                                   .built_unix_ns = modified_or(copy, built)};
+    return text_pool_intern(&code->texts, recorded->id, &entry->value.id);
+}
+
+static bool is_user_code(const struct code *code, const struct module *module, const char *file,
+                         enum origin origin)
+{
+    if (!file)
+        return false;
+    vector_for_each (prefix, code->user_code)
+        if (text_starts_with(file, *prefix))
+            return true;
+    return !code->user_code->count && origin == ORIGIN_OTHER &&
+           !binary_path_is_system(module->symbols->path) && !origin_is_system_source(file);
+}
+
+/* `*origin` is that of the place around this one, which inlined code inherits. */
+static struct error *add_place(struct code *code, uint32_t module, const struct symbol_place *found,
+                               enum origin *origin)
+{
+    const struct symbol_function *symbol = found->function;
+    struct code_functions_entry *function;
+    TRY(code_functions_insert(&code->functions, symbol, &function));
+    if (!function->value.symbol)
+        function->value = (struct function){symbol->name, symbol->name, symbol, module};
+
+    /* An instruction without a line is still its function's own, not a library's. */
+    struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
+                          (uint32_t)(function - code->functions.items)};
+    if (*origin == ORIGIN_OTHER)
+        *origin = origin_of_function(symbol->name);
+    size_t known = code->places.count;
+    struct code_places_entry *entry;
+    TRY(code_places_insert(&code->places, place, &entry));
+    if (code->places.count > known)
+        entry->value = (struct place_traits){
+            *origin, is_user_code(code, &code->modules.items[module].value, place.file, *origin)};
+    return u32_vector_push(&code->site_places, (uint32_t)(entry - code->places.items));
+}
+
+static struct error *add_site(struct code *code, uint32_t module, uint64_t address, uint32_t *index)
+{
+    struct code_sites_entry *site;
+    TRY(code_sites_insert(&code->sites, (struct site_key){module, address}, &site));
+    *index = (uint32_t)(site - code->sites.items);
+    if (site->value.count)
+        return NULL;
+
+    const struct module *owner = &code->modules.items[module].value;
+    AUTO(symbol_places) struct symbol_places found = {0};
+    TRY(symbolizer_look_up(code->symbolizer, owner->symbols, address, &found));
+    site->value = (struct site){(uint32_t)code->site_places.count, (uint32_t)found.count};
+    enum origin origin = owner->origin;
+    vector_for_each (place, &found)
+        TRY(add_place(code, module, place, &origin));
+    return NULL;
+}
+
+/* Modules that no frame lies in stay out, so that they cause neither warnings nor long names. */
+static struct error *add_frames(struct code *code, const struct rank *rank,
+                                struct u32_vector *sites)
+{
+    AUTO(u32_vector) struct u32_vector modules = {0};
+    TRY(u32_vector_resize(&modules, rank->modules.count));
+    vector_for_each (module, &modules)
+        *module = UINT32_MAX;
+    TRY(u32_vector_resize(sites, rank->frames.count));
+    for (size_t i = RANK_UNKNOWN_FRAME + 1; i < rank->frames.count; i++) {
+        struct rank_frame frame = rank->frames.items[i];
+        uint32_t *module = &modules.items[frame.module];
+        if (*module == UINT32_MAX)
+            TRY(add_module(code, rank, frame.module, module));
+        TRY(add_site(code, *module, frame.address, &sites->items[i]));
+    }
+    return NULL;
+}
+
+struct error *code_add_rank(struct code *code, const struct rank *rank, struct u32_vector *paths)
+{
+    AUTO(u32_vector) struct u32_vector sites = {0};
+    TRY(add_frames(code, rank, &sites));
+    paths->count = 0;
+    TRY(u32_vector_resize(paths, rank->nodes.count));
+    for (size_t i = RANK_ROOT_NODE + 1; i < rank->nodes.count; i++) {
+        struct rank_node node = rank->nodes.items[i];
+        uint32_t path = paths->items[node.parent];
+        if (node.frame == RANK_UNKNOWN_FRAME) {
+            TRY(path_extend(code, PATH_UNKNOWN, &path));
+        } else {
+            struct site site = code->sites.items[sites.items[node.frame]].value;
+            for (uint32_t at = site.first; at < site.first + site.count; at++)
+                TRY(path_extend(code, code->site_places.items[at], &path));
+        }
+        paths->items[i] = path;
+    }
+    return NULL;
+}

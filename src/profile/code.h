@@ -1,0 +1,134 @@
+/*
+ * The code that a run executed, shared by all ranks: modules, functions, places and call paths,
+ * each known by its index. It grows with the distinct paths, and each address is looked up once.
+ */
+#ifndef RANKPROF_PROFILE_CODE_H
+#define RANKPROF_PROFILE_CODE_H
+
+#include "format/rank.h"
+#include "profile/origin.h"
+#include "symbols/symbols.h"
+
+struct module {
+    struct symbol_module *symbols;
+    const char *id;
+    const char *name; /* as much of its path as tells it from the others; see code_label */
+    enum origin origin;
+    uint64_t built_unix_ns; /* at the latest */
+};
+
+struct function {
+    const char *name;
+    const char *label;                    /* the name, told from its namesakes; see code_label */
+    const struct symbol_function *symbol; /* NULL for the stand-ins below */
+    uint32_t module;
+};
+
+/* A line of a function. */
+struct place {
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
+    uint32_t function;
+};
+
+struct place_traits {
+    enum origin origin;
+    bool user;
+};
+
+/* A call path: its caller's path and one more place. Inlined calls are steps like any other. */
+struct path_step {
+    uint32_t parent, place;
+};
+
+struct path_traits {
+    uint32_t user_path; /* the longest prefix that ends in the user's code, or PATH_ROOT */
+    enum origin start;  /* of the outermost place outside libc */
+    bool cut;           /* some frames are unknown */
+    bool in_mpi, in_static_mpi, in_openmp;
+    bool runtime_only; /* nothing but libc and the OpenMP runtime */
+};
+
+/* Stand-ins for what is no function. Each is the index of a function, a place and a path. */
+enum {
+    PATH_ROOT,
+    PATH_UNKNOWN,
+    PATH_KERNEL,
+    PATH_BLOCKED,
+    PATH_RUNQUEUE,
+    PATH_UNSAMPLED,
+    PATH_IDLE,
+    PATH_STAND_IN_COUNT,
+};
+
+struct site_key {
+    uint64_t module, address;
+};
+
+/* A stretch of `site_places`, outermost first. */
+struct site {
+    uint32_t first, count;
+};
+
+DEFINE_MAP(code_modules, const struct symbol_module *, struct module);
+DEFINE_MAP(code_functions, const void *, struct function);
+DEFINE_MAP(code_places, struct place, struct place_traits);
+DEFINE_MAP(code_paths, struct path_step, struct path_traits);
+DEFINE_MAP(code_sites, struct site_key, struct site);
+
+struct code {
+    const char *archive;
+    const struct text_vector *user_code;
+    struct symbolizer *symbolizer;
+    struct code_modules modules;
+    struct code_functions functions;
+    struct code_places places;
+    struct code_paths paths;
+    struct code_sites sites;
+    struct u32_vector site_places;
+    struct text_pool texts;
+    size_t labelled; /* functions, when code_label last ran */
+};
+
+/* Both arguments must outlive the code. Call code_deinit after a failure too. */
+MUST_USE struct error *code_init(struct code *code, const char *archive,
+                                 const struct text_vector *user_code);
+void code_deinit(struct code *code);
+
+/* Fills `paths` with the path of each of the rank's nodes. */
+MUST_USE struct error *code_add_rank(struct code *code, const struct rank *rank,
+                                     struct u32_vector *paths);
+
+/* Brings modules' names and functions' labels up to date. They live as long as the code. */
+MUST_USE struct error *code_label(struct code *code);
+
+/* What these return moves when a rank is added. */
+static inline const struct function *code_function(const struct code *code, uint32_t function)
+{
+    return &code->functions.items[function].value;
+}
+
+/* NULL for a stand-in. */
+static inline const struct module *code_module(const struct code *code, uint32_t function)
+{
+    const struct function *found = code_function(code, function);
+    return found->symbol ? &code->modules.items[found->module].value : NULL;
+}
+
+static inline const struct path_traits *code_traits(const struct code *code, uint32_t path)
+{
+    return &code->paths.items[path].value;
+}
+
+static inline uint32_t code_caller(const struct code *code, uint32_t path)
+{
+    return code->paths.items[path].key.parent;
+}
+
+/* Where the path ends. */
+static inline const struct place *code_place(const struct code *code, uint32_t path)
+{
+    return &code->places.items[code->paths.items[path].key.place].key;
+}
+
+#endif

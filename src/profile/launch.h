@@ -1,0 +1,42 @@
+/* Finds launches on disk, and the one that a PROFILE argument means. */
+#ifndef RANKPROF_PROFILE_LAUNCH_H
+#define RANKPROF_PROFILE_LAUNCH_H
+
+#include "format/reader.h"
+
+/* Owns all that it points to; all zeroes is an empty one. */
+struct launch {
+    char *path;
+    char *name;              /* of its folder */
+    char *archive;           /* the folder of saved modules, which need not exist */
+    struct u32_vector ranks; /* that have a file, ascending; at least one */
+    struct rank first;       /* the info of the lowest readable rank, unless `damage` is set */
+    struct error *damage;    /* why no rank can be read */
+    uint64_t started_unix_ns;
+};
+
+DEFINE_VECTOR(launches, struct launch);
+
+void launch_deinit(struct launch *launch);
+void launch_list_deinit(struct launches *list);
+
+/* The launches that `profile` names, oldest first and at least one. It is an -o folder, one
+ * launch's folder, FOLDER/LABEL, or a label or launch in the default folder. */
+MUST_USE struct error *launch_list_find(const char *profile, struct launches *list);
+
+/* The newest of those. Fails if none of its ranks can be read: an older one is no substitute. */
+MUST_USE struct error *launch_find(const char *profile, struct launch *launch);
+
+MUST_USE struct error *launch_read_rank(const struct launch *launch, uint32_t number,
+                                        enum rank_extent extent, struct rank *rank);
+
+/* What only a look at every rank's info can tell. */
+struct launch_survey {
+    uint64_t started_unix_ns, ended_unix_ns;
+    uint64_t longest_wall_ns;
+    uint64_t readable, expected, unfinished, signalled, failed;
+};
+
+struct launch_survey launch_survey(const struct launch *launch);
+
+#endif

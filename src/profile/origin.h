@@ -1,0 +1,24 @@
+/* Whose code is it? Judged by the names of libraries, functions and source files. */
+#ifndef RANKPROF_PROFILE_ORIGIN_H
+#define RANKPROF_PROFILE_ORIGIN_H
+
+#include <stdbool.h>
+
+enum origin {
+    ORIGIN_OTHER,   /* the program and the libraries that work for it */
+    ORIGIN_LIBC,    /* serves whoever calls it */
+    ORIGIN_SUPPORT, /* MPI's when a thread starts in it, otherwise anybody's */
+    ORIGIN_MPI,
+    ORIGIN_OPENMP,
+};
+
+/* By a file's name without folders. */
+enum origin origin_of_module(const char *name);
+
+/* For runtimes that were linked statically. */
+enum origin origin_of_function(const char *name);
+
+/* Whether a source file belongs to the system, a compiler or an MPI. */
+bool origin_is_system_source(const char *path);
+
+#endif

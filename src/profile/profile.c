@@ -1,0 +1,127 @@
+#include "profile/profile.h"
+
+#include <errno.h>
+#include <math.h>
+#include <time.h>
+
+#include "base/buffer.h"
+#include "base/scope.h"
+
+struct error *profile_open(struct profile *profile, const struct launch *launch,
+                           const struct selection *selection, bool timeline)
+{
+    *profile = (struct profile){.launch = launch,
+                                .selection = selection,
+                                .fewest_threads = UINT32_MAX,
+                                .max_rss_bytes = NAN,
+                                .timeline = timeline || selection->timed};
+    if (profile->timeline)
+        profile->survey = launch_survey(launch);
+    double length = seconds_of(
+        subtract_or_zero(profile->survey.ended_unix_ns, profile->survey.started_unix_ns));
+    if (selection->timed && selection->window.from >= length)
+        return error_new("--time starts at %g s, but the run lasted %.3f s", selection->window.from,
+                         length);
+    return code_init(&profile->code, launch->archive, &selection->user_code);
+}
+
+void profile_deinit(struct profile *profile)
+{
+    slice_deinit(&profile->slice);
+    rank_groups_deinit(&profile->hosts);
+    rank_groups_deinit(&profile->bindings);
+    quality_deinit(&profile->quality);
+    code_deinit(&profile->code);
+}
+
+static struct error *add_facts(struct profile *profile, const struct slice *slice)
+{
+    const struct rank_info *info = &slice->rank.info;
+    profile->fewest_threads = MIN(profile->fewest_threads, slice->thread_count);
+    profile->most_threads = MAX(profile->most_threads, slice->thread_count);
+    profile->any_thread |= slice->threads.count > 0;
+    profile->wall_s = fmax(profile->wall_s, slice->wall_s);
+    profile->max_rss_bytes = fmax(profile->max_rss_bytes, slice->max_rss_bytes);
+    TRY(rank_groups_add(&profile->hosts, &profile->code.texts, info->host, slice->number));
+    TRY(rank_groups_add(&profile->bindings, &profile->code.texts, info->cpus, slice->number));
+    return quality_add_rank(&profile->quality, slice);
+}
+
+struct error *profile_next(struct profile *profile, const struct slice **next)
+{
+    const struct launch *launch = profile->launch;
+    struct slice *slice = &profile->slice;
+    *next = NULL;
+    slice_deinit(slice);
+    while (profile->files_done < launch->ranks.count) {
+        uint32_t number = launch->ranks.items[profile->files_done++];
+        if (!spans_admit(&profile->selection->ranks, number))
+            continue;
+        struct error *damage = launch_read_rank(
+            launch, number, profile->timeline ? RANK_READ_ALL : RANK_READ_TOTALS, &slice->rank);
+        if (damage && damage->errnum == ENOMEM)
+            return damage;
+        if (damage) {
+            TRY(quality_add_unreadable(&profile->quality, number, damage));
+            continue;
+        }
+        if (profile->timeline)
+            slice->offset_s = seconds_of(subtract_or_zero(slice->rank.info.started_unix_ns,
+                                                          profile->survey.started_unix_ns));
+        TRY(slice_fill(slice, &profile->code, profile->selection));
+        *next = slice;
+        return add_facts(profile, slice);
+    }
+    return NULL;
+}
+
+static struct error *explain_no_rank(struct profile *profile)
+{
+    if (profile->quality.first_damage)
+        return TAKE(profile->quality.first_damage);
+    AUTO(spans) struct spans present = {0};
+    AUTO_FREE char *names = NULL;
+    vector_for_each (number, &profile->launch->ranks)
+        TRY(spans_add(&present, *number));
+    TRY(spans_name_ranks(&present, &names));
+    return error_new("--rank selects nothing: %s has %s", profile->launch->path, names);
+}
+
+struct error *profile_conclude(struct profile *profile)
+{
+    if (!profile->quality.ranks_read)
+        return explain_no_rank(profile);
+    if (!profile->any_thread && profile->selection->threads.count)
+        return error_new("--thread selects nothing; --threads shows the threads and their numbers");
+    TRY(quality_conclude(&profile->quality, profile->launch, &profile->code));
+    if (profile->any_thread && !profile->most_threads)
+        return quality_warn(&profile->quality,
+                            "only helper threads are selected, which only --threads shows");
+    return NULL;
+}
+
+struct error *command_format(const struct text_vector *command, char **text)
+{
+    AUTO(buffer) struct buffer line = {0};
+    vector_for_each (word, command) {
+        bool quoted = !**word || strpbrk(*word, " \t\n'\"\\$`&|;<>()*?[]{}#~!");
+        buffer_add(&line, " ", word != command->items);
+        buffer_add(&line, "'", quoted);
+        for (const char *at = *word; *at; at++)
+            buffer_add(&line, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+        buffer_add(&line, "'", quoted);
+    }
+    buffer_add_string(&line, "");
+    return line.failed ? error_no_memory() : text_set(text, "%s", (const char *)line.bytes);
+}
+
+void timestamp_format(uint64_t unix_ns, char text[TIMESTAMP_SIZE])
+{
+    time_t seconds = (time_t)(unix_ns / SECOND);
+    struct tm local = {0};
+    localtime_r(&seconds, &local);
+    size_t length = strftime(text, TIMESTAMP_SIZE - 1, "%Y-%m-%dT%H:%M:%S%z", &local);
+    /* +0100 becomes +01:00, which more parsers accept. */
+    memmove(text + length - 1, text + length - 2, 3);
+    text[length - 2] = ':';
+}

@@ -1,0 +1,53 @@
+/*
+ * One launch, read a rank at a time. Only one rank is in memory at once; what is kept of the others
+ * is the code they share, and a few facts about the run.
+ *
+ *     profile_open
+ *     profile_next, until it gives NULL
+ *     profile_conclude
+ */
+#ifndef RANKPROF_PROFILE_PROFILE_H
+#define RANKPROF_PROFILE_PROFILE_H
+
+#include "profile/quality.h"
+
+struct profile {
+    const struct launch *launch;
+    const struct selection *selection;
+    struct code code;
+    struct quality quality;
+
+    /* Of the ranks read so far. */
+    struct ranks_by_text hosts, bindings;
+    uint32_t fewest_threads, most_threads;
+    double wall_s, max_rss_bytes; /* the highest of a rank */
+    bool any_thread;
+
+    bool timeline;
+    struct launch_survey survey; /* only with a timeline */
+    size_t files_done;           /* of `launch->ranks` */
+    struct slice slice;
+};
+
+/* `launch` and `selection` must outlive it. `timeline` asks for marks, moments and memory, and puts
+ * the ranks on one clock, which takes a look at every file. Call profile_deinit after a failure
+ * too. */
+MUST_USE struct error *profile_open(struct profile *profile, const struct launch *launch,
+                                    const struct selection *selection, bool timeline);
+void profile_deinit(struct profile *profile);
+
+/* The next selected rank that can be read, valid until the next call; NULL after the last. */
+MUST_USE struct error *profile_next(struct profile *profile, const struct slice **slice);
+
+/* Completes `quality`. Fails if the selection held nothing. */
+MUST_USE struct error *profile_conclude(struct profile *profile);
+
+/* A command as it could be typed in a shell. Sets `*text` as text_set does. */
+MUST_USE struct error *command_format(const struct text_vector *command, char **text);
+
+#define TIMESTAMP_SIZE 40
+
+/* ISO 8601, in local time with its offset. */
+void timestamp_format(uint64_t unix_ns, char text[TIMESTAMP_SIZE]);
+
+#endif

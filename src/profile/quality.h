@@ -1,0 +1,47 @@
+/* How far a report can be trusted: counts gathered from the ranks, and the warnings they lead to.
+ */
+#ifndef RANKPROF_PROFILE_QUALITY_H
+#define RANKPROF_PROFILE_QUALITY_H
+
+#include "profile/launch.h"
+#include "profile/slice.h"
+
+/* Which ranks have an interned text in common. */
+DEFINE_MAP(ranks_by_text, const char *, struct spans);
+
+MUST_USE struct error *rank_groups_add(struct ranks_by_text *groups, struct text_pool *texts,
+                                       const char *text, uint32_t rank);
+void rank_groups_deinit(struct ranks_by_text *groups);
+
+/* All zeroes is the start. Samples are those of the selection; ranks are the whole launch's. */
+struct quality {
+    uint64_t samples, samples_with_path, complete_samples, looks, lost_samples;
+    uint64_t ranks_read, ranks_present, ranks_expected;
+    bool partial;
+    struct text_vector warnings; /* sentences without a full stop, the gravest first */
+
+    double thread_s, unsampled_s, unfollowed_cpu_s, followed_cpu_s, helper_cpu_s;
+    struct spans unreadable, unfinished, unsampled;
+    struct error *first_damage;
+    struct ranks_by_text endings, notes;
+    struct text_pool texts;
+};
+
+void quality_deinit(struct quality *quality);
+
+/* Ranks come in ascending order. The second takes the error. */
+MUST_USE struct error *quality_add_rank(struct quality *quality, const struct slice *slice);
+MUST_USE struct error *quality_add_unreadable(struct quality *quality, uint32_t rank,
+                                              struct error *damage);
+
+/* After the last rank: sets the ranks' counts and `partial`, and puts its warnings first. */
+MUST_USE struct error *quality_conclude(struct quality *quality, const struct launch *launch,
+                                        const struct code *code);
+
+/* Adds a warning, unless it is there already. */
+MUST_USE struct error *quality_warn(struct quality *quality, const char *warning);
+
+/* 0 to 1, or NAN with no samples. */
+double quality_complete_stacks(const struct quality *quality);
+
+#endif

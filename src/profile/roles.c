@@ -1,0 +1,84 @@
+#include "profile/roles.h"
+
+#include "base/scope.h"
+
+/* A process that mostly waits is a helper unless its CPU time passes both of these. */
+#define HELPER_CPU_NS (50 * MILLISECOND)
+#define HELPER_PARTS_OF_MAIN 10
+
+struct process {
+    uint64_t cpu_ns, blocked_ns;
+};
+
+DEFINE_MAP(processes, uint64_t, struct process);
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {
+        [ROLE_MAIN] = "main",
+        [ROLE_WORKER] = "worker",
+        [ROLE_OTHER_PROCESS] = "other process",
+        [ROLE_MPI_HELPER] = "MPI helper",
+        [ROLE_HELPER_PROCESS] = "helper process",
+    };
+    return names[role];
+}
+
+static bool starts_in_mpi(const struct rank_thread *thread, const struct code *code,
+                          const struct u32_vector *paths)
+{
+    /* A cut stack can seem to start anywhere, so those count only where there are no others. */
+    uint64_t mpi[2] = {0}, all[2] = {0};
+    vector_for_each (weight, &thread->weights) {
+        const struct path_traits *path = code_traits(code, paths->items[weight->node]);
+        if (path->start == ORIGIN_LIBC)
+            continue;
+        all[path->cut] += weight->samples;
+        if (path->start == ORIGIN_MPI || path->start == ORIGIN_SUPPORT)
+            mpi[path->cut] += weight->samples;
+    }
+    return all[false] ? mpi[false] > all[false] / 2 : all[true] && mpi[true] == all[true];
+}
+
+static bool stands_by(struct process process, struct process busiest)
+{
+    return process.blocked_ns > process.cpu_ns &&
+           process.cpu_ns < MAX(HELPER_CPU_NS, busiest.cpu_ns / HELPER_PARTS_OF_MAIN);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct cast_member *a = left, *b = right;
+    int order = COMPARE(b->role == ROLE_MAIN, a->role == ROLE_MAIN);
+    if (!order)
+        order = COMPARE(a->thread->start_ns, b->thread->start_ns);
+    return order ? order : COMPARE(a->thread->tid, b->thread->tid);
+}
+
+struct error *cast_assign(struct cast *cast, const struct rank *rank, const struct code *code,
+                          const struct u32_vector *paths)
+{
+    AUTO(processes) struct processes processes = {0};
+    struct processes_entry *process, busiest = {0};
+    vector_for_each (thread, &rank->threads) {
+        TRY(processes_insert(&processes, thread->pid, &process));
+        process->value.cpu_ns += ledger_cpu_ns(&thread->ledger);
+        process->value.blocked_ns += thread->ledger.ns[RANK_BLOCKED];
+        if (thread == rank->threads.items || process->value.cpu_ns > busiest.value.cpu_ns)
+            busiest = *process;
+    }
+
+    vector_for_each (thread, &rank->threads) {
+        TRY(processes_insert(&processes, thread->pid, &process));
+        bool first = thread->tid == thread->pid;
+        enum role role = first ? ROLE_MAIN : ROLE_WORKER;
+        if (thread->pid != busiest.key)
+            role =
+                stands_by(process->value, busiest.value) ? ROLE_HELPER_PROCESS : ROLE_OTHER_PROCESS;
+        if (!first && !role_is_helper(role) && starts_in_mpi(thread, code, paths))
+            role = ROLE_MPI_HELPER;
+        TRY(cast_push(cast, (struct cast_member){thread, role}));
+    }
+    cast_sort(cast, compare_members);
+    return NULL;
+}

@@ -1,0 +1,221 @@
+#include "profile/slice.h"
+
+#include <math.h>
+
+#include "base/scope.h"
+
+struct sharing {
+    struct slice *slice;
+    const struct code *code;
+    const struct u32_vector *paths;
+    struct slice_thread thread;
+    uint64_t last_stratum;
+};
+
+void slice_deinit(struct slice *slice)
+{
+    rank_deinit(&slice->rank);
+    slice_threads_deinit(&slice->threads);
+    costs_deinit(&slice->costs);
+    *slice = (struct slice){0};
+}
+
+/* One state of the ledger at a time, on a straight line between the marks around it. */
+static double ledger_at(const struct rank_thread *thread, int state, double time)
+{
+    double before = seconds_of(thread->start_ns), after = seconds_of(thread->end_ns);
+    double low = 0, high = seconds_of(thread->ledger.ns[state]);
+    if (time >= after)
+        return high;
+    if (time <= before)
+        return 0;
+    vector_for_each (mark, &thread->marks) {
+        if (seconds_of(mark->time_ns) > time) {
+            after = seconds_of(mark->time_ns);
+            high = seconds_of(mark->ledger.ns[state]);
+            break;
+        }
+        before = seconds_of(mark->time_ns);
+        low = seconds_of(mark->ledger.ns[state]);
+    }
+    return low + (high - low) * (time - before) / (after - before);
+}
+
+static void ledger_within(const struct rank_thread *thread, struct window window,
+                          double seconds[RANK_STATE_COUNT])
+{
+    double all = 0, gained = 0;
+    for (int state = 0; state < RANK_STATE_COUNT; state++) {
+        double change = ledger_at(thread, state, window.to) - ledger_at(thread, state, window.from);
+        all += change;
+        gained += seconds[state] = fmax(change, 0);
+    }
+    /* An entry that fell back must not leave the others adding up to more than the window. */
+    for (int state = 0; state < RANK_STATE_COUNT && gained > all; state++)
+        seconds[state] *= all > 0 ? all / gained : 0;
+}
+
+static struct error *moments_within(const struct rank_thread *thread, struct window window,
+                                    struct rank_weights *weights)
+{
+    vector_for_each (moment, &thread->moments) {
+        double time = (double)moment->time_ms / 1e3;
+        if (window.from <= time && time < window.to)
+            TRY(rank_weights_push(weights, (struct rank_weight){moment->node, moment->metric, 1,
+                                                                moment->value_us * MICROSECOND}));
+    }
+    return NULL;
+}
+
+static struct error *add_cost(struct sharing *sharing, int state, struct cost cost)
+{
+    static const struct {
+        uint32_t path;
+        enum part part;
+    } plain[RANK_STATE_COUNT] = {
+        [RANK_USER] = {PATH_UNSAMPLED, PART_COMPUTE},
+        [RANK_KERNEL] = {PATH_KERNEL, PART_KERNEL},
+        [RANK_BLOCKED] = {PATH_BLOCKED, PART_BLOCKED},
+        [RANK_RUNQUEUE] = {PATH_RUNQUEUE, PART_RUNQUEUE},
+        [RANK_UNSAMPLED] = {PATH_UNSAMPLED, PART_COMPUTE},
+    };
+    if (cost.seconds <= 0)
+        return NULL;
+    const struct path_traits *traits = code_traits(sharing->code, cost.path);
+    cost.part = plain[state].part;
+    if (sharing->slice->sampled && (traits->in_mpi || traits->in_openmp))
+        cost.part = traits->in_mpi ? PART_MPI : PART_OPENMP;
+    if (cost.path == PATH_ROOT)
+        cost.path = plain[state].path;
+    else if (traits->runtime_only && traits->in_openmp && sharing->thread.role != ROLE_MAIN)
+        cost.path = PATH_IDLE;
+
+    sharing->thread.parts[cost.part] += cost.seconds;
+    sharing->thread.thread_s += cost.seconds;
+    if (role_is_helper(sharing->thread.role))
+        return NULL;
+    sharing->slice->parts[cost.part] += cost.seconds;
+    sharing->slice->thread_s += cost.seconds;
+    return costs_push(&sharing->slice->costs, cost);
+}
+
+static void count_samples(struct sharing *sharing, const struct rank_weight *weight)
+{
+    struct slice *slice = sharing->slice;
+    if (weight->metric == RANK_BLOCKED) {
+        slice->looks += weight->samples;
+        return;
+    }
+    slice->samples += weight->samples;
+    if (weight->node == RANK_ROOT_NODE)
+        return;
+    slice->samples_with_path += weight->samples;
+    if (!code_traits(sharing->code, sharing->paths->items[weight->node])->cut)
+        slice->complete_samples += weight->samples;
+}
+
+static struct error *share_out(struct sharing *sharing, const struct rank_weights *weights,
+                               int state, double seconds)
+{
+    struct stratum stratum = {.id = ++sharing->last_stratum, .seconds = seconds};
+    double value = 0;
+    vector_for_each (weight, weights) {
+        if (weight->metric == (uint32_t)state) {
+            value += (double)weight->value;
+            stratum.samples += (double)weight->samples;
+            if (!role_is_helper(sharing->thread.role))
+                count_samples(sharing, weight);
+        }
+    }
+    if (value <= 0)
+        return add_cost(sharing, state,
+                        (struct cost){.seconds = seconds, .stratum = {.id = stratum.id}});
+    vector_for_each (weight, weights)
+        if (weight->metric == (uint32_t)state)
+            TRY(add_cost(sharing, state,
+                         (struct cost){.path = sharing->paths->items[weight->node],
+                                       .timer = state != RANK_BLOCKED,
+                                       .seconds = seconds * (double)weight->value / value,
+                                       .stratum = stratum}));
+    return NULL;
+}
+
+static double overlap(struct window window, double from, double to)
+{
+    return fmin(window.to, to) - fmax(window.from, from);
+}
+
+static struct error *add_thread(struct sharing *sharing, struct window window)
+{
+    struct slice_thread *thread = &sharing->thread;
+    const struct rank_thread *recorded = thread->recorded;
+    double start = seconds_of(recorded->start_ns), end = seconds_of(recorded->end_ns);
+    bool whole = window.from <= start && end <= window.to;
+    thread->wall_s = overlap(window, start, end);
+    if (!whole && thread->wall_s <= 0)
+        return NULL;
+
+    /* The weights hold every sample, and the timeline only some. */
+    AUTO(rank_weights) struct rank_weights moments = {0};
+    double seconds[RANK_STATE_COUNT];
+    if (whole) {
+        for (int state = 0; state < RANK_STATE_COUNT; state++)
+            seconds[state] = seconds_of(recorded->ledger.ns[state]);
+    } else {
+        TRY(moments_within(recorded, window, &moments));
+        ledger_within(recorded, window, seconds);
+    }
+    for (int state = 0; state < RANK_STATE_COUNT; state++)
+        TRY(share_out(sharing, whole ? &recorded->weights : &moments, state, seconds[state]));
+
+    if (role_is_helper(thread->role))
+        sharing->slice->helper_cpu_s +=
+            seconds[RANK_USER] + seconds[RANK_KERNEL] + seconds[RANK_UNSAMPLED];
+    else
+        sharing->slice->thread_count++;
+    return slice_threads_push(&sharing->slice->threads, *thread);
+}
+
+double slice_peak_rss(const struct slice *slice, struct window window)
+{
+    double peak = NAN, from = slice->offset_s;
+    vector_for_each (point, &slice->rank.memory) {
+        double to = slice->offset_s + (double)point->time_ms / 1e3;
+        if (to > window.from && from < window.to)
+            peak = fmax(peak, (double)point->rss_bytes);
+        from = to;
+    }
+    return peak;
+}
+
+struct error *slice_fill(struct slice *slice, struct code *code, const struct selection *selection)
+{
+    const struct rank_info *info = &slice->rank.info;
+    struct window window = {0, INFINITY};
+    slice->number = (uint32_t)info->rank;
+    slice->sampled = info->period_ns != 0;
+    slice->max_rss_bytes = info->max_rss_bytes ? (double)info->max_rss_bytes : NAN;
+    if (selection->timed) {
+        window.from = selection->window.from - slice->offset_s;
+        window.to = selection->window.to - slice->offset_s;
+        slice->max_rss_bytes = slice_peak_rss(slice, selection->window);
+    }
+    if (selection->threads.count)
+        slice->max_rss_bytes = NAN;
+    slice->wall_s = fmax(overlap(window, 0, seconds_of(info->wall_ns)), 0);
+
+    AUTO(u32_vector) struct u32_vector paths = {0};
+    AUTO(cast) struct cast cast = {0};
+    TRY(code_add_rank(code, &slice->rank, &paths));
+    TRY(cast_assign(&cast, &slice->rank, code, &paths));
+    struct sharing sharing = {
+        .slice = slice, .code = code, .paths = &paths, .last_stratum = info->rank << 32};
+    for (uint32_t number = 0; number < cast.count; number++) {
+        struct cast_member member = cast.items[number];
+        sharing.thread =
+            (struct slice_thread){.recorded = member.thread, .number = number, .role = member.role};
+        if (spans_admit(&selection->threads, number))
+            TRY(add_thread(&sharing, window));
+    }
+    return NULL;
+}

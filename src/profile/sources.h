@@ -1,0 +1,32 @@
+/* The text of source lines, read when the report is made. */
+#ifndef RANKPROF_PROFILE_SOURCES_H
+#define RANKPROF_PROFILE_SOURCES_H
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+struct source_file {
+    struct buffer text;      /* with a NUL after each line */
+    struct u32_vector lines; /* where each starts; none if the file was not found */
+    uint64_t modified_unix_ns;
+    bool moved; /* found in one of `folders` */
+};
+
+DEFINE_MAP(source_files, const char *, struct source_file);
+
+/* Start with `folders`, which are searched before the recorded path, and zeroes. */
+struct sources {
+    const struct text_vector *folders;
+    struct source_files files;
+};
+
+void sources_deinit(struct sources *sources);
+
+/* `path` is interned. The file is valid until the next call, and its lines until sources_deinit. */
+MUST_USE struct error *sources_find(struct sources *sources, const char *path,
+                                    const struct source_file **file);
+
+/* Without the space around it, in whatever encoding it has; NULL if there is no such line. */
+const char *source_file_line(const struct source_file *file, uint32_t line);
+
+#endif

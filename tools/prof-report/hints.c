@@ -1,0 +1,92 @@
+#include "hints.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+#define LONGEST_NAME 32
+#define MOST_SLIPS 2
+
+/* The fewest letters to add, drop or change. `name` is shorter than LONGEST_NAME. */
+static size_t edit_distance(const char *typed, size_t length, const char *name)
+{
+    size_t row[LONGEST_NAME], size = strlen(name);
+    for (size_t j = 0; j < LONGEST_NAME; j++)
+        row[j] = j;
+    for (size_t i = 0; i < length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t changed = diagonal + (typed[i] != name[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[size];
+}
+
+static bool is_named(const char *typed, size_t length, const char *name)
+{
+    return length == strlen(name) && !strncmp(typed, name, length);
+}
+
+static struct error *hint_for_plural(const char *singular, const char *list)
+{
+    return error_new("--%ss is a view and takes no list; to select %ss, use --%s %s", singular,
+                     singular, singular, list);
+}
+
+struct error *hint_for_option(const char *word, const struct option *known)
+{
+    static const struct {
+        const char *typed, *meant;
+    } synonyms[] = {
+        {"json", "--format json"},
+        {"csv", "--format csv"},
+        {"folded", "--export folded"},
+        {"flamegraph", "--export folded"},
+        {"hosts", "--nodes"},
+        {"label", "the label alone, as PROFILE"},
+        {"n", "--top"},
+        {"summary", "no view at all"},
+    };
+    const char *typed = word + strspn(word, "-");
+    size_t length = strcspn(typed, "="), least = MOST_SLIPS + 1;
+    if (typed[length] && (is_named(typed, length, "ranks") || is_named(typed, length, "threads")))
+        return hint_for_plural(*typed == 'r' ? "rank" : "thread", typed + length + 1);
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (is_named(typed, length, synonyms[i].typed))
+            return error_new("unknown option %s; did you mean %s?", word, synonyms[i].meant);
+
+    const char *nearest = NULL;
+    for (const struct option *option = known; option->name && length > 2; option++) {
+        if (typed[length] && !option->has_arg && is_named(typed, length, option->name))
+            return error_new("--%s takes no value", option->name);
+        size_t distance = edit_distance(typed, length, option->name);
+        if (!strncmp(option->name, typed, length))
+            distance = MIN(distance, 1);
+        if (distance < least && distance < length / 2 + 1) {
+            least = distance;
+            nearest = option->name;
+        }
+    }
+    if (nearest)
+        return error_new("unknown option %s; did you mean --%s?", word, nearest);
+    return error_new("unknown option %s; prof-report --help lists them", word);
+}
+
+struct error *hint_for_missing_value(const char *word)
+{
+    if (!strcmp(word, "--rank") || !strcmp(word, "--thread"))
+        return error_new("%s needs a list such as 0,4-7; for a table of the %ss, use %ss", word,
+                         word + 2, word);
+    return error_new("%s needs a value; see prof-report --help", word);
+}
+
+struct error *hint_for_operand(const char *word, const char *before)
+{
+    if (!isdigit((unsigned char)*word) || word[strspn(word, "0123456789,-")])
+        return NULL;
+    if (!strcmp(before, "--ranks") || !strcmp(before, "--per-rank"))
+        return error_new("%s takes no list; to select ranks, use --rank %s", before, word);
+    return strcmp(before, "--threads") != 0 ? NULL : hint_for_plural("thread", word);
+}

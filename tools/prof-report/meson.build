@@ -1,0 +1,6 @@
+prof_report = executable(
+  'prof-report',
+  ['help.c', 'hints.c', 'main.c', 'options.c', 'report.c'],
+  dependencies: output,
+  install: true,
+)

@@ -1,0 +1,268 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <sys/stat.h>
+
+#include "analysis/list.h"
+#include "base/scope.h"
+#include "format/folder.h"
+#include "hints.h"
+
+enum {
+    OPTION_OPERAND = 1,
+    OPTION_VIEW = 256, /* and the next ones, in the order of `views` */
+    OPTION_LIST = OPTION_VIEW + 32,
+    OPTION_EXPORT,
+    OPTION_RANK,
+    OPTION_THREAD,
+    OPTION_TIME,
+    OPTION_USER_CODE,
+    OPTION_SOURCE_DIR,
+    OPTION_PER_RANK,
+    OPTION_TOP,
+    OPTION_SORT,
+    OPTION_FORMAT,
+};
+
+static const struct view *const views[] = {&functions_view, &lines_view, &tree_view,
+                                           &callers_view,   &ranks_view, &threads_view,
+                                           &nodes_view,     &memory_view};
+
+static const struct option known[] = {
+    {"functions", no_argument, NULL, OPTION_VIEW},
+    {"lines", no_argument, NULL, OPTION_VIEW + 1},
+    {"tree", no_argument, NULL, OPTION_VIEW + 2},
+    {"callers", required_argument, NULL, OPTION_VIEW + 3},
+    {"ranks", no_argument, NULL, OPTION_VIEW + 4},
+    {"threads", no_argument, NULL, OPTION_VIEW + 5},
+    {"nodes", no_argument, NULL, OPTION_VIEW + 6},
+    {"memory", no_argument, NULL, OPTION_VIEW + 7},
+    {"list", no_argument, NULL, OPTION_LIST},
+    {"export", required_argument, NULL, OPTION_EXPORT},
+    {"rank", required_argument, NULL, OPTION_RANK},
+    {"thread", required_argument, NULL, OPTION_THREAD},
+    {"time", required_argument, NULL, OPTION_TIME},
+    {"user-code", required_argument, NULL, OPTION_USER_CODE},
+    {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
+    {"per-rank", no_argument, NULL, OPTION_PER_RANK},
+    {"top", required_argument, NULL, OPTION_TOP},
+    {"sort", required_argument, NULL, OPTION_SORT},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"output", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {0},
+};
+
+/* What can be judged only when all of the line has been read. */
+struct pending {
+    const char *sort, *format;
+};
+
+void options_deinit(struct options *options)
+{
+    selection_deinit(&options->selection);
+    text_list_deinit(&options->source_folders);
+}
+
+static const struct option *option_coded(int code)
+{
+    const struct option *option = known;
+    while (option->name && option->val != code)
+        option++;
+    return option;
+}
+
+static struct error *choose_view(struct options *options, int code, const struct view *view)
+{
+    const char *name = option_coded(code)->name;
+    if (options->view_option && options->view_option != name)
+        return error_new("--%s and --%s are two views; ask for one at a time", options->view_option,
+                         name);
+    options->view_option = name;
+    options->view = view;
+    return NULL;
+}
+
+static struct error *take_operand(struct options *options, const char *word, const char *before)
+{
+    AUTO_ERROR struct error *slip = access(word, F_OK) ? hint_for_operand(word, before) : NULL;
+    if (slip)
+        return TAKE(slip);
+    if (options->profile)
+        return error_new("'%s' and '%s' are two profiles; name one", options->profile, word);
+    options->profile = word;
+    return NULL;
+}
+
+static struct error *take_spans(struct spans *spans, const char *name, const char *value)
+{
+    AUTO_ERROR struct error *error = spans_parse(spans, value);
+    if (error && !isdigit((unsigned char)*value))
+        return error_new("--%s: %s; for a table of the %ss, use --%ss", name, error->message, name,
+                         name);
+    return error ? error_wrap(TAKE(error), "--%s", name) : NULL;
+}
+
+static struct error *take_top(struct options *options, const char *value)
+{
+    char *end;
+    unsigned long top = strtoul(value, &end, 10);
+    if (!isdigit((unsigned char)*value) || *end)
+        return error_new("--top: '%s' is not a number of rows", value);
+    options->top = top ? top : SIZE_MAX;
+    return NULL;
+}
+
+/* Recorded paths are absolute, so a folder that is named from here counts by its real path too. */
+static struct error *take_user_code(struct text_vector *prefixes, const char *value)
+{
+    AUTO_FREE char *real = realpath(value, NULL);
+    struct stat status;
+    if (real && !stat(real, &status))
+        TRY(text_list_add(prefixes, "%s%s", real, S_ISDIR(status.st_mode) && real[1] ? "/" : ""));
+    return text_list_add(prefixes, "%s", value);
+}
+
+static struct error *take_source_folder(struct options *options, const char *value)
+{
+    AUTO_CLOSEDIR DIR *folder = opendir(value);
+    if (!folder)
+        return error_from_errno("--source-dir %s", value);
+    return text_list_add(&options->source_folders, "%s", value);
+}
+
+static struct error *take_option(struct options *options, struct pending *pending, int code,
+                                 const char *value)
+{
+    struct error *error;
+    switch (code) {
+    case OPTION_LIST:
+        options->action = ACTION_LIST;
+        return choose_view(options, code, NULL);
+    case OPTION_EXPORT:
+        if (strcmp(value, "folded") != 0)
+            return error_new("--export: this release writes only 'folded', not '%s'; tables come "
+                             "with --format csv or json",
+                             value);
+        options->format = FORMAT_FOLDED;
+        return choose_view(options, code, &stacks_view);
+    case OPTION_RANK:
+        return take_spans(&options->selection.ranks, "rank", value);
+    case OPTION_THREAD:
+        return take_spans(&options->selection.threads, "thread", value);
+    case OPTION_TIME:
+        options->selection.timed = true;
+        error = window_parse(&options->selection.window, value);
+        return error ? error_wrap(error, "--time") : NULL;
+    case OPTION_USER_CODE:
+        return take_user_code(&options->selection.user_code, value);
+    case OPTION_SOURCE_DIR:
+        return take_source_folder(options, value);
+    case OPTION_TOP:
+        return take_top(options, value);
+    case OPTION_PER_RANK:
+        options->per_rank = true;
+        return NULL;
+    case OPTION_SORT:
+        pending->sort = value;
+        return NULL;
+    case OPTION_FORMAT:
+        pending->format = value;
+        return NULL;
+    case 'o':
+        options->output = strcmp(value, "-") != 0 ? value : NULL;
+        return NULL;
+    default:
+        if (code == OPTION_VIEW + 3 && (!*value || text_starts_with(value, "--")))
+            return error_new("--callers needs a function, or FILE:LINE");
+        options->argument = value;
+        return choose_view(options, code, views[code - OPTION_VIEW]);
+    }
+}
+
+static struct error *settle_format(struct options *options, const char *name)
+{
+    static const char *const names[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    if (options->format == FORMAT_FOLDED)
+        return error_new("--export has its own format; leave out --format");
+    for (options->format = 0; options->format < COUNT_OF(names); options->format++)
+        if (!strcasecmp(name, names[options->format]))
+            return NULL;
+    return error_new("--format: '%s' is not table, csv or json%s", name,
+                     strcmp(name, "folded") != 0 ? "" : "; use --export folded");
+}
+
+static struct error *settle_sort(struct options *options, const char *name)
+{
+    const struct column *columns = options->view ? options->view->columns : list_columns;
+    if ((options->sort = column_find(columns, name)))
+        return NULL;
+    AUTO_FREE char *keys = NULL;
+    for (const struct column *column = columns; column_exists(column); column++)
+        if (column->key && column->type != COLUMN_EVENTS)
+            TRY(text_set(&keys, "%s%s%s", keys ? keys : "", keys ? ", " : "", column->key));
+    return error_new("--sort: this view has no column '%s'; it has %s", name, keys);
+}
+
+static struct error *settle(struct options *options, const struct pending *pending)
+{
+    const struct selection *selection = &options->selection;
+    const struct view *view = options->view;
+    if (!options->profile)
+        options->profile = FOLDER_DEFAULT;
+    if (pending->format)
+        TRY(settle_format(options, pending->format));
+    if (options->format == FORMAT_FOLDED && (options->top || pending->sort))
+        return error_new("--export writes every stack; leave out --top and --sort");
+    if (!view && (selection->ranks.count || selection->threads.count || selection->timed ||
+                  options->per_rank))
+        return error_new("--list shows whole launches; leave out --rank, --thread, --time and "
+                         "--per-rank");
+    if (view == &memory_view && selection->threads.count)
+        return error_new("threads share their rank's memory; leave out --thread");
+    if (view == &summary_view && options->per_rank)
+        return error_new("--per-rank needs a view, such as --functions or --lines");
+    if (view == &summary_view && options->format == FORMAT_TABLE && pending->sort)
+        return error_new("--sort needs a view, such as --functions or --lines");
+    /* Their rows are by rank already. */
+    if (view == &ranks_view || view == &threads_view)
+        options->per_rank = false;
+    if (view == &nodes_view && options->per_rank)
+        return error_new("--nodes sums over ranks; --ranks has a row for each");
+    return pending->sort ? settle_sort(options, pending->sort) : NULL;
+}
+
+/* getopt takes any unique start of a name, but a script that relied on one would break when a
+ * later release adds an option. */
+static bool is_spelled_out(const char *word, int code)
+{
+    const char *name = option_coded(code)->name;
+    return !text_starts_with(word, "--") || (name && strcspn(word + 2, "=") == strlen(name));
+}
+
+struct error *options_parse(struct options *options, int argc, char **argv)
+{
+    struct pending pending = {0};
+    options->view = &summary_view;
+    opterr = 0;
+    for (int at = optind, code; (code = getopt_long(argc, argv, "-:o:hV", known, NULL)) != -1;
+         at = optind) {
+        if (code == ':' && is_spelled_out(argv[at], optopt))
+            return hint_for_missing_value(argv[at]);
+        if (code == ':' || code == '?' || !is_spelled_out(argv[at], code))
+            return hint_for_option(argv[at], known);
+        if (code == 'h' || code == 'V') {
+            options->action = code == 'h' ? ACTION_HELP : ACTION_VERSION;
+            options->output = NULL;
+            return NULL;
+        }
+        TRY(code == OPTION_OPERAND ? take_operand(options, argv[at], argv[at - 1])
+                                   : take_option(options, &pending, code, optarg));
+    }
+    for (; optind < argc; optind++)
+        TRY(take_operand(options, argv[optind], ""));
+    return settle(options, &pending);
+}

@@ -1,0 +1,42 @@
+/* prof-report's command line. */
+#ifndef RANKPROF_PROF_REPORT_OPTIONS_H
+#define RANKPROF_PROF_REPORT_OPTIONS_H
+
+#include "analysis/analysis.h"
+
+enum action {
+    ACTION_REPORT,
+    ACTION_LIST,
+    ACTION_HELP,
+    ACTION_VERSION
+};
+enum format {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_FOLDED
+};
+
+/* Its plain strings point into argv. */
+struct options {
+    enum action action;
+    enum format format;
+    const struct view *view;
+    const char *view_option; /* that chose it, without dashes; NULL for the summary */
+    const char *argument;    /* the view's */
+    const char *profile;
+    const char *output;        /* NULL for stdout */
+    const struct column *sort; /* or NULL */
+    size_t top;                /* 0 if not given, SIZE_MAX for all */
+    bool per_rank;
+    struct selection selection;
+    struct text_vector source_folders;
+};
+
+extern const char options_help[];
+
+/* Fills zeroed options. Every error is one of usage. */
+MUST_USE struct error *options_parse(struct options *options, int argc, char **argv);
+void options_deinit(struct options *options);
+
+#endif
