@@ -131,12 +131,16 @@ static struct error *describe_plain(struct module *module, Dwarf_Die entry,
     bool external = entry_flag(&entry, DW_AT_external);
     const char *name = entry_text(&entry, DW_AT_name);
     if (name && (lambda || !mangled)) {
-        TRY(text_set(&source->name, "%s", name));
-        TRY(qualify(module, entry, &source->name));
+        AUTO_FREE char *qualified = NULL;
+        TRY(text_set(&qualified, "%s", name));
+        TRY(qualify(module, entry, &qualified));
         if (external)
-            TRY(prefer_alias(module, &source->name));
+            TRY(prefer_alias(module, &qualified));
         if (!mangled)
-            TRY(text_set(&source->signature, "%s", source->name));
+            TRY(text_set(&source->signature, "%s", qualified));
+        /* clang may leave out the function around a lambda. */
+        if (!mangled || qualified[0] != '{')
+            TRY(text_set(&source->name, "%s", qualified));
     }
     /* clang calls members external even in a class that is not. */
     bool local = !external || strstr(source->signature, "(anonymous namespace)") ||
@@ -230,6 +234,10 @@ static struct error *add_symbol(struct module *module, uint64_t address,
     AUTO(source_name) struct source_name source = {0};
     TRY(source_name_init(&source, symbol->name, false));
     ((struct function *)function)->has_code = true;
+    /* With -g1 gcc describes no namespaces or classes either. */
+    const char *last = strstr(source.name, function->name);
+    if (last && last > source.name && last[-1] == ':' && !strstr(function->name, "::"))
+        TRY(text_pool_intern(module->texts, source.name, &function->name));
     return text_pool_intern(module->texts, source.outlined ? symbol->name : source.symbol,
                             &function->symbol);
 }

@@ -13,7 +13,7 @@ static bool is_fortran_file(const char *name)
     for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
         if (!strcasecmp(ending, endings[i]))
             return true;
-    return false;
+    return !strcmp(name, "FIRModule"); /* flang's name for every file */
 }
 
 static bool names_code(const GElf_Sym *symbol, const char *name, const struct ranges *code)

@@ -105,12 +105,15 @@ static struct error *open_unit(struct units *units, Dwarf_CU *cu, struct unit **
 
     struct unit_map_entry *entry;
     TRY(unit_map_insert(&units->opened, skeleton.addr ? skeleton.cu : cu, &entry));
-    if ((*opened = entry->value))
-        return NULL;
-    if (!(*opened = entry->value = malloc(sizeof **opened)))
-        return error_no_memory();
-    **opened = (struct unit){.root = root, .skeleton = root};
-    return type == DW_UT_skeleton ? open_split(units, *opened) : NULL;
+    if (!entry->value) {
+        if (!(entry->value = malloc(sizeof *entry->value)))
+            return error_no_memory();
+        *entry->value = (struct unit){.root = root, .skeleton = root};
+        if (type == DW_UT_skeleton)
+            TRY(open_split(units, entry->value));
+    }
+    *opened = entry->value;
+    return NULL;
 }
 
 struct walk {

@@ -32,7 +32,7 @@ struct unit {
 };
 
 DEFINE_VECTOR(unit_roots, Dwarf_Die);
-DEFINE_MAP(unit_map, Dwarf_CU *, struct unit *);
+DEFINE_MAP(unit_map, const void *, struct unit *); /* by Dwarf_CU */
 
 /* All zeroes has no units. */
 struct units {
