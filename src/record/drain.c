@@ -1,0 +1,125 @@
+#include "record/drain.h"
+
+#include "record/follow.h"
+
+/* Less free space than a sample and this means that the kernel may have dropped records. It says so
+ * too, but only with the next record that fits. */
+#define FULL_MARGIN 512
+
+static struct error *on_sample(struct recording *recording, struct thread *thread,
+                               const struct sample *sample, uint64_t time_ns)
+{
+    uint32_t node = RANK_ROOT_NODE;
+    /* Within exec and exit there is no user stack to read. */
+    if (sample->registers.known && (sample->stack.left || !sample->in_kernel) &&
+        (thread->process->program || !sample->in_kernel)) {
+        for (bool again = true; again;) {
+            uint64_t age_ns = subtract_or_zero(epoch_elapsed(&recording->epoch), time_ns);
+            TRY(stack_reader_sample(&thread->stacks, sample, age_ns,
+                                    ring_plan_max_copy(&thread->sampler.plan), &recording->walk));
+            TRY(recording_mend_maps(recording, thread->process, &again));
+        }
+        /* Exec reports the new program's mappings before it sets its registers. */
+        if (recording->walk.count || !sample->in_kernel)
+            TRY(call_tree_add(&recording->tree, &recording->walk, &node));
+    }
+    ++*(sample->in_kernel ? &thread->account.kernel_samples : &thread->account.user_samples);
+    return recording_add(recording, thread, node, sample->in_kernel ? RANK_KERNEL : RANK_USER,
+                         time_ns, recording->sampling.period_ns);
+}
+
+static struct error *on_map(struct recording *recording, struct process *process,
+                            const struct perf_record *record)
+{
+    struct mapping mapping = {.start = record->map.start,
+                              .end = record->map.start + record->map.size,
+                              .offset = record->map.offset,
+                              .inode = record->map.inode};
+    TRY(modules_get(&recording->modules, process->pid, record->map.name, mapping.inode,
+                    &mapping.module));
+    if (!process->program && mapping.module->path[0] == '/')
+        TRY(text_set(&process->program, "%s", mapping.module->path));
+    return address_space_map(&process->space, mapping);
+}
+
+static void on_exec(struct thread *thread)
+{
+    struct process *process = thread->process;
+    free(process->program);
+    process->program = NULL;
+    process->space.count = 0;
+    /* A thread that is not the first takes over the process's id. */
+    process->missed_threads |= thread->tid != process->pid;
+    stack_reader_deinit(&thread->stacks);
+    stack_reader_init(&thread->stacks, thread->tid, &process->space, thread->stacks.memory);
+}
+
+static void on_loss(struct thread *thread)
+{
+    thread->account.lossy = true;
+    thread->process->missed_children = thread->process->missed_maps = true;
+}
+
+static struct error *on_record(struct recording *recording, struct thread *thread,
+                               const struct perf_record *record, uint64_t time_ns)
+{
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        return on_sample(recording, thread, &record->sample, time_ns);
+    case RECORD_MAP:
+        return on_map(recording, thread->process, record);
+    case RECORD_START:
+        return follow_started(recording, thread->process, record->started.pid, record->started.tid,
+                              time_ns);
+    case RECORD_EXEC:
+        on_exec(thread);
+        break;
+    case RECORD_END:
+        thread->ended = true;
+        thread->end_ns = time_ns;
+        /* A set-user-ID exec ends the events as well, and the thread goes on. */
+        thread->process->missed_threads |= thread->tid == thread->process->pid;
+        break;
+    case RECORD_LOST:
+        on_loss(thread);
+        break;
+    case RECORD_OTHER:
+        break;
+    }
+    return NULL;
+}
+
+/* The thread with the oldest record, or NULL. */
+static struct thread *next_thread(const struct recording *recording, uint64_t *oldest)
+{
+    struct thread *found = NULL;
+    vector_for_each (thread, &recording->threads) {
+        uint64_t time;
+        if (ring_peek(&(*thread)->sampler.ring, &time) && (!found || time < *oldest)) {
+            found = *thread;
+            *oldest = time;
+        }
+    }
+    return found;
+}
+
+struct error *drain_rings(struct recording *recording)
+{
+    live_memory_next_round(&recording->memory);
+    vector_for_each (thread, &recording->threads) {
+        struct sampler *sampler = &(*thread)->sampler;
+        if (sampler->fd >= 0 &&
+            ring_refresh(&sampler->ring) < sampler->plan.copy_size + FULL_MARGIN)
+            on_loss(*thread);
+    }
+    /* In order of time, since one thread's sample can need another's mapping. */
+    uint64_t time = 0;
+    for (struct thread *thread; (thread = next_thread(recording, &time));) {
+        struct perf_record record;
+        perf_record_parse(ring_front(&thread->sampler.ring, recording->spare), &record);
+        TRY(on_record(recording, thread, &record,
+                      subtract_or_zero(time, recording->epoch.perf_ns)));
+        ring_pop(&thread->sampler.ring);
+    }
+    return NULL;
+}

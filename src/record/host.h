@@ -1,0 +1,15 @@
+/* Where and how the program runs, for the profile's header. */
+#ifndef RANKPROF_RECORD_HOST_H
+#define RANKPROF_RECORD_HOST_H
+
+#include <sched.h>
+
+#include "format/rank.h"
+
+/* Fills in the host, the machine, the directory, the binding and the threading settings. */
+MUST_USE struct error *host_describe(struct rank_info *info);
+
+/* Replaces `*text` by a list such as "0-3,8". */
+MUST_USE struct error *host_format_cpus(const cpu_set_t *cpus, size_t size, char **text);
+
+#endif

@@ -1,0 +1,117 @@
+#include "record/recorder.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/scope.h"
+#include "record/program.h"
+#include "record/session.h"
+
+/* Reaps the orphans that come to us, but not the program. */
+static bool program_ended(pid_t program, siginfo_t *ending, struct rusage *usage)
+{
+    for (;;) {
+        ending->si_pid = 0;
+        /* The C library's waitid hides the usage. */
+        if (syscall(SYS_waitid, P_ALL, 0, ending, WEXITED | WNOHANG | WNOWAIT, usage) ||
+            !ending->si_pid)
+            return false;
+        if (ending->si_pid == program)
+            return true;
+        waitpid(ending->si_pid, NULL, 0);
+    }
+}
+
+/* We take no action on a signal, but vouch for it to the supervisor. */
+static void witness_signals(struct session *session, pid_t program, int signal_fd)
+{
+    for (struct signalfd_siginfo info; read(signal_fd, &info, sizeof info) == sizeof info;) {
+        if (info.ssi_signo == SIGCHLD)
+            continue;
+        session->job->board->witnessed_ns[info.ssi_signo] = clock_read(CLOCK_MONOTONIC);
+        session_save_soon(session);
+    }
+    /* Only SIGKILL ends the supervisor early, and it was meant for the program. */
+    if (getppid() != session->job->supervisor)
+        kill(program, SIGKILL);
+}
+
+/* Returns whether there are signals to read. */
+static bool await_work(struct recording *recording, int signal_fd, uint64_t timeout_ns)
+{
+    int timeout_ms = (int)((timeout_ns + MILLISECOND - 1) / MILLISECOND);
+    if (!recording) {
+        poll(&(struct pollfd){signal_fd, POLLIN, 0}, 1, timeout_ms);
+        return true;
+    }
+    struct epoll_event events[64];
+    bool signalled = signal_fd < 0;
+    for (int i = epoll_wait(recording->epoll_fd, events, COUNT_OF(events), timeout_ms); i-- > 0;) {
+        struct thread *thread = events[i].data.ptr;
+        if (!thread)
+            signalled = true;
+        else if (events[i].events & EPOLLHUP) /* its last record may not have fitted */
+            thread->ended = true;
+    }
+    return signalled;
+}
+
+static void record_to_end(struct session *session, pid_t program)
+{
+    sigset_t all;
+    sigfillset(&all);
+    AUTO_CLOSE int signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (session->recording && epoll_ctl(session->recording->epoll_fd, EPOLL_CTL_ADD, signal_fd,
+                                        &(struct epoll_event){.events = EPOLLIN}))
+        scope_close(&signal_fd);
+
+    siginfo_t ending;
+    struct rusage usage;
+    for (bool signalled = true;;) {
+        if (signalled) {
+            witness_signals(session, program, signal_fd);
+            if (program_ended(program, &ending, &usage))
+                break;
+        }
+        uint64_t timeout_ns = session_step(session);
+        signalled = await_work(session->recording, signal_fd, timeout_ns);
+    }
+    session_close(session, &ending, &usage);
+
+    /* It may have stopped along with the program, and not have been woken with it. */
+    struct procfs_stat supervisor;
+    if (procfs_process_stat(getppid(), &supervisor) && supervisor.state == 'T')
+        kill(session->job->supervisor, SIGCONT);
+}
+
+void recorder_run(const struct job *job, int ready_fd)
+{
+    struct program program;
+    AUTO_ERROR struct error *error = program_fork(&program, job, ready_fd);
+    close(ready_fd);
+    if (error)
+        return;
+
+    /* "pkill prof-run" must not look like a signal to the group. */
+    prctl(PR_SET_NAME, "prof-recorder");
+    /* Yama lets only ancestors read a process's memory, so orphans must stay ours. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    program_disown_descriptors(program.channel);
+
+    struct session session;
+    session_open(&session, job, program.pid);
+    int errnum = program_release(&program);
+    if (errnum) {
+        session_discard(&session);
+        program_explain(job, errnum);
+        return;
+    }
+    session_begin(&session);
+    record_to_end(&session, program.pid);
+}

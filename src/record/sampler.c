@@ -1,0 +1,142 @@
+#include "record/sampler.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "base/scope.h"
+#include "record/procfs.h"
+#include "unwind/x86_64.h"
+
+static struct perf_event_attr software_event(uint64_t config, bool kernel, bool at_exec)
+{
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .type = PERF_TYPE_SOFTWARE,
+        .config = config,
+        .exclude_kernel = !kernel,
+        .exclude_hv = true,
+        .disabled = at_exec,
+        .enable_on_exec = at_exec,
+        .task = true,
+        .watermark = true,
+        .wakeup_watermark = 1,
+    };
+}
+
+static struct perf_event_attr timer_event(const struct sampling *sampling,
+                                          const struct ring_plan *plan, bool at_exec)
+{
+    struct perf_event_attr attr =
+        software_event(PERF_COUNT_SW_TASK_CLOCK, sampling->kernel, at_exec);
+    attr.sample_period = sampling->period_ns;
+    attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = ARCH_PERF_REGISTERS;
+    attr.sample_stack_user = (uint32_t)plan->copy_size;
+    attr.sample_id_all = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = true;
+    attr.use_clockid = true;
+    attr.clockid = CLOCK_MONOTONIC;
+    if (!plan->eager)
+        attr.wakeup_watermark = (uint32_t)(plan->pages * (size_t)getpagesize() / 2);
+    return attr;
+}
+
+static int event_open(struct perf_event_attr attr, pid_t tid)
+{
+    return (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool under_seccomp(void)
+{
+    AUTO(buffer) struct buffer status = {0};
+    return procfs_read(getpid(), "status", &status) && strstr((char *)status.bytes, "Seccomp:\t2");
+}
+
+static struct error *explain_refusal(int errnum)
+{
+    long paranoid = procfs_sysctl("perf_event_paranoid", -2);
+    if (errnum == EACCES && paranoid > 2)
+        return error_new("kernel.perf_event_paranoid is %ld, which forbids all sampling; ask the "
+                         "administrator for 'sysctl kernel.perf_event_paranoid=2'",
+                         paranoid);
+    if (errnum == ENOSYS && !under_seccomp())
+        return error_new(
+            "this kernel or sandbox has no perf_event_open; use a machine whose kernel "
+            "was built with CONFIG_PERF_EVENTS");
+    if ((errnum == EPERM || errnum == ENOSYS) && under_seccomp())
+        return error_new("a seccomp filter, as containers have, blocks perf_event_open (%s); allow "
+                         "that call in the container's profile, or run outside it",
+                         strerror(errnum));
+    if (errnum == EACCES || errnum == EPERM)
+        return error_new("perf_event_open was refused (%s) although kernel.perf_event_paranoid is "
+                         "%ld; ask the administrator whether SELinux or a sandbox forbids it",
+                         strerror(errnum), paranoid);
+    return error_new("perf_event_open failed (%s); rankprof needs Linux 4.18 or later",
+                     strerror(errnum));
+}
+
+struct error *sampling_probe(struct sampling *sampling, unsigned rate)
+{
+    const struct ring_plan plan = {.pages = 1, .copy_size = 512};
+    for (int kernel = 1; kernel >= 0; kernel--) {
+        *sampling = (struct sampling){SECOND / rate, kernel};
+        AUTO_CLOSE int fd = event_open(timer_event(sampling, &plan, true), 0);
+        if (fd >= 0)
+            return NULL;
+    }
+    *sampling = (struct sampling){0};
+    return explain_refusal(errno);
+}
+
+unsigned sampling_max_rate(void)
+{
+    /* The cap is enforced in whole samples per tick, so stay clear of it. */
+    long cap = procfs_sysctl("perf_event_max_sample_rate", 100000);
+    return (unsigned)MIN(MAX(cap / 2, 1), SAMPLING_MAX_RATE);
+}
+
+static struct error *sampler_open(struct sampler *sampler, const struct sampling *sampling,
+                                  pid_t tid, bool at_exec)
+{
+    if ((sampler->fd = event_open(timer_event(sampling, &sampler->plan, at_exec), tid)) < 0)
+        return error_from_errno("perf_event_open");
+    TRY(ring_init(&sampler->ring, sampler->fd, sampler->plan.pages, true));
+    if (sampler->plan.eager)
+        return NULL;
+    /* The timer's ring gets the same records, but wakes us only for a batch. */
+    if ((sampler->doorbell_fd =
+             event_open(software_event(PERF_COUNT_SW_DUMMY, false, at_exec), tid)) < 0)
+        return error_from_errno("perf_event_open");
+    return ring_init(&sampler->doorbell, sampler->doorbell_fd, 1, false);
+}
+
+struct error *sampler_init(struct sampler *sampler, const struct sampling *sampling, pid_t tid,
+                           struct ring_plan plan, bool at_exec)
+{
+    for (;;) {
+        *sampler = SAMPLER_CLOSED;
+        sampler->plan = plan;
+        struct error *error = sampler_open(sampler, sampling, tid, at_exec);
+        if (!error)
+            return NULL;
+        sampler_deinit(sampler);
+        /* The user's other jobs draw on the same allowance. */
+        if ((error->errnum != EPERM && error->errnum != ENOMEM) || !ring_plan_halve(&plan))
+            return error;
+        error_free(error);
+    }
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+    ring_deinit(&sampler->ring);
+    ring_deinit(&sampler->doorbell);
+    scope_close(&sampler->fd);
+    scope_close(&sampler->doorbell_fd);
+}
+
+uint64_t sampler_on_cpu_ns(const struct sampler *sampler)
+{
+    uint64_t count;
+    return read(sampler->fd, &count, sizeof count) == sizeof count ? count : 0;
+}

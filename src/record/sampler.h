@@ -1,0 +1,43 @@
+/* The perf events of one thread: a timer that samples it, and a doorbell for the threads and
+ * processes it starts. */
+#ifndef RANKPROF_RECORD_SAMPLER_H
+#define RANKPROF_RECORD_SAMPLER_H
+
+#include <sys/types.h>
+
+#include "record/budget.h"
+#include "record/ring.h"
+
+struct sampling {
+    uint64_t period_ns; /* 0 if this machine lets us take no samples */
+    bool kernel;        /* time in the kernel is sampled too */
+};
+
+/* Finds out what we may do. The error names the true cause and the fix. */
+MUST_USE struct error *sampling_probe(struct sampling *sampling, unsigned rate);
+
+/* Faster than this, sampling takes over a tenth of the program's time. */
+#define SAMPLING_MAX_RATE 10000
+
+/* At most that, and what the kernel will not throttle. It lowers its cap by itself under load. */
+unsigned sampling_max_rate(void);
+
+struct sampler {
+    int fd, doorbell_fd;
+    struct ring ring, doorbell;
+    struct ring_plan plan; /* what it got, which can be less than was asked for */
+};
+
+#define SAMPLER_CLOSED ((struct sampler){.fd = -1, .doorbell_fd = -1})
+
+/* Starts at once, or `at_exec`. On failure the sampler is closed; ESRCH means the thread is gone.
+ */
+MUST_USE struct error *sampler_init(struct sampler *sampler, const struct sampling *sampling,
+                                    pid_t tid, struct ring_plan plan, bool at_exec);
+void sampler_deinit(struct sampler *sampler);
+
+/* The thread's time on a CPU since sampler_init, time stolen by a hypervisor included. Works after
+ * the thread's end too. It interrupts a running thread. */
+uint64_t sampler_on_cpu_ns(const struct sampler *sampler);
+
+#endif

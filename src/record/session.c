@@ -1,0 +1,270 @@
+#include "record/session.h"
+
+#include "base/scope.h"
+#include "format/folder.h"
+#include "record/drain.h"
+#include "record/follow.h"
+#include "record/host.h"
+#include "record/watch.h"
+
+#define MEAN_LOOK_GAP (40 * MILLISECOND)
+#define FIRST_LOOK_GAP (2 * MILLISECOND)
+/* A killed job loses at most 2 s or 5% of its run. */
+#define FIRST_SAVE_GAP (250 * MILLISECOND)
+#define USUAL_SAVE_GAP (1500 * MILLISECOND)
+#define SAVES_PER_RUN 25
+
+static struct error *describe_job(const struct job *job, struct rank_info *info)
+{
+    info->rank = job->identity.rank;
+    info->ranks = job->identity.ranks;
+    TRY(text_set(&info->launcher, "%s", job->identity.launcher));
+    TRY(text_set(&info->label, "%s", job->label));
+    for (char **word = job->command; *word; word++)
+        TRY(text_list_add(&info->command, "%s", *word));
+    return host_describe(info);
+}
+
+static void raise_limit(__typeof__(RLIMIT_NOFILE) resource)
+{
+    struct rlimit limit;
+    if (!getrlimit(resource, &limit))
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void choose_sampling(struct session *session)
+{
+    struct recording *recording = session->recording;
+    const struct job *job = session->job;
+    unsigned most = sampling_max_rate(), rate = MIN(job->rate, most);
+    AUTO_ERROR struct error *error = sampling_probe(&recording->sampling, rate);
+    if (error) {
+        notice_warn(
+            &session->notices, TOPIC_SAMPLING,
+            "no samples can be taken, so the profile has times but no functions or lines: %s",
+            error->message);
+        return;
+    }
+    if (rate < job->rate)
+        notice_warn(&session->notices, TOPIC_RATE, "sampling at %u Hz, not %u: %s", rate, job->rate,
+                    rate == SAMPLING_MAX_RATE ? "more would distort the program"
+                                              : "kernel.perf_event_max_sample_rate allows no more");
+    recording->rank.info.period_ns = recording->sampling.period_ns;
+    recording->budget = budget_estimate(job->identity.local_ranks, recording->sampling.period_ns);
+}
+
+static void recording_drop(struct session *session)
+{
+    AUTO_ERROR struct error *error = archive_finish(&session->archive);
+    session->notices.notes = NULL;
+    if (error)
+        notice_warn(&session->notices, TOPIC_ARCHIVE,
+                    "%s; keep that file until you have your report", error->message);
+    if (session->recording) {
+        follow_end_all(session->recording);
+        recording_destroy(TAKE(session->recording));
+    }
+}
+
+static void save(struct session *session, bool last)
+{
+    struct recording *recording = session->recording;
+    struct rank_info *info = &recording->rank.info;
+    info->lost_samples = recording->lost_samples;
+    vector_for_each (thread, &recording->threads)
+        info->lost_samples += account_lost_samples(&(*thread)->account, &recording->sampling);
+    struct rusage own;
+    getrusage(RUSAGE_SELF, &own);
+    info->recorder_rss_bytes = (uint64_t)own.ru_maxrss * KIB;
+    info->recorder_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+
+    AUTO_ERROR struct error *error =
+        (last ? rank_writer_finish : rank_writer_save)(&session->store.writer, &recording->rank);
+    if (error)
+        notice_warn(&session->notices, TOPIC_WRITE,
+                    "%s in %s; the program goes on, but its profile may be incomplete; make room, "
+                    "or use -o",
+                    error->message, session->job->output);
+}
+
+static struct error *try_open(struct session *session, pid_t program)
+{
+    const struct job *job = session->job;
+    TRY(store_init(&session->store, job->output, &job->identity));
+    session->notices.folder = session->store.folder;
+    session->archive =
+        (struct archive){.output = job->output, .launch_folder = session->store.folder};
+
+    TRY(recording_create(&session->notices, &session->recording));
+    session->notices.notes = &session->recording->rank.info.notes;
+    TRY(describe_job(job, &session->recording->rank.info));
+    raise_limit(RLIMIT_MEMLOCK);
+    raise_limit(RLIMIT_NOFILE);
+    choose_sampling(session);
+    TRY(follow_program(session->recording, program));
+    save(session, false);
+    recording_restart_clock(session->recording);
+    return NULL;
+}
+
+void session_open(struct session *session, const struct job *job, pid_t program)
+{
+    *session = (struct session){
+        .job = job,
+        .notices = {.identity = &job->identity},
+        .next_save_ns = FIRST_SAVE_GAP,
+        .random = (uint64_t)program,
+    };
+    AUTO_ERROR struct error *error = try_open(session, program);
+    if (!error)
+        return;
+    recording_drop(session);
+    notice_warn(&session->notices, TOPIC_FOLDER, "%s; the program runs unprofiled%s",
+                error->message, session->store.path ? "" : "; choose another folder with -o");
+}
+
+void session_begin(struct session *session)
+{
+    const char *program = session->job->command[0];
+    if (identity_is_launcher(program))
+        notice_warn(&session->notices, TOPIC_ORDER,
+                    "prof-run belongs after the launcher, as in '%s -n 4 prof-run ./app'; this way "
+                    "round, the ranks on this host are recorded as one and the others not at all",
+                    program);
+    struct recording *recording = session->recording;
+    if (recording && recording->threads.items[0]->schedstat_fd < 0)
+        notice_warn(
+            &session->notices, TOPIC_ACCOUNTS,
+            "this kernel has no /proc/PID/schedstat, so waiting for a CPU counts as blocked");
+}
+
+static void archive_new_modules(struct session *session)
+{
+    struct recording *recording = session->recording;
+    if (session->modules_archived == recording->rank.modules.count)
+        return;
+    vector_for_each (item, &recording->modules) {
+        const struct module *module = *item;
+        if (!module->stored || module->index < session->modules_archived ||
+            !module_needs_saving(module))
+            continue;
+        AUTO_ERROR struct error *error =
+            archive_add(&session->archive, module->fd, module->id, module->path);
+        if (error)
+            notice_warn(&session->notices, TOPIC_ARCHIVE,
+                        "%s; keep that file until you have your report", error->message);
+    }
+    session->modules_archived = recording->rank.modules.count;
+}
+
+static void warn_of_limits(struct session *session)
+{
+    if (session->recording->memory.refused)
+        notice_warn(&session->notices, TOPIC_MEMORY_ACCESS,
+                    "the program's memory may not be read, so deep stacks are cut and blocked time "
+                    "has no call path; 'prof-run --check' says more");
+    if (session->recording->tree.overflowed)
+        notice_warn(
+            &session->notices, TOPIC_LIMIT,
+            "the call tree is full (%d nodes); new call paths keep their innermost function "
+            "only",
+            CALL_TREE_MAX_NODES);
+}
+
+/* Young threads get more looks, since they may not live long. Chance keeps us out of step with the
+ * program. */
+static uint64_t look_gap(struct session *session, uint64_t now)
+{
+    uint64_t age = subtract_or_zero(now, session->recording->newest_thread_ns);
+    uint64_t mean = MIN(MAX(age / 2, FIRST_LOOK_GAP), MEAN_LOOK_GAP);
+    return mean / 2 + random_below(&session->random, mean);
+}
+
+static struct error *try_step(struct session *session)
+{
+    struct recording *recording = session->recording;
+    const uint64_t now = epoch_elapsed(&recording->epoch), newest = recording->newest_thread_ns;
+    TRY(drain_rings(recording));
+    if (now >= session->next_look_ns) {
+        TRY(watch_threads(recording));
+        session->next_look_ns = now + look_gap(session, now);
+    }
+    TRY(follow_catch_up(recording));
+    if (recording->newest_thread_ns != newest) {
+        uint64_t soon = now + look_gap(session, now);
+        session->next_look_ns = MIN(session->next_look_ns, soon);
+    }
+    archive_new_modules(session);
+    warn_of_limits(session);
+
+    if (now >= session->next_save_ns) {
+        TRY(watch_settle(recording));
+        recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
+        save(session, false);
+        session->saved_ns = now;
+        session->next_save_ns = now + MAX(MIN(now, USUAL_SAVE_GAP), now / SAVES_PER_RUN);
+    }
+    return NULL;
+}
+
+uint64_t session_step(struct session *session)
+{
+    if (!session->recording)
+        return SECOND;
+    AUTO_ERROR struct error *error = try_step(session);
+    if (!error)
+        return subtract_or_zero(session->next_look_ns, epoch_elapsed(&session->recording->epoch));
+    recording_drop(session);
+    notice_warn(&session->notices, TOPIC_STOPPED,
+                "recording stopped (%s); the program goes on, and its profile ends at the last "
+                "checkpoint",
+                error->message);
+    return SECOND;
+}
+
+void session_save_soon(struct session *session)
+{
+    session->next_save_ns = MIN(session->next_save_ns, session->saved_ns + FIRST_SAVE_GAP / 2);
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+}
+
+static void finish(struct session *session, const siginfo_t *ending, const struct rusage *usage)
+{
+    struct recording *recording = session->recording;
+    struct rank_info *info = &recording->rank.info;
+    error_free(drain_rings(recording));
+    follow_end_all(recording);
+    vector_for_each (thread, &recording->rank.threads)
+        info->wall_ns = MAX(info->wall_ns, thread->end_ns);
+    info->ending = ending->si_code == CLD_EXITED ? RANK_EXITED : RANK_SIGNALLED;
+    info->status = (uint64_t)ending->si_status;
+    info->cpu_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
+    info->max_rss_bytes = MAX(info->max_rss_bytes, (uint64_t)usage->ru_maxrss * KIB);
+    archive_new_modules(session);
+    save(session, true);
+}
+
+void session_close(struct session *session, const siginfo_t *ending, const struct rusage *usage)
+{
+    const struct job *job = session->job;
+    if (session->recording)
+        finish(session, ending, usage);
+    recording_drop(session);
+    if (session->store.writer.sequence && !job->identity.rank) {
+        bool usual = !strcmp(job->output, FOLDER_DEFAULT);
+        notice_print("profile in %s; to read it: prof-report%s%s", session->store.folder,
+                     usual ? "" : " ", usual ? "" : job->output);
+    }
+    store_deinit(&session->store);
+}
+
+void session_discard(struct session *session)
+{
+    recording_drop(session);
+    store_discard(&session->store, session->job->output);
+    store_deinit(&session->store);
+}

@@ -1,0 +1,191 @@
+/*
+ * A word that is read late can belong to a later call:
+ *
+ *     at the sample        at the reading
+ *     | return to A |      | return to B |   late: gives B -> mid -> f, which never happened
+ *     | 1 MB of mid |      | 1 MB of mid |
+ *     | return to mid, 1 | | return to mid, 2 |   in the copy
+ *     | f           |      | g           |
+ *
+ * A late word is believed if its slot has long held the same value. Any other is in doubt, and
+ * stands only if its call fits the frame inside it and the thread is found, in one reading, with
+ * that word and all the copied return addresses in place. Otherwise the stack is cut there.
+ * Doubt also asks for a copy that reaches the slot or, if none can, for being woken per sample.
+ */
+#include "record/stack_reader.h"
+
+#define FIRST_COPY (16 * KIB)
+#define COPY_STEP (8 * KIB)
+#define MAX_SLOTS 8192
+#define FRESH MILLISECOND
+#define EAGER_SAMPLES 600
+
+/* Readings in a row that make a slot steady. If it holds another value a share p of the time, then
+ * p (1 - p)^64 of samples are wrong, which is below 0.6% for every p. */
+#define STEADY_AFTER_CHANGE 64
+#define STEADY_UNCHANGED 16
+
+/* One walk's view of the thread. */
+struct visit {
+    struct stack_reader *reader;
+    bool stands_still;
+    uint64_t unreadable; /* the last address that could not be read, or 0 */
+};
+
+void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_space *space,
+                       struct live_memory *memory)
+{
+    *reader = (struct stack_reader){tid, space, memory, .copy_size = FIRST_COPY};
+}
+
+void stack_reader_deinit(struct stack_reader *reader)
+{
+    slot_histories_deinit(&reader->slots);
+}
+
+static bool locate(void *context, uint64_t address, struct site *site)
+{
+    const struct visit *visit = context;
+    return address_space_locate(visit->reader->space, address, site);
+}
+
+static bool read_live(void *context, uint64_t address, uint64_t *word)
+{
+    struct visit *visit = context;
+    struct stack_reader *reader = visit->reader;
+    if (live_memory_read(reader->memory, reader->tid, address, word))
+        return true;
+    /* A thread's last samples are unwound after its end. */
+    const struct slot_histories_entry *slot = slot_histories_find(&reader->slots, address);
+    if (slot && !slot->value.changed && !visit->stands_still) {
+        *word = slot->value.word;
+        return true;
+    }
+    visit->unreadable = address;
+    return false;
+}
+
+void stack_reader_blocked(struct stack_reader *reader, uint64_t sp, uint64_t pc, struct walk *walk)
+{
+    struct visit visit = {reader, .stands_still = true};
+    struct registers registers = {0};
+    registers_set(&registers, ARCH_SP, sp);
+    registers_set(&registers, ARCH_PC, pc);
+    live_memory_next_round(reader->memory);
+    walk_stack(walk, &registers,
+               &(struct walk_source){&visit, locate, read_live, .stands_still = true});
+}
+
+static struct error *observe(struct stack_reader *reader, const struct walk_late_word *late,
+                             struct slot_history *history)
+{
+    if (reader->slots.count == MAX_SLOTS)
+        slot_histories_deinit(&reader->slots);
+    struct slot_histories_entry *entry;
+    TRY(slot_histories_insert(&reader->slots, late->address, &entry));
+    struct slot_history *slot = &entry->value;
+    if (slot->streak && slot->word != late->word)
+        *slot = (struct slot_history){.changed = true};
+    if (slot->round != reader->memory->round)
+        slot->streak = MIN(slot->streak + 1, STEADY_AFTER_CHANGE);
+    slot->word = late->word;
+    slot->round = reader->memory->round;
+    *history = *slot;
+    return NULL;
+}
+
+/* The C library's frames at the root are the same whenever they are read. */
+static size_t first_startup_frame(const struct walk *walk)
+{
+    if (!walk->complete || walk->count < 4)
+        return walk->complete ? MAX(walk->count, 3) - 2 : SIZE_MAX;
+    const struct walk_frame *root = &walk->frames[walk->count - 1];
+    bool third =
+        root[-2].site.code == root[-1].site.code && root[-3].site.code != root[-2].site.code;
+    return walk->count - 2 - third;
+}
+
+static bool call_fits(const struct walk *walk, const struct walk_late_word *late,
+                      const struct slot_history *history, bool fresh, bool anchored)
+{
+    if (late->frame >= walk->count || walk->frames[late->frame].slot != late->address)
+        return true; /* a saved register, which the return addresses beyond it vouch for */
+    struct site caller = walk->frames[late->frame].site,
+                callee = walk->frames[late->frame - 1].site;
+    enum edge edge = callee.code ? site_edge(caller, callee) : EDGE_POSSIBLE;
+    return edge == EDGE_PROVEN ||
+           (edge == EDGE_POSSIBLE && fresh && (anchored || history->streak > 2));
+}
+
+/* The copied return addresses. Of a recursion, one is enough. */
+static size_t list_anchors(const struct walk *walk, struct live_word words[LIVE_MAX_COMPARED])
+{
+    size_t count = 0;
+    for (size_t i = MIN(walk->late[0].frame, walk->count);
+         i-- > 1 && count < LIVE_MAX_COMPARED / 2;) {
+        const struct walk_frame *frame = &walk->frames[i];
+        if (frame->slot && (!count || frame->word != words[count - 1].word))
+            words[count++] = (struct live_word){frame->slot, frame->word};
+    }
+    return count;
+}
+
+/* Cuts the walk where it stops being sure. `*doubted` is the farthest address in doubt, or 0. */
+static struct error *judge(struct stack_reader *reader, struct walk *walk, bool fresh,
+                           uint64_t *doubted)
+{
+    struct live_word words[LIVE_MAX_COMPARED];
+    const size_t anchors = list_anchors(walk, words), startup = first_startup_frame(walk);
+    size_t count = anchors, first_doubt = SIZE_MAX, cut = SIZE_MAX;
+    for (const struct walk_late_word *late = walk->late; late < walk->late + walk->late_count;
+         late++) {
+        struct slot_history history;
+        TRY(observe(reader, late, &history));
+        if (late->frame >= startup ||
+            history.streak >= (history.changed ? STEADY_AFTER_CHANGE : STEADY_UNCHANGED))
+            continue;
+        *doubted = MAX(*doubted, late->address);
+        first_doubt = MIN(first_doubt, late->frame);
+        if (cut != SIZE_MAX)
+            continue;
+        if (count < LIVE_MAX_COMPARED && call_fits(walk, late, &history, fresh, anchors))
+            words[count++] = (struct live_word){late->address, late->word};
+        else
+            cut = late->frame;
+    }
+    if (cut > first_doubt && !live_memory_holds(reader->tid, words, count))
+        cut = first_doubt;
+    if (cut < walk->count)
+        walk_cut(walk, cut);
+    return NULL;
+}
+
+struct error *stack_reader_sample(struct stack_reader *reader, const struct sample *sample,
+                                  uint64_t age_ns, size_t max_copy, struct walk *walk)
+{
+    struct visit visit = {.reader = reader};
+    const uint64_t sp = sample->registers.value[ARCH_SP];
+    walk_stack(walk, &sample->registers,
+               &(struct walk_source){&visit, locate, read_live, sample->stack.at,
+                                     sample->stack.left, false});
+    uint64_t doubted = 0;
+    if (walk->late_count)
+        TRY(judge(reader, walk, age_ns < FRESH, &doubted));
+    if (reader->eager_for)
+        reader->eager_for--;
+
+    uint64_t wanted = MAX(doubted, visit.unreadable);
+    if (walk->copy_too_short && !walk->complete)
+        wanted = MAX(wanted, sp + MIN(sample->stack.left + COPY_STEP, max_copy) - 8);
+    if (!wanted)
+        return NULL;
+    if (wanted - sp < max_copy) {
+        size_t size = MIN(roundup(wanted - sp + COPY_STEP / 2, COPY_STEP), max_copy);
+        reader->copy_size = MAX(reader->copy_size, size);
+        if (sample->stack.left < size)
+            live_memory_touch(reader->tid, sp, size);
+    } else if (doubted) {
+        reader->eager_for = EAGER_SAMPLES;
+    }
+    return NULL;
+}

@@ -1,0 +1,169 @@
+#include "record/thread.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+
+#include "base/scope.h"
+#include "record/watch.h"
+
+static void thread_free(struct thread *thread)
+{
+    sampler_deinit(&thread->sampler);
+    scope_close(&thread->schedstat_fd);
+    scope_close(&thread->stat_fd);
+    scope_close(&thread->syscall_fd);
+    stack_reader_deinit(&thread->stacks);
+    weight_index_deinit(&thread->weights);
+    free(thread);
+}
+
+static struct error *claim_record(struct recording *recording, struct thread *thread)
+{
+    struct rank_threads *records = &recording->rank.threads;
+    struct process *process = thread->process;
+    if (records->count >= THREAD_THRIFTY_RECORDS && process->free_lanes.count) {
+        thread->index = process->free_lanes.items[--process->free_lanes.count];
+        struct rank_thread *record = thread_record(recording, thread);
+        thread->earlier = record->ledger;
+        vector_for_each (weight, &record->weights) {
+            struct weight_index_entry *entry;
+            TRY(weight_index_insert(&thread->weights,
+                                    (struct weight_key){weight->node, weight->metric}, &entry));
+        }
+        return NULL;
+    }
+    thread->index = records->count;
+    return rank_threads_push(records, (struct rank_thread){
+                                          .pid = (uint64_t)process->pid,
+                                          .tid = (uint64_t)thread->tid,
+                                          .parent_pid = (uint64_t)process->parent,
+                                          .start_ns = thread->start_ns,
+                                          .end_ns = thread->start_ns,
+                                      });
+}
+
+/* The kernel rounds a start down to 10 ms. The thread is also as old as its accounts. */
+static uint64_t estimate_start(const struct recording *recording, const struct procfs_stat *stat,
+                               const struct procfs_schedstat *schedstat)
+{
+    uint64_t by_accounts = subtract_or_zero(epoch_elapsed(&recording->epoch),
+                                            schedstat->cpu_ns + schedstat->runqueue_ns);
+    return MIN(by_accounts, subtract_or_zero(stat->started_boot_ns + 10 * MILLISECOND,
+                                             recording->epoch.boot_ns));
+}
+
+struct error *thread_begin(struct recording *recording, struct process *process, pid_t tid,
+                           uint64_t start_ns)
+{
+    if (recording->rank.threads.count >= THREAD_MAX_RECORDS && !process->free_lanes.count) {
+        notice_warn(recording->notices, TOPIC_LIMIT,
+                    "the program started more than %d processes; later ones are not profiled",
+                    THREAD_MAX_RECORDS);
+        return NULL;
+    }
+    AUTO_CLOSE int stat_fd = procfs_open(process->pid, tid, "stat");
+    if (stat_fd < 0 && errno == EMFILE)
+        notice_warn(recording->notices, TOPIC_THREADS,
+                    "some threads are not profiled: too many open files; raise 'ulimit -Hn'");
+    struct procfs_stat stat;
+    if (!procfs_stat(stat_fd, &stat) || stat.exiting)
+        return NULL;
+
+    TRY(thread_vector_reserve(&recording->threads, recording->threads.count + 1));
+    struct thread *thread = malloc(sizeof *thread);
+    if (!thread)
+        return error_no_memory();
+    *thread = (struct thread){
+        .process = process,
+        .tid = tid,
+        .sampler = SAMPLER_CLOSED,
+        .stat_fd = take_fd(&stat_fd),
+        .schedstat_fd = procfs_open(process->pid, tid, "schedstat"),
+        .syscall_fd = procfs_open(process->pid, tid, "syscall"),
+    };
+    stack_reader_init(&thread->stacks, tid, &process->space, &recording->memory);
+    struct procfs_schedstat schedstat = {0};
+    procfs_schedstat(thread->schedstat_fd, &schedstat);
+    thread->start_ns = thread->looked_ns =
+        start_ns == THREAD_START_UNKNOWN ? estimate_start(recording, &stat, &schedstat) : start_ns;
+    thread->account.cpu_ns = schedstat.cpu_ns;
+
+    struct error *error = claim_record(recording, thread);
+    if (error) {
+        thread_free(thread);
+        return error;
+    }
+    recording->threads.items[recording->threads.count++] = thread;
+    recording->newest_thread_ns = MAX(recording->newest_thread_ns, thread->start_ns);
+    process->threads++;
+    return watch_describe(recording, thread, &stat);
+}
+
+static struct error *listen_to(struct recording *recording, struct thread *thread, int fd)
+{
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = thread};
+    if (fd >= 0 && epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD, fd, &event))
+        return error_from_errno("epoll_ctl");
+    return NULL;
+}
+
+static const char *remedy(int errnum)
+{
+    if (errnum == EPERM || errnum == ENOMEM)
+        return "; raise 'ulimit -l' or kernel.perf_event_mlock_kb";
+    if (errnum == EACCES)
+        return "; set-user-ID and unreadable programs cannot be sampled";
+    return errnum == EMFILE ? "; raise 'ulimit -Hn'" : "";
+}
+
+struct error *thread_attach(struct recording *recording, struct thread *thread, bool at_exec)
+{
+    struct account *account = &thread->account;
+    struct ring_plan plan =
+        budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager_for);
+    if (!recording->sampling.period_ns ||
+        (thread->attached && plan.pages == thread->planned.pages &&
+         plan.copy_size == thread->planned.copy_size && plan.eager == thread->planned.eager))
+        return NULL;
+
+    if (thread->sampler.fd >= 0) {
+        thread->on_cpu_before += sampler_on_cpu_ns(&thread->sampler);
+        account->unwatched_ns += recording->sampling.period_ns / 2; /* the period under way */
+        sampler_deinit(&thread->sampler);
+    } else {
+        thread->on_cpu_before = account->unwatched_ns = account->cpu_ns;
+    }
+    thread->attached = true;
+    thread->planned = plan;
+    /* Until now nobody heard what it started or mapped. */
+    thread->process->missed_threads = thread->process->suspect_maps = !at_exec;
+
+    AUTO_ERROR struct error *error =
+        sampler_init(&thread->sampler, &recording->sampling, thread->tid, plan, at_exec);
+    if (!error) {
+        TRY(listen_to(recording, thread, thread->sampler.fd));
+        return listen_to(recording, thread, thread->sampler.doorbell_fd);
+    }
+    account->lossy = true;
+    if (error->errnum != ESRCH)
+        notice_warn(recording->notices, TOPIC_THREADS, "some threads are not sampled: %s%s",
+                    error->message, remedy(error->errnum));
+    return NULL;
+}
+
+void thread_end(struct recording *recording, struct thread *thread)
+{
+    struct rank_threads *records = &recording->rank.threads;
+    struct process *process = thread->process;
+    watch_last(recording, thread);
+    recording->lost_samples += account_lost_samples(&thread->account, &recording->sampling);
+    process->threads--;
+
+    if (thread->tid != process->pid) {
+        error_free(u32_vector_push(&process->free_lanes, (uint32_t)thread->index));
+    } else if (thread->index >= THREAD_THRIFTY_RECORDS && thread->index == records->count - 1 &&
+               !thread->account.user_samples) {
+        rank_thread_deinit(&records->items[--records->count]);
+    }
+    thread_free(thread);
+}

@@ -1,0 +1,25 @@
+/* One followed thread, from its start to its end. */
+#ifndef RANKPROF_RECORD_THREAD_H
+#define RANKPROF_RECORD_THREAD_H
+
+#include "record/recording.h"
+
+/* From this many records on, a thread continues the record of an ended one of its process, and a
+ * process that ends with no sample leaves none. */
+#define THREAD_THRIFTY_RECORDS 1024
+#define THREAD_MAX_RECORDS 32768
+
+#define THREAD_START_UNKNOWN UINT64_MAX
+
+/* Adds it to the recording, with no sampler yet. One that is gone already is left out. */
+MUST_USE struct error *thread_begin(struct recording *recording, struct process *process, pid_t tid,
+                                    uint64_t start_ns);
+
+/* Gives it the sampler that the budget and its stacks call for. Drain its ring first. */
+MUST_USE struct error *thread_attach(struct recording *recording, struct thread *thread,
+                                     bool at_exec);
+
+/* Closes its record and frees it. The caller takes it off the list. */
+void thread_end(struct recording *recording, struct thread *thread);
+
+#endif

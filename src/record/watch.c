@@ -1,0 +1,201 @@
+#include "record/watch.h"
+
+#include "base/scope.h"
+#include "record/host.h"
+
+/* Looks further apart than this mean that we were stopped, and saw nothing in between. */
+#define LONGEST_FAIR_GAP (250 * MILLISECOND)
+
+static struct error *text_update(char **text, const char *value)
+{
+    return value && (!*text || strcmp(*text, value) != 0) ? text_set(text, "%s", value) : NULL;
+}
+
+struct error *watch_describe(struct recording *recording, struct thread *thread,
+                             const struct procfs_stat *stat)
+{
+    struct rank_thread *record = thread_record(recording, thread);
+    TRY(text_update(&record->name, stat->name));
+    TRY(text_update(&record->program, thread->process->program));
+    __typeof__(thread->cpus) cpus;
+    if (sched_getaffinity(thread->tid, sizeof cpus, cpus) ||
+        !memcmp(cpus, thread->cpus, sizeof cpus))
+        return NULL;
+    memcpy(thread->cpus, cpus, sizeof cpus);
+    return host_format_cpus(cpus, sizeof cpus, &record->cpus);
+}
+
+static bool read_accounts(struct thread *thread)
+{
+    struct procfs_schedstat schedstat = {0};
+    struct procfs_stat stat;
+    if (thread->schedstat_fd < 0 && procfs_stat(thread->stat_fd, &stat))
+        schedstat.cpu_ns = stat.user_ns + stat.kernel_ns;
+    else if (!procfs_schedstat(thread->schedstat_fd, &schedstat))
+        return false;
+    thread->account.cpu_ns = schedstat.cpu_ns;
+    thread->account.runqueue_ns = schedstat.runqueue_ns;
+    thread->slices = schedstat.slices;
+    return true;
+}
+
+/* False if the thread has begun to exit. */
+static bool read_details(struct thread *thread, struct procfs_stat *stat)
+{
+    if (!procfs_stat(thread->stat_fd, stat))
+        return false;
+    thread->account.ticked_user_ns = stat->user_ns;
+    thread->account.ticked_kernel_ns = stat->kernel_ns;
+    thread->rss_bytes = stat->rss_bytes;
+    return !stat->exiting;
+}
+
+static uint64_t on_cpu_ns(const struct thread *thread)
+{
+    return thread->sampler.fd < 0 ? 0 : thread->on_cpu_before + sampler_on_cpu_ns(&thread->sampler);
+}
+
+/* The scheduler leaves a hypervisor's share out of every account, and perf does not. */
+static void read_stolen(struct thread *thread)
+{
+    uint64_t before = on_cpu_ns(thread);
+    if (read_accounts(thread))
+        thread->account.stolen_ns = subtract_or_zero(before, thread->account.cpu_ns);
+}
+
+static void write_ledger(struct recording *recording, struct thread *thread, uint64_t now)
+{
+    struct rank_thread *record = thread_record(recording, thread);
+    record->end_ns = MAX(now, thread->start_ns + thread->account.cpu_ns);
+    record->ledger =
+        account_ledger(&thread->account, &recording->sampling, record->end_ns - thread->start_ns);
+    for (int state = 0; state < RANK_STATE_COUNT; state++)
+        record->ledger.ns[state] += thread->earlier.ns[state];
+}
+
+static struct error *find_blocked_path(struct recording *recording, struct thread *thread)
+{
+    uint64_t sp, pc, slices = thread->slices;
+    thread->activity = procfs_syscall(thread->syscall_fd, &sp, &pc);
+    if (thread->activity != PROCFS_BLOCKED)
+        return NULL;
+    thread->blocked_node = RANK_ROOT_NODE;
+    for (bool again = true; again;) {
+        stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
+        TRY(recording_mend_maps(recording, thread->process, &again));
+    }
+    if (!recording->walk.count) /* within exec */
+        return NULL;
+    /* If it woke meanwhile its stack may have moved. Dropping the look would slight short sleeps.
+     */
+    if (!read_accounts(thread) || thread->slices != slices) {
+        walk_cut(&recording->walk, 1);
+        thread->slices = slices;
+    }
+    return call_tree_add(&recording->tree, &recording->walk, &thread->blocked_node);
+}
+
+static struct error *look_at(struct recording *recording, struct thread *thread)
+{
+    const uint64_t now = epoch_elapsed(&recording->epoch), gap = now - thread->looked_ns;
+    const uint64_t slices = thread->slices, cpu_ns = thread->account.cpu_ns;
+    const uint64_t blocked_ns = thread_record(recording, thread)->ledger.ns[RANK_BLOCKED];
+    /* Where there is a sampler, its last record has the exact time of the end. */
+    if (!read_accounts(thread)) {
+        thread->ended |= thread->sampler.fd < 0 || gap > LONGEST_FAIR_GAP;
+        thread->process->missed_threads = true;
+        return NULL;
+    }
+    thread->looked_ns = now;
+    bool slept_on = thread->activity == PROCFS_BLOCKED && slices && thread->slices == slices;
+
+    if (thread->account.cpu_ns != cpu_ns || thread->sampler.fd < 0) {
+        struct procfs_stat stat;
+        if (now - thread->detailed_ns >= MIN(TIMELINE_FIRST_STEP, (now - thread->start_ns) / 2)) {
+            thread->detailed_ns = now;
+            if (read_details(thread, &stat))
+                TRY(watch_describe(recording, thread, &stat));
+            else
+                thread->ended |= thread->sampler.fd < 0;
+        }
+    }
+    write_ledger(recording, thread, now);
+    struct rank_thread *record = thread_record(recording, thread);
+    TRY(timeline_add_mark(record, now));
+
+    if (thread->sampler.fd < 0) {
+        /* Nobody tells us what it starts. */
+        thread->process->missed_children = true;
+        thread->process->missed_maps |= !recording->sampling.period_ns;
+        return NULL;
+    }
+    if (!slept_on)
+        TRY(find_blocked_path(recording, thread));
+    if (gap > LONGEST_FAIR_GAP && !slept_on) {
+        uint64_t unseen = subtract_or_zero(record->ledger.ns[RANK_BLOCKED], blocked_ns);
+        return recording_add(recording, thread, RANK_ROOT_NODE, RANK_BLOCKED, now - gap / 2,
+                             unseen);
+    }
+    if (thread->activity != PROCFS_BLOCKED)
+        return NULL;
+    return recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - gap / 2, gap);
+}
+
+static struct error *note_memory(struct recording *recording, uint64_t now)
+{
+    uint64_t largest = 0;
+    vector_for_each (thread, &recording->threads) {
+        largest = MAX(largest, (*thread)->rss_bytes);
+        (*thread)->rss_bytes = 0;
+    }
+    if (!largest) /* nothing ran, so nothing changed */
+        return NULL;
+    recording->rank.info.max_rss_bytes = MAX(recording->rank.info.max_rss_bytes, largest);
+    return timeline_add_memory(&recording->timeline, now, largest);
+}
+
+struct error *watch_threads(struct recording *recording)
+{
+    vector_for_each (thread, &recording->threads)
+        if (!(*thread)->ended)
+            TRY(look_at(recording, *thread));
+    return note_memory(recording, epoch_elapsed(&recording->epoch));
+}
+
+struct error *watch_settle(struct recording *recording)
+{
+    vector_for_each (item, &recording->threads) {
+        struct thread *thread = *item;
+        struct procfs_stat stat;
+        if (!read_details(thread, &stat))
+            continue;
+        TRY(watch_describe(recording, thread, &stat));
+        read_stolen(thread);
+        write_ledger(recording, thread, epoch_elapsed(&recording->epoch));
+    }
+    return note_memory(recording, epoch_elapsed(&recording->epoch));
+}
+
+void watch_last(struct recording *recording, struct thread *thread)
+{
+    struct account *account = &thread->account;
+    struct rank_thread *record = thread_record(recording, thread);
+    uint64_t end_ns = thread->end_ns ? thread->end_ns : epoch_elapsed(&recording->epoch);
+    struct procfs_stat stat = {0};
+    read_details(thread, &stat);
+    if (stat.state) {
+        error_free(watch_describe(recording, thread, &stat));
+        read_stolen(thread);
+    } else {
+        /* /proc has forgotten it. Since the last look it did what it was doing then. */
+        error_free(text_update(&record->program, thread->process->program));
+        account->cpu_ns =
+            MAX(account->cpu_ns, subtract_or_zero(on_cpu_ns(thread), account->stolen_ns));
+        uint64_t blocked_ns = record->ledger.ns[RANK_BLOCKED] - thread->earlier.ns[RANK_BLOCKED];
+        if (thread->activity == PROCFS_RUNNABLE)
+            account->runqueue_ns =
+                MAX(account->runqueue_ns,
+                    subtract_or_zero(end_ns, thread->start_ns + account->cpu_ns + blocked_ns));
+    }
+    write_ledger(recording, thread, end_ns);
+}

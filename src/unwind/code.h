@@ -1,0 +1,76 @@
+/*
+ * What the unwinder knows about the code of one ELF file, worked out once per address.
+ * Addresses are the file's virtual addresses. Running out of memory makes answers "unknown".
+ */
+#ifndef RANKPROF_UNWIND_CODE_H
+#define RANKPROF_UNWIND_CODE_H
+
+#include <elfutils/libdw.h>
+
+#include "base/map.h"
+#include "binary/binary.h"
+#include "unwind/rule.h"
+
+/* Fetches instructions. Not taken from the mapped file, whose pages would then count as ours. */
+typedef bool code_reader(void *context, uint64_t file_offset, void *bytes, size_t size);
+
+struct code_range {
+    uint64_t start, end;
+    uint64_t file_offset;
+};
+DEFINE_VECTOR(code_ranges, struct code_range);
+
+struct code_facts {
+    uint32_t rule;  /* index plus 1, or 0 until asked */
+    uint32_t call;  /* enum arch_call plus 1, or 0 until asked */
+    int64_t target; /* of a direct call, from its return address */
+};
+DEFINE_MAP(code_sites, uint64_t, struct code_facts);
+DEFINE_MAP(code_rules, struct rule, bool);
+
+/* All zeroes is code about which nothing is known. */
+struct code {
+    Elf *elf;
+    code_reader *read;
+    void *context;
+    uint64_t entry;
+    struct code_ranges segments, stubs;
+    struct function_starts starts;
+    Dwarf_CFI *eh_frame;
+    bool debug_frame_unread;
+    Dwarf *dwarf;
+    struct code_sites sites;
+    struct code_rules rules;
+};
+
+/* `elf` must outlive the code. */
+MUST_USE struct error *code_init(struct code *code, Elf *elf, code_reader *read, void *context);
+void code_deinit(struct code *code);
+
+/* The executable segment that holds an address, or NULL. */
+const struct code_range *code_segment(const struct code *code, uint64_t address);
+
+/* Valid until the next call for this code. */
+const struct rule *code_rule(struct code *code, uint64_t address);
+
+/* An instruction, by one of its bytes. That of a caller is the last byte of its call. */
+struct site {
+    struct code *code;
+    uint64_t address;
+};
+
+bool site_is_call(struct site site);
+
+enum edge {
+    EDGE_MISMATCH, /* no call, or one to another function, which may have jumped on */
+    EDGE_POSSIBLE, /* through a pointer or a PLT stub */
+    EDGE_PROVEN,
+};
+
+/* Whether the call at `caller` leads to the function that holds `callee`. */
+enum edge site_edge(struct site caller, struct site callee);
+
+/* The distance from SP to the CFA, if the function moved SP in its prologue only; else 0. */
+uint64_t site_fixed_frame_size(struct site site);
+
+#endif

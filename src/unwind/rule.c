@@ -1,0 +1,81 @@
+#include "unwind/rule.h"
+
+#include <assert.h>
+
+static_assert(sizeof(struct rule) == 8 + 8 * (1 + ARCH_REGISTERS), "no padding");
+
+void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= 1U << number;
+    registers->in_memory &= ~(1U << number);
+}
+
+void registers_set_address(struct registers *registers, unsigned number, uint64_t address)
+{
+    registers_set(registers, number, address);
+    registers->in_memory |= 1U << number;
+}
+
+enum rule_outcome registers_get(struct registers *registers, unsigned number,
+                                const struct memory *memory, uint64_t *value)
+{
+    if (!(registers->known >> number & 1))
+        return RULE_NO_REGISTER;
+    *value = registers->value[number];
+    if (registers->in_memory >> number & 1) {
+        if (!memory->read(memory->context, *value, value))
+            return RULE_NO_MEMORY;
+        registers_set(registers, number, *value);
+    }
+    return RULE_DONE;
+}
+
+void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *registers,
+                   const struct memory *memory)
+{
+    /* Every formula speaks of the callee's registers, so none is changed before all are read. */
+    uint64_t results[ARCH_REGISTERS];
+    uint32_t failed = 0;
+    for (unsigned i = 0; i < rule->count; i++) {
+        const struct rule_formula *formula = &rule->saved[i];
+        uint64_t base = cfa;
+        if (formula->base != RULE_CFA &&
+            registers_get(registers, formula->base, memory, &base) != RULE_DONE)
+            failed |= 1U << formula->target;
+        results[i] = base + (uint64_t)(int64_t)formula->offset;
+    }
+    registers->known &= ARCH_CALLEE_SAVED;
+    registers_set(registers, ARCH_SP, cfa);
+    for (unsigned i = 0; i < rule->count; i++) {
+        if (rule->saved[i].load)
+            registers_set_address(registers, rule->saved[i].target, results[i]);
+        else
+            registers_set(registers, rule->saved[i].target, results[i]);
+    }
+    registers->known &= ~failed;
+}
+
+enum rule_outcome rule_apply(const struct rule *rule, struct registers *registers,
+                             const struct memory *memory)
+{
+    uint64_t cfa;
+    enum rule_outcome outcome = registers_get(registers, rule->cfa.base, memory, &cfa);
+    if (outcome != RULE_DONE)
+        return outcome;
+    cfa += (uint64_t)(int64_t)rule->cfa.offset;
+    if (rule->cfa.load && !memory->read(memory->context, cfa, &cfa))
+        return RULE_NO_MEMORY;
+    rule_apply_at(rule, cfa + (uint64_t)(int64_t)rule->cfa_addend, registers, memory);
+    return RULE_DONE;
+}
+
+struct rule rule_at_entry(void)
+{
+    return (struct rule){
+        .kind = RULE_CALL,
+        .count = 1,
+        .cfa = {.base = ARCH_SP, .offset = 8},
+        .saved = {{.target = ARCH_PC, .base = RULE_CFA, .offset = -8, .load = true}},
+    };
+}

@@ -1,0 +1,72 @@
+/*
+ * The unwinder's core: a rule says how to get from a frame's registers to its caller's.
+ * Needs libc only, allocates nothing and is safe in a signal handler.
+ */
+#ifndef RANKPROF_UNWIND_RULE_H
+#define RANKPROF_UNWIND_RULE_H
+
+#include <stdbool.h>
+
+#include "unwind/x86_64.h"
+
+#define RULE_CFA ARCH_REGISTERS /* as a base: the frame's canonical address */
+
+/* target = base + offset, or the word stored at that address. */
+struct rule_formula {
+    int32_t offset;
+    uint8_t target;
+    uint8_t base;
+    uint16_t load;
+};
+
+enum rule_kind {
+    RULE_NONE,   /* no usable unwind information */
+    RULE_CALL,   /* the caller stopped after a call */
+    RULE_SIGNAL, /* the caller was interrupted, at any instruction */
+    RULE_ROOT,   /* a thread's entry: there is no caller */
+};
+
+/* No padding, so that rules can be interned. */
+struct rule {
+    uint16_t kind;
+    uint16_t count;
+    int32_t cfa_addend; /* added after the load */
+    struct rule_formula cfa;
+    struct rule_formula saved[ARCH_REGISTERS];
+};
+
+/* A saved register is fetched only once something needs it: most never are. */
+struct registers {
+    uint64_t value[ARCH_REGISTERS];
+    uint32_t known;     /* bits by register */
+    uint32_t in_memory; /* of those, the ones whose `value` is still their address */
+};
+
+struct memory {
+    bool (*read)(void *context, uint64_t address, uint64_t *word);
+    void *context;
+};
+
+enum rule_outcome {
+    RULE_DONE,
+    RULE_NO_REGISTER,
+    RULE_NO_MEMORY,
+};
+
+void registers_set(struct registers *registers, unsigned number, uint64_t value);
+void registers_set_address(struct registers *registers, unsigned number, uint64_t address);
+enum rule_outcome registers_get(struct registers *registers, unsigned number,
+                                const struct memory *memory, uint64_t *value);
+
+/* Turns a frame's registers into its caller's, or leaves their meaning unchanged. */
+enum rule_outcome rule_apply(const struct rule *rule, struct registers *registers,
+                             const struct memory *memory);
+
+/* The same for a frame whose canonical address was found by other means. */
+void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *registers,
+                   const struct memory *memory);
+
+/* For a function that has not touched the stack. */
+struct rule rule_at_entry(void);
+
+#endif

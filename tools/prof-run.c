@@ -1,0 +1,133 @@
+/* prof-run: options and exit status. */
+#include <getopt.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/scope.h"
+#include "format/folder.h"
+#include "record/check.h"
+#include "record/notice.h"
+#include "record/supervisor.h"
+
+#define DEFAULT_RATE 307 /* a prime, out of step with every kernel tick */
+#define MAX_LABEL 200
+
+static const char usage[] =
+    "Usage: mpirun -n 64 prof-run [OPTION...] [--] PROGRAM [ARG...]\n"
+    "Run a program as it is, and record where its time goes. Read that with prof-report.\n"
+    "\n"
+    "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT
+    "); none is ever overwritten\n"
+    "  -F, --rate HZ      samples per second and thread (default 307, at most 10000)\n"
+    "      --label TEXT   a name for this launch, to give to prof-report\n"
+    "      --check        say what works on this machine, and how to fix the rest\n"
+    "  -h, --help         show this help\n"
+    "      --version      show the version\n"
+    "\n"
+    "It ends as the program did. Its own failures are 125, 126 (cannot execute) and\n"
+    "127 (not found). More: man prof-run\n";
+
+enum action {
+    RUN,
+    CHECK,
+    HELP = 'h',
+    VERSION,
+    LABEL,
+};
+
+static struct error *parse_rate(const char *text, struct job *job)
+{
+    char *end;
+    unsigned long rate = strtoul(text, &end, 10);
+    if (*end || *text < '0' || *text > '9' || !rate)
+        return error_new("-F takes a whole number of samples per second, such as 1000, not '%s'",
+                         text);
+    job->rate = (unsigned)MIN(rate, UINT32_MAX);
+    return NULL;
+}
+
+static struct error *parse_options(int argc, char **argv, struct job *job, enum action *action)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"rate", required_argument, NULL, 'F'},
+        {"label", required_argument, NULL, LABEL},
+        {"check", no_argument, NULL, CHECK},
+        {"help", no_argument, NULL, HELP},
+        {"version", no_argument, NULL, VERSION},
+        {0},
+    };
+    for (int option, at = 1; (option = getopt_long(argc, argv, "+:o:F:h", options, NULL)) != -1;
+         at = optind) {
+        if (option == 'o')
+            job->output = optarg;
+        else if (option == 'F')
+            TRY(parse_rate(optarg, job));
+        else if (option == LABEL)
+            job->label = optarg;
+        else if (option == ':')
+            return error_new("option '%s' needs a value", argv[at]);
+        else if (option == '?')
+            return error_new("unknown option '%s'; the program's own options go after its name",
+                             argv[at]);
+        else
+            *action = (enum action)option;
+    }
+    job->command = argv + optind;
+    if (!*job->output)
+        return error_new("-o needs the name of a folder");
+    if (strlen(job->label) > MAX_LABEL)
+        return error_new("a label may have %d bytes at most", MAX_LABEL);
+    if (*action == RUN && !*job->command)
+        return error_new("no program given, as in 'mpirun prof-run ./app'");
+    return NULL;
+}
+
+/* Ends as the program did. It has left its own core dump, if any. */
+static int end_like(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    int number = WTERMSIG(status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    return 128 + number;
+}
+
+/* Under a launcher, rank 0 speaks for all unless another rank has bad news. */
+static int check(const struct job *job)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return STATUS_FAILED;
+    bool works = check_machine(job, out);
+    if (!fclose(out) && (!job->identity.rank || !works))
+        fputs(text, stdout);
+    return works ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {.output = FOLDER_DEFAULT, .label = "", .rate = DEFAULT_RATE};
+    identity_detect(&job.identity);
+    enum action action = RUN;
+    AUTO_ERROR struct error *error = parse_options(argc, argv, &job, &action);
+    if (error) {
+        notice_fatal(&job.identity, "%s; see 'prof-run --help'", error->message);
+        return STATUS_FAILED;
+    }
+    if (action == CHECK)
+        return check(&job);
+    if (action == RUN)
+        return end_like(supervisor_run(&job));
+    if (!job.identity.rank)
+        fputs(action == HELP ? usage : "prof-run (rankprof) " RANKPROF_VERSION "\n", stdout);
+    return EXIT_SUCCESS;
+}
