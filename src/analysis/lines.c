@@ -176,8 +176,11 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
             TRY(find_source(analysis, line, &doubts, &row.source));
         }
         /* A narrow table has no room for both the source and the function. */
-        if (names.count)
-            row.shown = row.source ? row.source : row.function.label;
+        row.shown = row.source;
+        if (row.file && !row.source)
+            TRY(table_print(table, &row.shown, "(in %s)", row.function.label));
+        else if (!row.file && names.count)
+            row.shown = TAKE(row.function.label);
         TRY(table_add(table, &row, sizeof row, 0));
     }
     if (!names.count)

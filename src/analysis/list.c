@@ -12,7 +12,7 @@ struct row {
 
 const struct column list_columns[] = {
     {"launch", "launch", CELL(PATH, launch)},  {"label", "label", CELL(TEXT, label)},
-    {"started", NULL, CELL(TEXT, started)},    {NULL, "started", CELL(TEXT, minute), .spare = 1},
+    {"started", NULL, CELL(TEXT, started)},    {NULL, "started", CELL(TEXT, minute)},
     {"ranks", "ranks", CELL(COUNT, ranks)},    {"ranks_present", NULL, CELL(COUNT, ranks_present)},
     {"wall_s", "wall", CELL(SECONDS, wall_s)}, {"state", "state", CELL(TEXT, state)},
     {"partial", NULL, CELL(FLAG, partial)},    {"command", "command", CELL(TEXT, command)},

@@ -85,7 +85,7 @@ static struct error *find_costly_parts(struct table *table)
     return NULL;
 }
 
-/* The function with the most self time among those that mostly run, outside MPI and OpenMP. */
+/* The function with the most self time among those that mostly run, outside the runtimes. */
 static struct error *find_hot_function(struct table *table)
 {
     const struct table *functions = &table->sections[SUMMARY_FUNCTIONS];
@@ -94,8 +94,8 @@ static struct error *find_hot_function(struct table *table)
         const char *name = text(functions, i, "function");
         const char *path = text(functions, i, "module_path");
         if (!path || !(number(functions, i, "cpu_s") > row.cost_s / 2) ||
-            origin_of_module(basename(path)) != ORIGIN_OTHER ||
-            origin_of_function(name) != ORIGIN_OTHER)
+            origin_is_runtime(origin_of_module(basename(path))) ||
+            origin_is_runtime(origin_of_function(name)))
             continue;
         row.kind = "function";
         row.advice = "--callers shows who calls it, and --lines where the time goes";

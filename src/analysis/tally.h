@@ -38,12 +38,12 @@ struct tally_cells tally_cells(struct tally tally, const struct whole *whole);
 /* clang-format off */
 #define SHARE_COLUMNS                                                                              \
     {"share", "share", CELL(SHARE, time.share)},                                                   \
-    {NULL, "", CELL(BAR, time.share), .spare = 3},                                                 \
+    {NULL, "", CELL(BAR, time.share), .spare = 2},                                                 \
     {"share_error", "+/-", CELL(SHARE, time.share_error), .spare = 6}
 #define SPREAD_COLUMNS                                                                             \
-    {"min_s", "min", CELL(SECONDS, time.min_s), .spare = 2, .across_ranks = true},                 \
+    {"min_s", "min", CELL(SECONDS, time.min_s), .spare = 3, .across_ranks = true},                 \
     {"mean_s", NULL, CELL(SECONDS, time.mean_s)},                                                  \
-    {"max_s", "max", CELL(SECONDS, time.max_s), .spare = 2, .across_ranks = true},                 \
+    {"max_s", "max", CELL(SECONDS, time.max_s), .spare = 3, .across_ranks = true},                 \
     {"max_rank", "at", CELL(ID, time.max_rank), .spare = 5, .across_ranks = true}
 /* clang-format on */
 

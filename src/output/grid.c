@@ -51,7 +51,7 @@ static struct error *tell_apart(struct shortenings *seen, const struct layout *l
     if (!number->value)
         number->value = ++alias->value.others + 1;
     char mark[AMOUNT_SIZE];
-    snprintf(mark, sizeof mark, " #%u", number->value);
+    snprintf(mark, sizeof mark, " ~%u", number->value);
     TRY(layout_cell(layout, row, slot->column, subtract_or_zero(slot->width, strlen(mark)), text));
     return text_set(text, "%s%s", *text, mark);
 }

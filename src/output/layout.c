@@ -7,7 +7,7 @@
 #include "output/printable.h"
 
 /* A spare column is shown only while the texts keep this much room. */
-#define ROOM_FOR_TEXT 34
+#define ROOM_FOR_TEXT 30
 #define ROOM_FOR_TREE 48
 #define ROOM_FOR_PATH 22
 #define LEAST_ROOM 8

@@ -1,5 +1,6 @@
 #include "output/printable.h"
 
+#include <ctype.h>
 #include <wchar.h>
 
 #include "base/buffer.h"
@@ -7,6 +8,7 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ELLIPSIS "..."
+#define LEAST_OF_A_CLASS 4
 #define LAST_CHARACTER 0x10ffff
 
 struct character {
@@ -150,20 +152,46 @@ static char *after_scope(char *name)
 static void replace_all(char *text, const char *old, const char *shorter)
 {
     size_t size = strlen(shorter);
-    for (char *at = text; (at = strstr(at, old)); at += size) {
+    for (char *at = text; (at = strstr(at, old)); at += subtract_or_zero(size, 1)) {
         memmove(at + size, at + strlen(old), strlen(at + strlen(old)) + 1);
         memmove(at, shorter, size);
     }
 }
 
-/* Drops outer scopes until the name fits. */
-static void drop_scopes(char *name, size_t width, bool keep_class)
+/* The function's own name and the scope around it, which is its class if it has one. */
+static char *last_two_parts(char *name)
 {
-    for (char *rest; printable_width(name) > width && (rest = after_scope(name));) {
-        if (keep_class && !after_scope(rest))
-            return;
-        memmove(name, rest, strlen(rest) + 1);
+    for (char *rest; (rest = after_scope(name)) && after_scope(rest);)
+        name = rest;
+    return name;
+}
+
+/* "Field<Foam::Vector<double>>" becomes "Field<Vector<double>>". */
+static void drop_scopes_of_arguments(char *name)
+{
+    char *out = name;
+    for (const char *at = name; *at; at++) {
+        char *word = out;
+        if (text_starts_with(at, "::"))
+            while (word > name && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
+                word--;
+        if (word < out && word > name && strchr("< ", word[-1])) {
+            out = word;
+            at++;
+        } else {
+            *out++ = *at;
+        }
     }
+    *out = '\0';
+}
+
+/* Drops a closing "(file.c:12)" that would take the room of the name itself. */
+static void drop_long_remark(char *name, size_t width)
+{
+    char *remark = strrchr(name, '(');
+    if (remark && remark > name && remark[-1] == ' ' && remark[strlen(remark) - 1] == ')' &&
+        printable_width(remark) > width / 3)
+        remark[-1] = '\0';
 }
 
 void printable_shorten_function(char *name, size_t width)
@@ -172,16 +200,25 @@ void printable_shorten_function(char *name, size_t width)
         return;
     replace_all(name, "(anonymous namespace)::", "");
     replace_all(name, "std::__cxx11::", "std::");
-    for (size_t depth = empty_templates(name, SIZE_MAX); depth && printable_width(name) > width;)
-        depth = empty_templates(name, depth);
-    drop_scopes(name, width, true);
-    if (printable_width(name) > width)
+    replace_all(name, "> >", ">>");
+    drop_scopes_of_arguments(name);
+    if (printable_width(last_two_parts(name)) > width) {
+        drop_long_remark(name, width);
         replace_all(name, "[OpenMP region]", "[OMP]");
-    /* "operator()" or "solve" alone says less than a piece of its class's name beside it. */
-    const char *last = after_scope(name);
-    if (last && !operator_length(last) && printable_width(last) + 8 > width)
-        drop_scopes(name, width, false);
-    last = after_scope(name);
-    size_t tail = last ? printable_width(last) + strlen("::" ELLIPSIS) : width;
-    printable_cut(name, width, tail < width ? width - tail : width / 2);
+    }
+    size_t depth = empty_templates(name, SIZE_MAX);
+    while (depth && printable_width(last_two_parts(name)) > width)
+        depth = empty_templates(name, depth);
+    while (printable_width(name) > width && last_two_parts(name) != name) {
+        const char *rest = after_scope(name);
+        memmove(name, rest, strlen(rest) + 1);
+    }
+
+    /* "solve" alone says less than with a piece of its class's name, where there is room for one.
+     */
+    const char *own = after_scope(name);
+    size_t head = own ? subtract_or_zero(width, printable_width(own) + strlen(ELLIPSIS "::")) : 0;
+    if (own && head < LEAST_OF_A_CLASS && printable_width(name) > width)
+        memmove(name, own, strlen(own) + 1);
+    printable_cut(name, width, head < LEAST_OF_A_CLASS ? width / 2 : head);
 }

@@ -34,21 +34,23 @@ static void keep_lines_only(struct table *lines)
     lines->rows.count = kept;
 }
 
-static struct error *print_quality(const struct screen *screen, const struct quality *quality)
+static struct error *print_quality(const struct screen *screen, const struct profile *profile)
 {
+    const struct quality *quality = &profile->quality;
     double complete = quality_complete_stacks(quality);
     AUTO_FREE char *stacks = NULL;
     /* Rounded down, so that 100% means all. */
     if (!isnan(complete))
         TRY(text_set(&stacks, ", %g%% of stacks complete", floor(1000 * complete) / 10));
-    return screen_line(screen, STYLE_FAINT, "Seconds per rank. %zu samples%s, %zu lost%s.",
+    return screen_line(screen, STYLE_FAINT, "%s per rank. %zu samples%s, %zu lost.",
+                       profile->most_threads > 1 ? "Thread-seconds" : "Seconds",
                        (size_t)quality->samples, stacks ? stacks : "",
-                       (size_t)quality->lost_samples, quality->partial ? ", partial" : "");
+                       (size_t)quality->lost_samples);
 }
 
 /* The costliest finding that the tables do not already spell out; then quality and warnings. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
-                                const struct quality *quality, size_t *lines)
+                                const struct profile *profile, size_t *lines)
 {
     const struct column *kind = column_find(summary->columns, "kind");
     for (size_t row = 0; row < summary->rows.count; row++) {
@@ -61,9 +63,9 @@ static struct error *print_foot(const struct screen *screen, const struct table 
         TRY(screen_paragraph(screen, STYLE_PLAIN, "", finding, lines));
         break;
     }
-    TRY(print_quality(screen, quality));
+    TRY(print_quality(screen, profile));
     ++*lines;
-    return text_print_warnings(screen, &quality->warnings, lines);
+    return text_print_warnings(screen, &profile->quality.warnings, lines);
 }
 
 /* Shares the lines that are left between the two lists. */
@@ -93,7 +95,7 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     /* Warnings take their room from the lists, and when that is not enough from the blank lines. */
     struct screen nowhere = {.width = screen.width};
     size_t sections = lines->rows.count ? 3 : 2, taken = RUN_LINES + sections + parts->rows.count;
-    TRY(print_foot(&nowhere, summary, &profile->quality, &taken));
+    TRY(print_foot(&nowhere, summary, profile, &taken));
     bool airy = top || taken + sections + 1 + (sections - 1) * (FEWEST_ROWS + 1) <= height;
     if (top) {
         TRY(table_keep(functions, top));
@@ -111,5 +113,5 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     }
     if (airy)
         fputc('\n', screen.stream);
-    return print_foot(&screen, summary, &profile->quality, &taken);
+    return print_foot(&screen, summary, profile, &taken);
 }

@@ -8,7 +8,7 @@
 #define LEAST_ROWS 10
 #define ROWS_OFF_SCREEN 40
 #define LINES_AROUND_ROWS 8
-#define NOTABLE_BRANCH 0.01 /* of the largest */
+#define NOTABLE_BRANCH 0.02 /* of the largest */
 
 struct error *text_keep_notable(const struct screen *screen, struct table *table)
 {

@@ -37,8 +37,6 @@ enum hint {
     HINT_MODULE,
     HINT_FILE,
     HINT_LINE,
-    HINT_SYMBOL,
-    HINT_INDEX,
     HINT_COUNT
 };
 
@@ -54,10 +52,6 @@ static struct error *label_with(struct code *code, uint32_t index, enum hint hin
         TRY(text_set(&label, "%s (%s)", name, basename(symbol->file)));
     else if (hint == HINT_LINE && symbol->file)
         TRY(text_set(&label, "%s (%s:%u)", name, basename(symbol->file), symbol->line));
-    else if (hint == HINT_SYMBOL && symbol->symbol && strcmp(symbol->symbol, name) != 0)
-        TRY(text_set(&label, "%s (%s)", name, symbol->symbol));
-    else if (hint == HINT_INDEX)
-        TRY(text_set(&label, "%s (#%u)", name, index));
     function->label = name;
     return label ? text_pool_intern(&code->texts, label, &function->label) : NULL;
 }
@@ -84,6 +78,34 @@ static struct error *try_hint(struct code *code, enum hint hint, struct u32_vect
     return NULL;
 }
 
+static int compare_namesakes(const void *left, const void *right, void *code)
+{
+    const struct function *a = code_function(code, *(const uint32_t *)left);
+    const struct function *b = code_function(code, *(const uint32_t *)right);
+    int order = strcmp(a->name, b->name);
+    if (!order && a->symbol->symbol && b->symbol->symbol)
+        order = strcmp(a->symbol->symbol, b->symbol->symbol);
+    return order ? order : COMPARE(a, b);
+}
+
+/* For overloads in a module without lines, whose mangled symbols would fill the screen. */
+static struct error *number_namesakes(struct code *code, struct u32_vector *open)
+{
+    AUTO_FREE char *label = NULL;
+    const char *previous = NULL;
+    unsigned number = 0;
+    if (open->count)
+        qsort_r(open->items, open->count, sizeof *open->items, compare_namesakes, code);
+    vector_for_each (index, open) {
+        struct function *function = &code->functions.items[*index].value;
+        number = function->name == previous ? number + 1 : 1;
+        previous = function->name;
+        TRY(text_set(&label, "%s #%u", function->name, number));
+        TRY(text_pool_intern(&code->texts, label, &function->label));
+    }
+    return NULL;
+}
+
 struct error *code_label(struct code *code)
 {
     if (code->labelled == code->functions.count)
@@ -96,5 +118,5 @@ struct error *code_label(struct code *code)
     for (enum hint hint = 0; hint < HINT_COUNT; hint++)
         TRY(try_hint(code, hint, &open));
     code->labelled = code->functions.count;
-    return NULL;
+    return number_namesakes(code, &open);
 }

@@ -30,6 +30,8 @@ enum origin origin_of_module(const char *name)
     if (MATCHES(name, "libevent[._-]*", "libuc[cmpst][._-]*", "libfabric[.-]*", "lib*-fi.so*",
                 "libpsm[2_]*", "libinfinipath*", "libhcoll*"))
         return ORIGIN_SUPPORT;
+    if (MATCHES(name, "libopenblas*", "libscipy_openblas*", "libcuda[.-]*", "libhsa-runtime*"))
+        return ORIGIN_POOL;
     return ORIGIN_OTHER;
 }
 

@@ -6,11 +6,17 @@
 
 enum origin {
     ORIGIN_OTHER,   /* the program and the libraries that work for it */
+    ORIGIN_POOL,    /* such a library that starts threads of its own, needed or not */
     ORIGIN_LIBC,    /* serves whoever calls it */
     ORIGIN_SUPPORT, /* MPI's when a thread starts in it, otherwise anybody's */
     ORIGIN_MPI,
     ORIGIN_OPENMP,
 };
+
+static inline bool origin_is_runtime(enum origin origin)
+{
+    return origin != ORIGIN_OTHER && origin != ORIGIN_POOL;
+}
 
 /* By a file's name without folders. */
 enum origin origin_of_module(const char *name);

@@ -5,6 +5,8 @@
 /* A process that mostly waits is a helper unless its CPU time passes both of these. */
 #define HELPER_CPU_NS (50 * MILLISECOND)
 #define HELPER_PARTS_OF_MAIN 10
+/* OpenBLAS's threads spin for a tenth of a second or so before they first sleep. */
+#define IDLE_POOL_CPU_NS (250 * MILLISECOND)
 
 struct process {
     uint64_t cpu_ns, blocked_ns;
@@ -19,25 +21,37 @@ const char *role_name(enum role role)
         [ROLE_WORKER] = "worker",
         [ROLE_OTHER_PROCESS] = "other process",
         [ROLE_MPI_HELPER] = "MPI helper",
+        [ROLE_IDLE_POOL] = "idle pool",
         [ROLE_HELPER_PROCESS] = "helper process",
     };
     return names[role];
 }
 
-static bool starts_in_mpi(const struct rank_thread *thread, const struct code *code,
-                          const struct u32_vector *paths)
+/* `origins` is a set of bits. */
+static bool starts_in(unsigned origins, const struct rank_thread *thread, const struct code *code,
+                      const struct u32_vector *paths)
 {
     /* A cut stack can seem to start anywhere, so those count only where there are no others. */
-    uint64_t mpi[2] = {0}, all[2] = {0};
+    uint64_t found[2] = {0}, all[2] = {0};
     vector_for_each (weight, &thread->weights) {
         const struct path_traits *path = code_traits(code, paths->items[weight->node]);
         if (path->start == ORIGIN_LIBC)
             continue;
         all[path->cut] += weight->samples;
-        if (path->start == ORIGIN_MPI || path->start == ORIGIN_SUPPORT)
-            mpi[path->cut] += weight->samples;
+        if (origins & 1U << path->start)
+            found[path->cut] += weight->samples;
     }
-    return all[false] ? mpi[false] > all[false] / 2 : all[true] && mpi[true] == all[true];
+    return all[false] ? found[false] > all[false] / 2 : all[true] && found[true] == all[true];
+}
+
+static enum role role_of_later_thread(enum role usual, const struct rank_thread *thread,
+                                      const struct code *code, const struct u32_vector *paths)
+{
+    if (starts_in(1U << ORIGIN_MPI | 1U << ORIGIN_SUPPORT, thread, code, paths))
+        return ROLE_MPI_HELPER;
+    uint64_t cpu_ns = ledger_cpu_ns(&thread->ledger);
+    bool idle = cpu_ns < IDLE_POOL_CPU_NS && thread->ledger.ns[RANK_BLOCKED] > 2 * cpu_ns;
+    return idle && starts_in(1U << ORIGIN_POOL, thread, code, paths) ? ROLE_IDLE_POOL : usual;
 }
 
 static bool stands_by(struct process process, struct process busiest)
@@ -75,8 +89,8 @@ struct error *cast_assign(struct cast *cast, const struct rank *rank, const stru
         if (thread->pid != busiest.key)
             role =
                 stands_by(process->value, busiest.value) ? ROLE_HELPER_PROCESS : ROLE_OTHER_PROCESS;
-        if (!first && !role_is_helper(role) && starts_in_mpi(thread, code, paths))
-            role = ROLE_MPI_HELPER;
+        if (!first && !role_is_helper(role))
+            role = role_of_later_thread(role, thread, code, paths);
         TRY(cast_push(cast, (struct cast_member){thread, role}));
     }
     cast_sort(cast, compare_members);

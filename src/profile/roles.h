@@ -9,6 +9,7 @@ enum role {
     ROLE_WORKER, /* another thread of that process */
     ROLE_OTHER_PROCESS,
     ROLE_MPI_HELPER,
+    ROLE_IDLE_POOL,      /* started by a library such as OpenBLAS, and hardly used */
     ROLE_HELPER_PROCESS, /* in a process that mostly waits, such as a wrapper script */
 };
 

@@ -1,0 +1,15 @@
+# Linked whole, so that its symbolizer takes the place of the real one.
+made_up_launches = declare_dependency(
+  dependencies: analysis,
+  link_whole: static_library(
+    'made-up-launches',
+    ['made_up.c', 'made_up_symbols.c'],
+    dependencies: [analysis, cmocka],
+  ),
+)
+unit_tests += {
+  'profile-launches': {'sources': files('launches.c'), 'dependencies': [made_up_launches]},
+  'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
+  'profile-seconds': {'sources': files('seconds.c'), 'dependencies': [made_up_launches]},
+  'profile-texts': {'sources': files('texts.c'), 'dependencies': [output]},
+}

@@ -1,0 +1,203 @@
+#include "made_up.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/scope.h"
+#include "format/folder.h"
+#include "format/writer.h"
+#include "made_up_symbols.h"
+
+static char *folder;
+static struct rank rank;
+static struct {
+    struct launch launch;
+    struct profile profile;
+    struct sources sources;
+    struct analysis analysis;
+    struct table table;
+} answer;
+
+static void forget_answer(void)
+{
+    table_deinit(&answer.table);
+    analysis_deinit(&answer.analysis);
+    sources_deinit(&answer.sources);
+    profile_deinit(&answer.profile);
+    launch_deinit(&answer.launch);
+}
+
+int made_up_begin(UNUSED_OK void **state)
+{
+    const char *temporary = getenv("TMPDIR");
+    assert_ok(text_set(&folder, "%s/rankprof-XXXXXX", temporary ? temporary : "/tmp"));
+    return !mkdtemp(folder) || chdir(folder) || mkdir(FOLDER_DEFAULT, 0700);
+}
+
+static int remove_entry(const char *path, UNUSED_OK const struct stat *status, UNUSED_OK int type,
+                        UNUSED_OK struct FTW *walk)
+{
+    return remove(path);
+}
+
+int made_up_end(UNUSED_OK void **state)
+{
+    AUTO_FREE char *used = TAKE(folder);
+    forget_answer();
+    rank_deinit(&rank);
+    made_up_symbols_reset();
+    return chdir("/") || nftw(used, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static uint64_t ns_of(double seconds)
+{
+    return (uint64_t)llround(seconds * 1e9);
+}
+
+struct rank *start_rank(uint32_t number, uint32_t ranks, double wall)
+{
+    assert_ok(rank_init(&rank));
+    rank.info = (struct rank_info){.rank = number,
+                                   .ranks = ranks,
+                                   .started_unix_ns = MADE_UP_START,
+                                   .wall_ns = ns_of(wall),
+                                   .ending = RANK_EXITED,
+                                   .period_ns = MADE_UP_PERIOD};
+    return &rank;
+}
+
+static struct rank_thread *last_thread(void)
+{
+    return &rank.threads.items[rank.threads.count - 1];
+}
+
+struct rank_thread *start_thread(uint64_t pid, uint64_t tid, double start, double end)
+{
+    struct rank_thread thread = {
+        .pid = pid, .tid = tid, .start_ns = ns_of(start), .end_ns = ns_of(end)};
+    assert_ok(rank_threads_push(&rank.threads, thread));
+    return last_thread();
+}
+
+void spend(int state, double seconds)
+{
+    last_thread()->ledger.ns[state] += ns_of(seconds);
+}
+
+/* Modules, frames and nodes are repeated freely: the profile has to merge them anyway. */
+static uint32_t node_of(const char *path)
+{
+    AUTO_FREE char *copy = strdup(path);
+    uint32_t node = RANK_ROOT_NODE;
+    for (char *rest = *path ? copy : NULL, *text; (text = strsep(&rest, ";"));) {
+        uint32_t frame = RANK_UNKNOWN_FRAME;
+        if (strcmp(text, "?") != 0) {
+            struct rank_module module = {strdup(strsep(&text, "!")), strdup("ab")};
+            frame = (uint32_t)rank.frames.count;
+            assert_ok(
+                rank_frames_push(&rank.frames, (struct rank_frame){(uint32_t)rank.modules.count,
+                                                                   made_up_address(text)}));
+            assert_ok(rank_modules_push(&rank.modules, module));
+        }
+        assert_ok(rank_nodes_push(&rank.nodes, (struct rank_node){node, frame}));
+        node = (uint32_t)rank.nodes.count - 1;
+    }
+    return node;
+}
+
+void sample(enum rank_metric metric, const char *path, uint64_t samples)
+{
+    struct rank_weight weight = {node_of(path), metric, samples, samples * MADE_UP_PERIOD};
+    assert_ok(rank_weights_push(&last_thread()->weights, weight));
+}
+
+void moment(enum rank_metric metric, const char *path, double time, double value)
+{
+    struct rank_moment made = {ns_of(time) / MILLISECOND, ns_of(value) / MICROSECOND, node_of(path),
+                               metric};
+    assert_ok(rank_moments_push(&last_thread()->moments, made));
+}
+
+void mark(double time, double user, double blocked)
+{
+    struct rank_mark made = {ns_of(time),
+                             {{[RANK_USER] = ns_of(user), [RANK_BLOCKED] = ns_of(blocked)}}};
+    assert_ok(rank_marks_push(&last_thread()->marks, made));
+}
+
+void save_rank(const char *launch)
+{
+    AUTO_FREE char *path = NULL;
+    assert_ok(text_set(&path, FOLDER_DEFAULT "/%s", launch));
+    mkdir(path, 0700);
+    assert_ok(text_set(&path, "%s/" FOLDER_RANK_FORMAT, path, (unsigned)rank.info.rank));
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    struct rank_writer writer = {.fd = fd};
+    assert_ok(rank_writer_finish(&writer, &rank));
+    rank_deinit(&rank);
+}
+
+const struct table *ask(const struct view *view, const struct selection *selection,
+                        const char *argument)
+{
+    static const struct selection everything;
+    static const struct text_vector no_folders;
+    forget_answer();
+    answer.sources.folders = &no_folders;
+    assert_ok(launch_find(FOLDER_DEFAULT, &answer.launch));
+    assert_ok(profile_open(&answer.profile, &answer.launch, selection ? selection : &everything,
+                           view->timeline));
+    assert_ok(analysis_init(&answer.analysis, view,
+                            (struct question){&answer.profile, &answer.sources, argument}));
+    for (const struct slice *slice;;) {
+        assert_ok(profile_next(&answer.profile, &slice));
+        if (!slice)
+            break;
+        assert_ok(analysis_add(&answer.analysis, slice));
+    }
+    assert_ok(profile_conclude(&answer.profile));
+    assert_ok(analysis_tabulate(&answer.analysis, &answer.table));
+    return &answer.table;
+}
+
+const struct quality *answer_quality(void)
+{
+    return &answer.profile.quality;
+}
+
+bool warned_of(const char *words)
+{
+    vector_for_each (warning, &answer.profile.quality.warnings)
+        if (strstr(*warning, words))
+            return true;
+    return false;
+}
+
+static const struct column *column_named(const struct table *table, size_t row, const char *key)
+{
+    const struct column *column = column_find(table->columns, key);
+    REQUIRE(column && row < table->rows.count, "no %s in row %zu", key, row);
+    return column;
+}
+
+double number_at(const struct table *table, size_t row, const char *key)
+{
+    return table_number(table, row, column_named(table, row, key));
+}
+
+const char *text_at(const struct table *table, size_t row, const char *key)
+{
+    return table_text(table, row, column_named(table, row, key));
+}
+
+size_t row_with(const struct table *table, const char *key, const char *text)
+{
+    for (size_t row = 0;; row++) {
+        REQUIRE(row < table->rows.count, "no row has %s %s", key, text);
+        const char *cell = text_at(table, row, key);
+        if (cell && !strcmp(cell, text))
+            return row;
+    }
+}

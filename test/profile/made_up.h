@@ -1,0 +1,50 @@
+/*
+ * Launches made up from text, and a symbolizer that knows them, so that tests can do the arithmetic
+ * by hand. A path is frames with ";" between them, the root first. A frame is "?" for the unknown
+ * one, or "MODULE!PLACE", with more places after "+" for inlined calls. A place is "FUNCTION" or
+ * "FUNCTION@FILE:LINE". Functions are one if module, name and file agree.
+ */
+#ifndef RANKPROF_TEST_PROFILE_MADE_UP_H
+#define RANKPROF_TEST_PROFILE_MADE_UP_H
+
+#include "../base/check.h"
+#include "analysis/analysis.h"
+
+#define MADE_UP_PERIOD (10 * MILLISECOND)
+#define MADE_UP_START (1000000000 * SECOND)
+
+/* Setup and teardown for cmocka: an empty current folder, and no report. */
+int made_up_begin(void **state);
+int made_up_end(void **state);
+#define MADE_UP_TEST(name) cmocka_unit_test_setup_teardown(name, made_up_begin, made_up_end)
+
+/* Each of these adds to the rank or thread that was started last. Times are seconds. */
+struct rank *start_rank(uint32_t number, uint32_t ranks, double wall);
+struct rank_thread *start_thread(uint64_t pid, uint64_t tid, double start, double end);
+void spend(int state, double seconds);
+void sample(enum rank_metric metric, const char *path, uint64_t samples);
+void moment(enum rank_metric metric, const char *path, double time, double value);
+void mark(double time, double user, double blocked);
+/* Writes it into prof.out/LAUNCH. */
+void save_rank(const char *launch);
+
+/* An answer about the newest launch, valid until the next. `selection` may be NULL. */
+const struct table *ask(const struct view *view, const struct selection *selection,
+                        const char *argument);
+const struct quality *answer_quality(void);
+bool warned_of(const char *words);
+size_t look_ups(void);
+
+/* The first row with that text in a column. */
+size_t row_with(const struct table *table, const char *key, const char *text);
+double number_at(const struct table *table, size_t row, const char *key);
+const char *text_at(const struct table *table, size_t row, const char *key);
+
+#define assert_near(actual, expected)                                                              \
+    do {                                                                                           \
+        double got = (actual), wanted = (expected);                                                \
+        REQUIRE(got - wanted < 1e-6 && wanted - got < 1e-6, "%s is %.9g, not %.9g", #actual, got,  \
+                wanted);                                                                           \
+    } while (0)
+
+#endif
