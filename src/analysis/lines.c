@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "base/scope.h"
 
+#define NOTABLE_SHARE 0.005 /* of a line whose source is worth asking for */
+
 struct row {
     struct tally_cells time;
     struct function_cells function;
@@ -113,7 +115,7 @@ static struct error *find_source(struct analysis *analysis, const struct sums_by
     const struct source_file *file;
     TRY(sources_find(analysis->question.sources, path, &file));
     bool newer = module && file->modified_unix_ns > module->built_unix_ns;
-    if (!file->lines.count)
+    if (!file->lines.count && line->value.time.seconds >= NOTABLE_SHARE * analysis->whole.thread_s)
         doubt_add(&doubts->absent, path);
     else if (newer)
         doubt_add(file->moved ? &doubts->shown : &doubts->withheld, path);

@@ -78,6 +78,8 @@ static struct error *find_costly_parts(struct table *table)
             continue;
         row.kind = parts[part].kind;
         row.advice = parts[part].advice;
+        if (part == PART_MPI && table->ranks == 1)
+            row.advice = "--lines and --tree show the calls";
         TRY(table_print(table, &row.finding, "%.0f%% of the time %s", 100 * row.share,
                         parts[part].what));
         TRY(table_add(table, &row, sizeof row, 0));

@@ -106,11 +106,14 @@ static struct error *add_module(struct code *code, const struct rank *rank, uint
 
     AUTO_FREE char *copy = NULL;
     TRY(text_set(&copy, "%s/%s", code->archive, recorded->id));
-    uint64_t built = modified_or(recorded->path, rank->info.started_unix_ns);
+    /* The copy can date from an earlier, identical build, so it counts only after a rebuild. */
+    uint64_t started = rank->info.started_unix_ns, built = modified_or(recorded->path, started);
+    if (built == started)
+        built = modified_or(copy, started);
     entry->value = (struct module){.symbols = symbols,
                                    .name = symbols->name,
                                    .origin = origin_of_module(symbols->name),
-                                   .built_unix_ns = modified_or(copy, built)};
+                                   .built_unix_ns = built};
     return text_pool_intern(&code->texts, recorded->id, &entry->value.id);
 }
 

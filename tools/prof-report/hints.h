@@ -10,7 +10,7 @@
 MUST_USE NEVER_NULL struct error *hint_for_option(const char *word, const struct option *known);
 MUST_USE NEVER_NULL struct error *hint_for_missing_value(const char *word);
 
-/* For an operand that names no file. NULL unless it looks meant for the option before it. */
+/* NULL unless the operand looks meant for the option before it. */
 MUST_USE struct error *hint_for_operand(const char *word, const char *before);
 
 #endif

@@ -85,10 +85,18 @@ static struct error *choose_view(struct options *options, int code, const struct
     return NULL;
 }
 
+/* That a folder exists is not enough: every OpenFOAM case has one named 0. */
+static bool names_a_profile(const char *word)
+{
+    AUTO(launch_list) struct launches launches = {0};
+    AUTO_ERROR struct error *error = launch_list_find(word, &launches);
+    return !error;
+}
+
 static struct error *take_operand(struct options *options, const char *word, const char *before)
 {
-    AUTO_ERROR struct error *slip = access(word, F_OK) ? hint_for_operand(word, before) : NULL;
-    if (slip)
+    AUTO_ERROR struct error *slip = hint_for_operand(word, before);
+    if (slip && !names_a_profile(word))
         return TAKE(slip);
     if (options->profile)
         return error_new("'%s' and '%s' are two profiles; name one", options->profile, word);

@@ -1,0 +1,149 @@
+PROF-REPORT(1)
+
+# NAME
+
+prof-report - show where a program that ran under prof-run spent its time
+
+# SYNOPSIS
+
+*prof-report* [_VIEW_] [_OPTION_...] [_PROFILE_]
+
+# DESCRIPTION
+
+*prof-report* reads what *prof-run*(1) recorded, even while the job runs. With
+no _VIEW_ it prints one screen: where the time went, the top functions and
+lines, and how far the data can be trusted.
+
+_PROFILE_ is one of:
+
+- the folder given to *prof-run -o*, for its newest launch by start time. The
+  default is _prof.out_;
+- one launch's folder;
+- a label or a launch's name in _prof.out_, or _FOLDER_/_LABEL_, for the newest
+  launch with that label.
+
+Tables lead with a row's share of all selected thread time and with seconds per
+rank. On a terminal they drop minor columns and shorten names to fit. CSV and
+JSON hold every column, whole names, and seconds summed over ranks and threads.
+
+# VIEWS
+
+*--functions*
+	Time in each function itself, its least and most on a rank, and the total
+	with what it calls. Inlined functions appear as themselves.
+
+*--lines*
+	Time on each line of your source, with the library code that it calls.
+	Needs a program compiled with *-g*, and shows functions otherwise.
+
+*--tree*
+	Call paths from the top down.
+
+*--callers* _FUNCTION_
+	The paths that lead to a function, from the bottom up. Scopes and template
+	arguments may be left out. _FUNCTION_ may also be a linker symbol, or
+	_FILE_:_LINE_.
+
+*--ranks*, *--threads*, *--nodes*
+	The time of each rank, thread or host, split into compute, MPI, OpenMP,
+	kernel, blocked and waiting for a CPU.
+
+*--memory*
+	Resident memory over the run, in up to 20 steps. *--time* zooms in.
+
+*--list*
+	The launches in _PROFILE_, oldest first.
+
+*--export folded*
+	One line for each call path, for flame graph tools: the functions from the
+	root down with semicolons between them, then microseconds.
+
+# OPTIONS
+
+Long options must be spelled out.
+
+*--rank* _LIST_
+	Only these ranks, as in *0,4-7*.
+
+*--thread* _LIST_
+	Only these threads of each rank. Thread 0 is the main one, and *--threads*
+	shows the numbers of the others.
+
+*--time* _FROM_:_TO_
+	Only these seconds, counted from the start of the first rank. Either may be
+	left out.
+
+*--user-code* _PREFIX_
+	Your code is that whose source path starts with _PREFIX_. By default it is
+	all code with line information that does not belong to the system, the
+	compiler or MPI. May be repeated.
+
+*--source-dir* _DIR_
+	Look for source files here first. _/a/b/c.f90_ is tried as _DIR/a/b/c.f90_,
+	_DIR/b/c.f90_ and _DIR/c.f90_. May be repeated.
+
+*--per-rank*
+	A table for each rank, with shares of that rank's time. Rows in CSV and
+	JSON gain *rank*, and folded stacks gain a root for the rank.
+
+*--top* _N_
+	Only the first _N_ rows, or in a tree the _N_ largest; 0 for all. Without
+	it, CSV and JSON hold every row, tables of functions and lines about a
+	screenful, and trees the branches of at least 2% of the largest.
+
+*--sort* _COLUMN_
+	Order by a JSON key, with or without its unit, or by a heading. Amounts
+	fall, and names and ids rise. In a tree it orders siblings.
+
+*--format* *table*|*csv*|*json*
+	The default is *table*. Warnings come under a table, in JSON's
+	*quality.warnings*, and on standard error with CSV and folded stacks.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_ and not to standard output.
+
+*-h*, *--help*
+	Print a summary of the options.
+
+*-V*, *--version*
+	Print the version.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If it is set and not empty, or if *TERM* is *dumb*, there is no colour.
+
+*COLUMNS*
+	The width to fit when the output is no terminal.
+
+The locale decides only whether bars are drawn with block characters. Output is
+always UTF-8, and numbers always have a decimal point.
+
+# EXIT STATUS
+
+0 with a report, even a partial one; 1 with none; 2 for bad usage.
+
+# EXAMPLES
+
+The hot lines of rank 0, after its first minute:
+
+```
+prof-report --lines --rank 0 --time 60:
+```
+
+Who calls memcpy, in the launch labelled "before":
+
+```
+prof-report --callers memcpy before
+```
+
+Every rank's functions, for a spreadsheet:
+
+```
+prof-report --functions --per-rank --format csv -o functions.csv
+```
+
+# SEE ALSO
+
+*prof-run*(1). _docs/reports.md_ in the source explains the numbers and lists
+the keys.
