@@ -38,6 +38,17 @@ struct cursor section_bytes(Elf_Scn *section)
     return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
 }
 
+const char *sections_soname(Elf *elf)
+{
+    Elf_Scn *section = section_named(elf, ".dynamic");
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
+        if (entry.d_tag == DT_SONAME && gelf_getshdr(section, &header))
+            return elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+    return NULL;
+}
+
 struct error *sections_list_code(Elf *elf, struct ranges *code)
 {
     GElf_Shdr header;

@@ -19,6 +19,9 @@ Elf_Scn *section_of_dwarf(Elf *elf, const char *kind);
 /* Empty if `section` is NULL or unreadable. */
 struct cursor section_bytes(Elf_Scn *section);
 
+/* The name that programs link a shared library by, or NULL. */
+const char *sections_soname(Elf *elf);
+
 /* Executable sections. A range's value is the section's index. */
 MUST_USE struct error *sections_list_code(Elf *elf, struct ranges *code);
 

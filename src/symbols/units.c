@@ -95,7 +95,8 @@ static struct error *open_split(struct units *units, struct unit *unit)
     return NULL;
 }
 
-static struct error *open_unit(struct units *units, Dwarf_CU *cu, struct unit **opened)
+/* NULL for lack of memory. */
+static struct unit *open_unit(struct units *units, Dwarf_CU *cu)
 {
     uint8_t type = 0;
     Dwarf_Die root = {0}, skeleton = {0};
@@ -104,16 +105,14 @@ static struct error *open_unit(struct units *units, Dwarf_CU *cu, struct unit **
         dwarf_cu_info(cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL);
 
     struct unit_map_entry *entry;
-    TRY(unit_map_insert(&units->opened, skeleton.addr ? skeleton.cu : cu, &entry));
-    if (!entry->value) {
-        if (!(entry->value = malloc(sizeof *entry->value)))
-            return error_no_memory();
+    AUTO_ERROR struct error *error =
+        unit_map_insert(&units->opened, skeleton.addr ? skeleton.cu : cu, &entry);
+    if (!error && !entry->value && (entry->value = malloc(sizeof *entry->value))) {
         *entry->value = (struct unit){.root = root, .skeleton = root};
         if (type == DW_UT_skeleton)
-            TRY(open_split(units, entry->value));
+            error = open_split(units, entry->value);
     }
-    *opened = entry->value;
-    return NULL;
+    return error ? NULL : entry->value;
 }
 
 struct walk {
@@ -204,7 +203,8 @@ static struct error *read_lines(struct units *units, struct unit *unit)
 
 struct error *units_read(struct units *units, Dwarf_CU *cu, struct unit **unit)
 {
-    TRY(open_unit(units, cu, unit));
+    if (!(*unit = open_unit(units, cu)))
+        return error_no_memory();
     TRY(read_scopes(units, *unit));
     return read_lines(units, *unit);
 }
@@ -228,8 +228,9 @@ static int by_entry(const void *left, const void *right)
 
 struct error *units_parent(struct units *units, Dwarf_Die *entry, Dwarf_Die *parent, bool *found)
 {
-    struct unit *unit;
-    TRY(open_unit(units, entry->cu, &unit));
+    struct unit *unit = open_unit(units, entry->cu);
+    if (!unit)
+        return error_no_memory();
     TRY(read_scopes(units, unit));
     const struct scope key = {.entry = entry->addr}, *scope = NULL;
     if (unit->scopes.count)
@@ -241,8 +242,9 @@ struct error *units_parent(struct units *units, Dwarf_Die *entry, Dwarf_Die *par
 
 struct error *units_path(struct units *units, Dwarf_CU *cu, uint64_t number, const char **path)
 {
-    struct unit *unit;
-    TRY(open_unit(units, cu, &unit));
+    struct unit *unit = open_unit(units, cu);
+    if (!unit)
+        return error_no_memory();
     struct unit_paths_entry *known;
     TRY(unit_paths_insert(&unit->paths, number, &known));
     Dwarf_Half version = 0;

@@ -85,11 +85,13 @@ def test_fortran_names_without_g(bench):
 
 def test_a_stripped_library_never_blames_the_nearest_export(bench):
     library = bench.build("symbols_library.c", "-shared", "-fPIC",
-                          "-fno-toplevel-reorder", output="libwork.so")
+                          "-fno-toplevel-reorder", "-Wl,-soname,libwork.so.1",
+                          output="libwork.so.1.0.0")
+    (bench.folder / "libwork.so.1").symlink_to(library)
     symbols = bench.run("nm", "-n", library).stdout
     start = re.search(r"T bystander\n(\w+) t internal", symbols)[1]
     bench.run("strip", library)
-    program = bench.build("symbols_client.c", library)
-    name = f"libwork.so+{int(start, 16):#x}"
+    program = bench.build("symbols_client.c", library, "-Wl,-rpath,$ORIGIN")
+    name = f"libwork.so.1+{int(start, 16):#x}"
     assert busy(bench, program, library) == {name: 1}
     assert ("main", "exported", name) in [p[-3:] for p in bench.stacks()]
