@@ -8,7 +8,6 @@
 enum topic {
     TOPIC_FOLDER,
     TOPIC_WRITE,
-    TOPIC_ARCHIVE,
     TOPIC_SAMPLING,
     TOPIC_THREADS,
     TOPIC_RATE,

@@ -53,13 +53,18 @@ static void choose_sampling(struct session *session)
     recording->budget = budget_estimate(job->identity.local_ranks, recording->sampling.period_ns);
 }
 
+static void warn_of_copy(struct session *session, const struct error *error)
+{
+    notice_warn(&session->notices, TOPIC_WRITE, "%s; keep that file until you have your report",
+                error->message);
+}
+
 static void recording_drop(struct session *session)
 {
     AUTO_ERROR struct error *error = archive_finish(&session->archive);
     session->notices.notes = NULL;
     if (error)
-        notice_warn(&session->notices, TOPIC_ARCHIVE,
-                    "%s; keep that file until you have your report", error->message);
+        warn_of_copy(session, error);
     if (session->recording) {
         follow_end_all(session->recording);
         recording_destroy(TAKE(session->recording));
@@ -82,7 +87,7 @@ static void save(struct session *session, bool last)
         (last ? rank_writer_finish : rank_writer_save)(&session->store.writer, &recording->rank);
     if (error)
         notice_warn(&session->notices, TOPIC_WRITE,
-                    "%s in %s; the program goes on, but its profile may be incomplete; make room, "
+                    "%s; the program goes on, but its profile may be incomplete; make room in %s, "
                     "or use -o",
                     error->message, session->job->output);
 }
@@ -151,8 +156,7 @@ static void archive_new_modules(struct session *session)
         AUTO_ERROR struct error *error =
             archive_add(&session->archive, module->fd, module->id, module->path);
         if (error)
-            notice_warn(&session->notices, TOPIC_ARCHIVE,
-                        "%s; keep that file until you have your report", error->message);
+            warn_of_copy(session, error);
     }
     session->modules_archived = recording->rank.modules.count;
 }

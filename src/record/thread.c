@@ -118,12 +118,13 @@ static const char *remedy(int errnum)
 
 struct error *thread_attach(struct recording *recording, struct thread *thread, bool at_exec)
 {
+    if (!recording->sampling.period_ns)
+        return NULL;
     struct account *account = &thread->account;
     struct ring_plan plan =
         budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager_for);
-    if (!recording->sampling.period_ns ||
-        (thread->attached && plan.pages == thread->planned.pages &&
-         plan.copy_size == thread->planned.copy_size && plan.eager == thread->planned.eager))
+    if (thread->attached && plan.pages == thread->planned.pages &&
+        plan.copy_size == thread->planned.copy_size && plan.eager == thread->planned.eager)
         return NULL;
 
     if (thread->sampler.fd >= 0) {

@@ -5,6 +5,7 @@
 
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
 #define LONGEST_FAIR_GAP (250 * MILLISECOND)
+#define BLOCKED_TRIES 3
 
 static struct error *text_update(char **text, const char *value)
 {
@@ -75,24 +76,33 @@ static void write_ledger(struct recording *recording, struct thread *thread, uin
 
 static struct error *find_blocked_path(struct recording *recording, struct thread *thread)
 {
-    uint64_t sp, pc, slices = thread->slices;
+    const uint64_t slices = thread->slices;
+    uint64_t sp, pc;
     thread->activity = procfs_syscall(thread->syscall_fd, &sp, &pc);
     if (thread->activity != PROCFS_BLOCKED)
         return NULL;
-    thread->blocked_node = RANK_ROOT_NODE;
-    for (bool again = true; again;) {
-        stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
-        TRY(recording_mend_maps(recording, thread->process, &again));
-    }
-    if (!recording->walk.count) /* within exec */
-        return NULL;
-    /* If it woke meanwhile its stack may have moved. Dropping the look would slight short sleeps.
+    /* If it wakes meanwhile its stack may move. The next try is quick, since the rules are cached.
      */
-    if (!read_accounts(thread) || thread->slices != slices) {
-        walk_cut(&recording->walk, 1);
-        thread->slices = slices;
+    for (int tries = 1;; tries++) {
+        uint64_t before = thread->slices;
+        for (bool again = true; again;) {
+            stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
+            TRY(recording_mend_maps(recording, thread->process, &again));
+        }
+        if (read_accounts(thread) && thread->slices == before)
+            break;
+        /* Dropping the look would slight short sleeps. */
+        if (tries == BLOCKED_TRIES ||
+            procfs_syscall(thread->syscall_fd, &sp, &pc) != PROCFS_BLOCKED) {
+            walk_cut(&recording->walk, MIN(recording->walk.count, 1));
+            thread->slices = slices;
+            break;
+        }
     }
-    return call_tree_add(&recording->tree, &recording->walk, &thread->blocked_node);
+    thread->blocked_node = RANK_ROOT_NODE; /* within exec */
+    return recording->walk.count
+               ? call_tree_add(&recording->tree, &recording->walk, &thread->blocked_node)
+               : NULL;
 }
 
 static struct error *look_at(struct recording *recording, struct thread *thread)

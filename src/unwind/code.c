@@ -23,6 +23,12 @@ static struct error *read_sections(struct code *code)
             TRY(code_ranges_push(&code->stubs, (struct code_range){header.sh_addr,
                                                                    header.sh_addr + header.sh_size,
                                                                    header.sh_offset}));
+        /* These have no CFI, and their first instruction often takes a library's first page fault.
+         */
+        if (!strcmp(name, ".init") || !strcmp(name, ".fini"))
+            TRY(code_ranges_push(
+                &code->stubs,
+                (struct code_range){header.sh_addr, header.sh_addr + 1, header.sh_offset}));
         if (!strcmp(name, ".debug_frame"))
             code->debug_frame_unread = true;
     }

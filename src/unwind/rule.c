@@ -79,3 +79,12 @@ struct rule rule_at_entry(void)
         .saved = {{.target = ARCH_PC, .base = RULE_CFA, .offset = -8, .load = true}},
     };
 }
+
+struct rule rule_by_frame_pointer(void)
+{
+    struct rule rule = rule_at_entry();
+    rule.cfa = (struct rule_formula){.base = ARCH_FP, .offset = 16};
+    rule.saved[rule.count++] =
+        (struct rule_formula){.target = ARCH_FP, .base = RULE_CFA, .offset = -16, .load = true};
+    return rule;
+}

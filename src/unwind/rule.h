@@ -69,4 +69,7 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
 /* For a function that has not touched the stack. */
 struct rule rule_at_entry(void);
 
+/* For one that has set up a frame pointer and saved nothing else. */
+struct rule rule_by_frame_pointer(void);
+
 #endif

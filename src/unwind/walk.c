@@ -170,15 +170,27 @@ static bool search_caller(struct walker *walker, struct registers registers, boo
     return false;
 }
 
+/* A frame pointer that equals SP cannot be a caller's. The compiler's start-up code has such
+ * frames, and no CFI. */
+static bool frame_pointer_is_fresh(struct walker *walker, struct registers *registers)
+{
+    uint64_t fp, sp;
+    return registers_get(registers, ARCH_FP, &walker->memory, &fp) == RULE_DONE &&
+           registers_get(registers, ARCH_SP, &walker->memory, &sp) == RULE_DONE && fp == sp;
+}
+
 /* Goes outwards from the newest frame. Recurses through search_caller, once per trial at most. */
 static enum ending walk_on(struct walker *walker, struct registers registers)
 {
     struct walk *walk = walker->walk;
+    const struct rule by_frame_pointer = rule_by_frame_pointer();
     for (;;) {
         struct site site = walk->frames[walk->count - 1].site;
         const struct rule *rule = code_rule(site.code, site.address);
         if (rule->kind == RULE_ROOT)
             return ENDED_AT_ROOT;
+        if (rule->kind == RULE_NONE && frame_pointer_is_fresh(walker, &registers))
+            rule = &by_frame_pointer;
         if (rule->kind == RULE_NONE)
             return site.code->elf && search_caller(walker, registers, false) ? ENDED_AT_ROOT
                                                                              : ENDED_SHORT;
