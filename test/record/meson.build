@@ -1,0 +1,3 @@
+foreach name : ['bounds', 'ledger', 'maps']
+  unit_tests += {'record-' + name: {'sources': files(name + '.c'), 'dependencies': [record]}}
+endforeach

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 PROF_RUN = shutil.which("prof-run")
 PROF_REPORT = shutil.which("prof-report")
@@ -54,6 +56,8 @@ class Bench:
 
     def run(self, *command, status=0, env=None, **options):
         """Runs to the end. `status=None` accepts any; `env` adds."""
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
         done = subprocess.run(
             [str(word) for word in command], cwd=self.folder,
             env={**os.environ, **(env or {})}, capture_output=True,
@@ -84,3 +88,39 @@ class Bench:
         lines = self.text("--export", "folded", *arguments).stdout.splitlines()
         pairs = (line.rsplit(" ", 1) for line in lines)
         return {tuple(path.split(";")): int(us) / 1e6 for path, us in pairs}
+
+    def start(self, *command, **options):
+        """Starts in a process group of its own, which must be waited for."""
+        return subprocess.Popen(
+            [str(word) for word in command], cwd=self.folder,
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+            start_new_session=True, **options)
+
+
+def await_value(process, name):
+    """The number in the next line 'NAME NUMBER' of a running program."""
+    for line in process.stdout:
+        if line.startswith(name + " "):
+            return float(line.split()[1])
+    raise AssertionError(f"no '{name}' line: {process.stderr.read()}")
+
+
+def warnings(stderr):
+    """What prof-run said, other than where the profile is."""
+    return [line for line in stderr.splitlines()
+            if line.startswith("prof-run: ")
+            and not line.startswith("prof-run: profile in ")]
+
+
+def in_private_mounts(*commands):
+    """A prefix that runs shell commands, such as mounts, for one command."""
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no user namespaces")
+    return [*unshare, "sh", "-c", " && ".join([*commands, 'exec "$@"']), "sh"]
+
+
+def with_sysctl(name, value):
+    """A prefix under which a kernel setting reads differently."""
+    return in_private_mounts(f"echo {value} >{name}",
+                             f"mount --bind {name} /proc/sys/kernel/{name}")
