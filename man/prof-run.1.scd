@@ -1,0 +1,126 @@
+prof-run(1)
+
+# NAME
+
+prof-run - record where a program's time goes
+
+# SYNOPSIS
+
+*mpirun* -n 64 *prof-run* [_OPTION_...] [--] _PROGRAM_ [_ARG_...]
+
+*prof-run* --check
+
+# DESCRIPTION
+
+Runs _PROGRAM_ as it is, samples all its threads and child processes from
+outside, and writes one small file for each rank. Read the result with
+*prof-report*(1). It needs no root, no rebuild and no frame pointers. Source
+lines need a program compiled with *-g*, which does not slow it down.
+
+Put *prof-run* after the launcher, directly before the program or the script
+that starts it. It also works with no launcher.
+
+The profile can be read while the job runs. A job that is killed loses at most
+its last 2 seconds or 5% of its run, whichever is more.
+
+Trouble with sampling or with the output folder never stops the program: it runs
+on, and one warning for the whole job names the cause. Nothing is written to
+standard output.
+
+# OPTIONS
+
+*-o*, *--output* _DIR_
+	Where profiles go; the default is _prof.out_. Each launch gets a folder of
+	its own in it, and none is ever overwritten. Your own binaries are copied
+	there too, so that you can rebuild them before you read the report.
+
+*-F*, *--rate* _HZ_
+	Samples for each second that a thread runs; the default is 307. Raise it for
+	runs of a few seconds; the cost rises with it. A rate above 10000, or above
+	half of _kernel.perf_event_max_sample_rate_, is lowered with a warning.
+
+*--label* _TEXT_
+	A name for this launch, of up to 200 bytes, which *prof-report* takes in
+	place of a folder.
+
+*--check*
+	Try each thing that recording needs, and say how to fix what fails. Compute
+	nodes can differ from login nodes, so run it under the launcher too. The
+	exit status is 1 if no useful profile could be recorded.
+
+*-h*, *--help*
+	Show the options.
+
+*--version*
+	Show the version.
+
+# EXIT STATUS
+
+It ends as the program did, by the same status or signal. Its own failures are:
+
+*125*
+	Bad usage.
+
+*126*
+	The program cannot be executed.
+
+*127*
+	The program was not found.
+
+# ENVIRONMENT
+
+The program's environment is left as it is. The rank and the launch come from
+the first of these that is set:
+
+[[ *Launcher*
+:< *Rank*
+:< *Launch*
+|  Open MPI
+:  OMPI_COMM_WORLD_RANK
+:  its job id and key
+|  MPICH, Intel MPI
+:  PMI_RANK or PMI_ID, with MPI_LOCALRANKID
+:  the proxy's control port
+|  MVAPICH
+:  MV2_COMM_WORLD_RANK, MVP_COMM_WORLD_RANK
+:  MPIRUN_ID
+|  Flux
+:  FLUX_TASK_RANK
+:  FLUX_JOB_ID
+|  Cray PALS
+:  PALS_RANKID
+:  PALS_APID
+|  Slurm's srun
+:  SLURM_PROCID, with SLURM_STEP_ID
+:  job and step id
+|  Fujitsu, other PMIx
+:  PMIX_RANK
+:  PMIX_NAMESPACE
+|  other PMI
+:  PMI_RANK
+:  PMI_JOBID
+
+If a launcher names no launch, each host's ranks get a folder of their own.
+
+*OMP_NUM_THREADS* helps to share out locked memory. Variables that start with
+*OMP\_*, *GOMP\_* or *KMP\_*, and *OPENBLAS_NUM_THREADS* and *MKL_NUM_THREADS*,
+are stored in the profile. No others are.
+
+# REQUIREMENTS
+
+Linux 4.18 or later on x86-64, with _kernel.perf_event_paranoid_ at 2 or less.
+At 2, time in the kernel is measured but has no call path. At 3 or more on
+Debian, and at 4 on Ubuntu, the profile has times but no functions.
+
+# EXAMPLES
+
+```
+mpirun -n 64 prof-run ./app input.dat
+prof-report --lines
+
+srun prof-run -o $SCRATCH/prof --label tuned ./run.sh
+```
+
+# SEE ALSO
+
+*prof-report*(1)
