@@ -61,7 +61,7 @@ struct function_cells {
     const char *name, *label, *module, *module_path, *symbol;
 };
 
-struct function_cells function_cells(const struct code *code, uint32_t function);
+struct function_cells function_cells(const struct code *code, uint32_t index);
 
 /* For a `struct row` with a `struct function_cells function`. */
 /* clang-format off */

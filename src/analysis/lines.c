@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "base/scope.h"
+#include "binary/binary.h"
 
 #define NOTABLE_SHARE 0.005 /* of a line whose source is worth asking for */
 
@@ -145,6 +146,10 @@ static struct error *explain_no_lines(struct analysis *analysis, struct table *t
     table->caption = "Functions, for want of lines: seconds per rank in each itself";
     if (!analysis->whole.sampled || !profile->quality.samples)
         return NULL;
+    /* A module's own problem is the better explanation, and -g would not cure it. */
+    vector_for_each (module, &profile->code.modules)
+        if (module->value.symbols->problem && !binary_path_is_system(module->value.symbols->path))
+            return NULL;
     return quality_warn(&profile->quality,
                         profile->selection->user_code.count
                             ? "no sampled source path starts with the --user-code prefix"

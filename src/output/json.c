@@ -124,9 +124,9 @@ static json_t *compilers_value(const struct code *code)
 {
     json_t *list = json_array();
     vector_for_each (module, &code->modules) {
-        if (binary_path_is_system(module->key->path))
+        if (binary_path_is_system(module->value.symbols->path))
             continue;
-        vector_for_each (compiler, &module->key->compilers) {
+        vector_for_each (compiler, &module->value.symbols->compilers) {
             json_t *object = json_object();
             set(&object, "module", text_value(module->value.name));
             set(&object, "flags", text_value(*compiler));

@@ -151,10 +151,10 @@ static char *after_scope(char *name)
 
 static void replace_all(char *text, const char *old, const char *shorter)
 {
-    size_t size = strlen(shorter);
-    for (char *at = text; (at = strstr(at, old)); at += subtract_or_zero(size, 1)) {
-        memmove(at + size, at + strlen(old), strlen(at + strlen(old)) + 1);
-        memmove(at, shorter, size);
+    /* The next match may begin in this one, as in "> > >". */
+    for (char *at = text; (at = strstr(at, old));) {
+        const char *rest = at + strlen(old);
+        memmove(mempcpy(at, shorter, strlen(shorter)), rest, strlen(rest) + 1);
     }
 }
 

@@ -48,7 +48,7 @@ static struct error *print_quality(const struct screen *screen, const struct pro
                        (size_t)quality->lost_samples);
 }
 
-/* The costliest finding that the tables do not already spell out; then quality and warnings. */
+/* The costliest finding that the tables do not already spell out; then the quality. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
                                 const struct profile *profile, size_t *lines)
 {
@@ -63,9 +63,27 @@ static struct error *print_foot(const struct screen *screen, const struct table 
         TRY(screen_paragraph(screen, STYLE_PLAIN, "", finding, lines));
         break;
     }
-    TRY(print_quality(screen, profile));
     ++*lines;
-    return text_print_warnings(screen, &profile->quality.warnings, lines);
+    return print_quality(screen, profile);
+}
+
+/* The first always, and the others while `*lines` stays within `most_lines`. */
+static struct error *print_warnings(const struct screen *screen, const struct text_vector *warnings,
+                                    size_t most_lines, size_t *lines)
+{
+    const struct screen nowhere = {.width = screen->width};
+    for (size_t i = 0; i < warnings->count; i++) {
+        struct text_vector one = {.items = &warnings->items[i], .count = 1};
+        size_t left = warnings->count - i, needed = *lines + (left > 1);
+        TRY(text_print_warnings(&nowhere, &one, &needed));
+        if (i && needed > most_lines) {
+            ++*lines;
+            return screen_line(screen, STYLE_WARNING, "%zu more warning%s; --lines shows all", left,
+                               left > 1 ? "s" : "");
+        }
+        TRY(text_print_warnings(screen, &one, lines));
+    }
+    return NULL;
 }
 
 /* Shares the lines that are left between the two lists. */
@@ -96,6 +114,9 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     struct screen nowhere = {.width = screen.width};
     size_t sections = lines->rows.count ? 3 : 2, taken = RUN_LINES + sections + parts->rows.count;
     TRY(print_foot(&nowhere, summary, profile, &taken));
+    size_t for_warnings = subtract_or_zero(height, taken + (sections - 1) * FEWEST_ROWS), used = 0;
+    TRY(print_warnings(&nowhere, &profile->quality.warnings, for_warnings, &used));
+    taken += used;
     bool airy = top || taken + sections + 1 + (sections - 1) * (FEWEST_ROWS + 1) <= height;
     if (top) {
         TRY(table_keep(functions, top));
@@ -113,5 +134,7 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     }
     if (airy)
         fputc('\n', screen.stream);
-    return print_foot(&screen, summary, profile, &taken);
+    TRY(print_foot(&screen, summary, profile, &taken));
+    used = 0;
+    return print_warnings(&screen, &profile->quality.warnings, for_warnings, &used);
 }

@@ -70,7 +70,8 @@ struct site {
     uint32_t first, count;
 };
 
-DEFINE_MAP(code_modules, const struct symbol_module *, struct module);
+/* Modules and functions are keyed by the symbolizer's addresses for them. */
+DEFINE_MAP(code_modules, const void *, struct module);
 DEFINE_MAP(code_functions, const void *, struct function);
 DEFINE_MAP(code_places, struct place, struct place_traits);
 DEFINE_MAP(code_paths, struct path_step, struct path_traits);

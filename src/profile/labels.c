@@ -17,11 +17,11 @@ static struct error *name_module(struct code *code, struct module *module)
     vector_for_each (other, &code->modules) {
         if (&other->value == module)
             continue;
-        if (!strcmp(other->key->path, path)) {
+        if (!strcmp(other->value.symbols->path, path)) {
             rebuilt = true;
             continue;
         }
-        while (tail > path && path_ends_with(other->key->path, tail)) {
+        while (tail > path && path_ends_with(other->value.symbols->path, tail)) {
             const char *slash = memrchr(path, '/', (size_t)(tail - 1 - path));
             tail = slash && slash > path ? slash + 1 : path;
         }

@@ -207,8 +207,8 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
     TRY(warn_of_groups(quality, &quality->notes));
     TRY(warn_of_sampling(quality));
     vector_for_each (module, &code->modules)
-        if (module->key->problem)
-            TRY(quality_warn(quality, module->key->problem));
+        if (module->value.symbols->problem)
+            TRY(quality_warn(quality, module->value.symbols->problem));
     vector_for_each (warning, &from_views)
         TRY(quality_warn(quality, *warning));
     return NULL;

@@ -4,6 +4,7 @@
 #include "../base/check.h"
 #include "base/scope.h"
 #include "output/printable.h"
+#include "output/progress.h"
 
 #define UNKNOWN "\xef\xbf\xbd"
 
@@ -70,6 +71,24 @@ TEST(any_name_fits_any_width)
     }
 }
 
+TEST(progress_is_for_terminals_and_wipes_itself)
+{
+    AUTO_FREE char *shown = NULL;
+    size_t size;
+    AUTO_FCLOSE FILE *stream = open_memstream(&shown, &size);
+    for (int terminal = 0; terminal < 2; terminal++) {
+        struct screen screen = {.stream = stream, .terminal = terminal};
+        struct progress progress = progress_start(&screen);
+        progress.due_ns = 0;
+        progress_update(&progress, 1, 4);
+        progress_deinit(&progress);
+        fflush(stream);
+        assert_int_equal(size > 0, terminal);
+    }
+    assert_string_equal(shown, "\rreading ranks [#####               ] 25%"
+                               "\r                                        \r");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -77,6 +96,7 @@ int main(void)
         cmocka_unit_test(cuts_count_columns),
         cmocka_unit_test(names_lose_what_tells_the_least),
         cmocka_unit_test(any_name_fits_any_width),
+        cmocka_unit_test(progress_is_for_terminals_and_wipes_itself),
     };
     setlocale(LC_CTYPE, "C.UTF-8");
     return cmocka_run_group_tests(tests, NULL, NULL);
