@@ -60,6 +60,14 @@ void budget_admit(struct budget *budget, size_t threads)
         budget->threads = 2 * threads;
 }
 
+bool budget_halve(struct budget *budget)
+{
+    if (budget_plan(budget, 0, true).pages == 1)
+        return false;
+    budget->pages /= 2;
+    return true;
+}
+
 size_t ring_plan_max_copy(const struct ring_plan *plan)
 {
     return MIN(plan->pages * page_size() / 4 - SAMPLE_HEAD, BUDGET_MAX_COPY);

@@ -28,6 +28,9 @@ struct budget budget_estimate(unsigned local_ranks, uint64_t period_ns);
 /* Divides anew if there are more threads than was planned for. */
 void budget_admit(struct budget *budget, size_t threads);
 
+/* For when there is less than it seemed. False if the rings are as small as they can be. */
+bool budget_halve(struct budget *budget);
+
 /* The best for a thread that needs so much stack and perhaps prompt attention. */
 struct ring_plan budget_plan(const struct budget *budget, size_t copy_size, bool eager);
 

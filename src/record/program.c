@@ -13,6 +13,20 @@ static int status_for(int errnum)
     return errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 
+/* execvp also says EACCES when only some folder in PATH is closed to us. */
+static bool exists_in_path(const char *name)
+{
+    for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/%s", length, at, name);
+        if (!access(path, F_OK))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
 int program_exec(const struct job *job)
 {
     const char *name = job->command[0];
@@ -20,9 +34,13 @@ int program_exec(const struct job *job)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &job->signal_mask, NULL);
     execvp(name, job->command);
+    int errnum = errno;
+    if (strchr(name, '/') || exists_in_path(name))
+        return errnum;
+    if (!job->identity.launched)
+        return ENOENT;
     /* "mpirun app" finds ./app, so "mpirun prof-run app" must. */
-    if (errno == ENOENT && job->identity.launched && !strchr(name, '/'))
-        execv(name, job->command);
+    execv(name, job->command);
     return errno;
 }
 

@@ -145,6 +145,11 @@ struct error *thread_attach(struct recording *recording, struct thread *thread, 
         TRY(listen_to(recording, thread, thread->sampler.fd));
         return listen_to(recording, thread, thread->sampler.doorbell_fd);
     }
+    /* The user's other jobs hold the memory. Try again once our other rings have shrunk. */
+    if ((error->errnum == EPERM || error->errnum == ENOMEM) && budget_halve(&recording->budget)) {
+        thread->attached = false;
+        return NULL;
+    }
     account->lossy = true;
     if (error->errnum != ESRCH)
         notice_warn(recording->notices, TOPIC_THREADS, "some threads are not sampled: %s%s",

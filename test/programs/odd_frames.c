@@ -1,5 +1,6 @@
 /* Frames that simple unwinders get wrong, each under a caller of its own. */
 #include <signal.h>
+#include <sys/time.h>
 
 #include "work.h"
 
@@ -53,9 +54,32 @@ NOINLINE static void calls_vdso(void)
     FOR_CPU(SECONDS) TURNS(10000) clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
+static void *volatile *got_slot;
+
+static long end_of_stub(void)
+{
+    return 0;
+}
+
+static void free_the_stub(int number)
+{
+    (void)number;
+    *got_slot = (void *)end_of_stub;
+}
+
+/* A sample seldom lands on a stub, so this one jumps to itself until a timer ends that. */
 NOINLINE static void calls_plt(void)
 {
-    FOR_CPU(SECONDS) TURNS(100000) sink = labs(turn);
+    char *stub;
+    __asm__("lea labs@PLT(%%rip), %0" : "=r"(stub));
+    const char *jump = memchr(stub, 0x25, 16); /* ff 25: jmp *offset(%rip) */
+    int offset;
+    memcpy(&offset, jump + 1, sizeof offset);
+    got_slot = (void **)(jump + 5 + offset);
+    *got_slot = stub;
+    signal(SIGVTALRM, free_the_stub);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {0, 50000}}, NULL);
+    sink = labs(sink);
 }
 
 NOINLINE static void in_handler(int number)

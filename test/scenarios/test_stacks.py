@@ -77,10 +77,10 @@ def test_unreadable_memory_cuts_deep_stacks_and_says_so(bench):
     assert seconds(stacks, "f") > 0.2
 
 
-@pytest.fixture(scope="module", params=["bfd", "lld"])
+@pytest.fixture(scope="module", params=["bfd", "gold", "lld", "mold"])
 def odd(request, tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("odd"))
-    bench.profile("-F", 2000, bench.build("odd_frames.c", "-fno-builtin",
+    bench.profile("-F", 2000, bench.build("odd_frames.c", "-fno-builtin", "-Wl,-z,norelro",
                                           f"-fuse-ld={request.param}"))
     return bench.stacks()
 
@@ -98,7 +98,7 @@ def test_assembly_has_its_caller_and_not_a_stale_one(odd, leaf):
     ("below_realigned", ["realigned"]),
 ])
 def test_unusual_frames_unwind(odd, leaf, callers):
-    assert seconds(odd, leaf) > 0
+    assert seconds(odd, leaf) > 0.02
     assert seconds(odd, leaf, *callers, "main", "_start") == approx(
         seconds(odd, leaf))
 
