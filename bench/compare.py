@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from binutils import output_of
 from runs import Cost, Failure, Workload, command_path, perf_record
@@ -23,6 +24,7 @@ MOST_CPU = 0.005
 MOST_RSS_BYTES = 32e6
 MOST_STANDARD_ERRORS = 4
 LEAST_SAMPLES = 1000
+LEAST_WITNESSED = 0.5
 TOP = 10
 
 
@@ -90,8 +92,15 @@ def largest_difference(ours: Samples, perfs: Samples) -> float:
     return largest
 
 
-def show_functions(profile: Path, perfs: Samples) -> None:
-    rows = json.loads(output_of("prof-report", "--functions", "--format", "json", profile))["rows"]
+def report_rows(profile: Path, *options: str) -> list[dict[str, Any]]:
+    return list(json.loads(output_of("prof-report", "--format", "json", *options, profile))["rows"])
+
+
+def show_functions(profile: Path, perf: Path, perfs: Samples) -> None:
+    # perf ran under prof-run, so the profile holds its threads too.
+    threads = {str(row["thread"]) for row in report_rows(profile, "--threads")
+               if row["program"] != str(perf)}
+    rows = report_rows(profile, "--functions", "--thread", ",".join(threads))
     ours = sorted(((row["cpu_s"] or 0, row["function"]) for row in rows), reverse=True)
     total = sum(seconds for seconds, _ in ours)
     print(f"\n{'Self CPU time by prof-report':52}and by perf, in that same run")
@@ -122,21 +131,24 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
     print("Run 2 of 3: perf", file=sys.stderr)
     perf_cost = workload.measure(perf_record(usual, options.rate, "--call-graph", "dwarf"), perf,
                                  usual, "*.data")
-    print("Run 3 of 3: prof-run, watched by perf with 64 KiB of stack a sample", file=sys.stderr)
+    print("Run 3 of 3: both, perf with 64 KiB of stack a sample", file=sys.stderr)
     # An unrelated rate keeps the two timers from sampling the same moments.
     ring = ["--mmap-pages", "8M" if os.geteuid() == 0 else "1M"]
-    workload.run([*perf_record(deep, round(options.rate * 1.994), "--call-graph", "dwarf,65528",
-                               "--no-buildid", *ring),
-                  prof_run, "-F", options.rate, "-o", witnessed])
+    workload.run([prof_run, "-F", options.rate, "-o", witnessed,
+                  *perf_record(deep, round(options.rate * 1.994), "--call-graph", "dwarf,65528",
+                               "--no-buildid", *ring)])
 
     print("Reading the samples and the code", file=sys.stderr)
     ours_alone = read_rankprof(workload.dump, alone, workload.meter)
     perfs_usual = read_perf(usual, ours_alone.vdso)
-    ours = read_rankprof(workload.dump, witnessed, workload.meter)
-    reference = read_perf(deep, ours.vdso, ours.threads)
+    ours = read_rankprof(workload.dump, witnessed, perf)
+    reference = read_perf(deep, ours.vdso)
     fewest = min(side.stacks.total() for side in (ours_alone, perfs_usual, ours, reference))
     if fewest < LEAST_SAMPLES:
         raise Failure(f"a run gave only {fewest} samples; use a longer workload or a higher --rate")
+    if complete_share(reference) < LEAST_WITNESSED:
+        raise Failure(f"perf is no witness here: it completes {complete_share(reference):.1%} of "
+                      "the stacks, even from 64 KiB")
     code = Disassembly([*ours.stacks, *reference.stacks])
     verdict = judge(ours.stacks, reference.stacks, code)
 
@@ -153,7 +165,7 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
     difference = largest_difference(ours, reference)
     table.row("Top functions differ by, in standard errors", f"{difference:.1f}", "",
               f"<= {MOST_STANDARD_ERRORS}", difference <= MOST_STANDARD_ERRORS)
-    show_functions(witnessed, reference)
+    show_functions(witnessed, perf, reference)
     if options.examples:
         show_examples("Cut", verdict.cut, code, options.examples)
         show_examples("Refuted", verdict.refuted, code, options.examples)

@@ -1,4 +1,5 @@
 """Runs a workload under a profiler, and measures the profiler from outside."""
+import os
 import re
 import shutil
 import subprocess
@@ -57,7 +58,9 @@ class Workload:
     def __init__(self, folder: Path | None, scratch: Path) -> None:
         self.scratch = scratch
         self.meter, self.dump = scratch / "meter", scratch / "dump"
-        output_of("cc", "-O2", ROOT / "bench/meter.c", "-o", self.meter)
+        # Static, for perf's sake: it unwinds wrongly once it has seen libc at two addresses in one
+        # process, before and after an exec.
+        output_of("cc", "-O2", "-static", ROOT / "bench/meter.c", "-o", self.meter)
         output_of("cc", "-O2", "-D_GNU_SOURCE", "-I", ROOT / "src", ROOT / "bench/dump.c",
                   *ROOT.glob("src/base/*.c"), *ROOT.glob("src/format/*.c"), "-lz", "-o", self.dump)
         self.folder = folder or scratch
@@ -97,5 +100,9 @@ class Workload:
 def perf_record(output: Path, rate: int, *options: str) -> list[object]:
     """A command that gives each rank a file of its own in a new folder."""
     output.mkdir()
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    event = "cpu-clock:u" if os.geteuid() and paranoid >= 2 else "cpu-clock"
     return ["sh", "-c", 'exec perf record --output "$0/$$.data" "$@"', output, "--quiet",
-            "--event", "cpu-clock", "--freq", rate, "--no-buildid-cache", *options, "--"]
+            "--event", event, "--freq", rate, "--no-buildid-cache",
+            # An ordinary user may not ask for the kernel's frames, and they are not needed.
+            "--user-callchains", *options, "--"]

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from binutils import Function, Module, module_at, output_of
 
-KERNEL_START = 1 << 63
-
 
 class Frame(NamedTuple):
     module: Module | None
@@ -34,7 +32,6 @@ Stack = tuple[Frame, ...]  # leaf first
 @dataclass
 class Samples:
     stacks: Counter[Stack] = field(default_factory=Counter)
-    threads: set[int] = field(default_factory=set)
     names: dict[Frame, str] = field(default_factory=dict)  # perf's, of leaves
     vdso: str = ""  # the path of a copy
     own_cpu_s: float = 0  # the recorders' account of themselves
@@ -80,14 +77,13 @@ def read_rankprof(dump: Path, profile: Path, ignored_program: Path) -> Samples:
                     rest = samples.vdso = str(profile / "modules" / first)
                 paths.append(os.path.realpath(rest))
             elif kind == "thread":
-                if wanted := rest != str(ignored_program):
-                    samples.threads.add(int(first))
+                wanted = rest != str(ignored_program)
             elif wanted:
                 samples.add([frame(word) for word in rest.split()], int(first))
     return samples
 
 
-def read_perf(folder: Path, vdso: str, threads: set[int] | None = None) -> Samples:
+def read_perf(folder: Path, vdso: str) -> Samples:
     """Like rankprof, this charges a sample in the kernel to the user's frames."""
     @cache
     def frame(path: str, offset: int) -> Frame:
@@ -99,11 +95,8 @@ def read_perf(folder: Path, vdso: str, threads: set[int] | None = None) -> Sampl
         text = output_of("perf", "script", "--input", data, "--fields", "tid,ip,sym,dso",
                          "--no-inline", "--max-stack", 1024)
         for sample in filter(str.strip, text.split("\n\n")):
-            if threads is not None and int(sample.split()[0]) not in threads:
-                continue
             rows = [(frame(path, int(offset, 16)), name) for offset, name, path
-                    in re.findall(r"^\t *([0-9a-f]+) (.*) \(([/[].*)\)$", sample, re.M)
-                    if int(offset, 16) < KERNEL_START and not path.startswith("[kernel")]
+                    in re.findall(r"^\t *([0-9a-f]+) (.*) \(([/[].*)\)$", sample, re.M)]
             leaf = samples.add([found for found, _ in rows], 1)
             if rows and rows[0][1] != "[unknown]":
                 samples.names[leaf] = rows[0][1]
