@@ -3,9 +3,13 @@ made_up_ranks = declare_dependency(
   link_with: static_library('made-up-ranks', ['forge.c', 'ranks.c'], dependencies: format),
 )
 fake_disk = declare_dependency(link_args: ['-Wl,--wrap=pwrite64', '-Wl,--wrap=ftruncate64'])
+kept_files = declare_dependency(
+  compile_args: '-DTEST_FOLDER="@0@"'.format(meson.current_source_dir()),
+)
 unit_tests += {
   'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk]},
   'format-refusals': {'sources': files('refusals.c'), 'dependencies': [made_up_ranks]},
+  'format-released': {'sources': files('released.c'), 'dependencies': [made_up_ranks, kept_files]},
 }
 
 # The reader is compiled again here, with the coverage that guides the fuzzer.

@@ -1,0 +1,83 @@
+/* A file of each released version must stay readable. Its program gives the expected values. */
+#include "../base/check.h"
+
+#include "base/scope.h"
+#include "ranks.h"
+
+/* By `readelf -n` and `nm -S` on the recorded build of version-1/example.c. */
+#define BUILD_ID "2026d5f11c2dae6077b2c4b995d35ab0fd12d132"
+enum {
+    COMPUTE_START = 0x1200,
+    COMPUTE_SIZE = 0x84,
+    MAIN_START = 0x1090,
+    MAIN_SIZE = 0x7d
+};
+
+/* Milliseconds on call paths that pass through a function of the program. */
+static uint64_t time_in(const struct rank *rank, const struct rank_thread *thread,
+                        enum rank_metric metric, uint64_t start, uint64_t size)
+{
+    uint64_t ns = 0;
+    vector_for_each (weight, &thread->weights) {
+        bool inside = false;
+        for (uint32_t node = weight->node; node; node = rank->nodes.items[node].parent) {
+            const struct rank_frame *frame = &rank->frames.items[rank->nodes.items[node].frame];
+            inside |= frame->address - start < size &&
+                      !strcmp(rank->modules.items[frame->module].id, BUILD_ID);
+        }
+        ns += inside && weight->metric == metric ? weight->value : 0;
+    }
+    return ns / MILLISECOND;
+}
+
+static void assert_near(uint64_t value, uint64_t expected)
+{
+    assert_in_range(value, expected - expected / 20, expected + expected / 20);
+}
+
+TEST(version_1)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/rank-00000.prof", RANK_READ_ALL, &rank));
+    assert_true(rank_is_sound(&rank));
+
+    const struct rank_info *info = &rank.info;
+    assert_string_equal(info->host, "example");
+    assert_string_equal(info->machine, "x86_64");
+    assert_string_equal(info->label, "kept");
+    assert_string_equal(info->directory, "/tmp/example");
+    assert_int_equal(info->command.count, 2);
+    assert_string_equal(info->command.items[1], "an-argument");
+    assert_int_equal(info->environment.count, 1);
+    assert_string_equal(info->environment.items[0], "OMP_NUM_THREADS=2");
+    assert_int_equal(info->ending, RANK_EXITED);
+    assert_int_equal(info->status, 3);
+    assert_near(info->period_ns, MILLISECOND);
+    assert_in_range(info->max_rss_bytes, 32 * MIB, 36 * MIB);
+
+    assert_int_equal(rank.threads.count, 2);
+    const struct rank_thread *first = &rank.threads.items[0], *second = &rank.threads.items[1];
+    assert_string_equal(first->program, "/tmp/example/example");
+    assert_int_equal(second->pid, first->tid);
+    assert_near(first->ledger.ns[RANK_USER], 600 * MILLISECOND);
+    assert_near(first->ledger.ns[RANK_BLOCKED], 500 * MILLISECOND);
+    assert_near(second->ledger.ns[RANK_USER], 200 * MILLISECOND);
+    assert_near(time_in(&rank, first, RANK_USER, COMPUTE_START, COMPUTE_SIZE), 600);
+    assert_near(time_in(&rank, second, RANK_USER, COMPUTE_START, COMPUTE_SIZE), 200);
+    assert_true(time_in(&rank, first, RANK_BLOCKED, MAIN_START, MAIN_SIZE) > 0);
+    assert_int_equal(time_in(&rank, second, RANK_USER, MAIN_START, MAIN_SIZE), 0);
+
+    uint64_t timeline_us = 0, peak = 0;
+    vector_for_each (moment, &first->moments)
+        timeline_us += moment->metric == RANK_USER ? moment->value_us : 0;
+    assert_near(timeline_us / 1000, 600);
+    vector_for_each (point, &rank.memory)
+        peak = MAX(peak, point->rss_bytes);
+    assert_in_range(peak, 32 * MIB, 36 * MIB);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(version_1)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
