@@ -4,9 +4,6 @@ if not scdoc.found()
 endif
 
 foreach page : ['prof-run.1', 'prof-report.1']
-  if not import('fs').exists(page + '.scd')
-    continue
-  endif
   custom_target(
     page,
     input: page + '.scd',
