@@ -116,6 +116,10 @@ Long options must be spelled out.
 *COLUMNS*
 	The width to fit when the output is no terminal.
 
+*RANKPROF_DEBUG_DIRS*
+	Folders, separated by colons, to search for separate debug files as
+	_/usr/lib/debug_ is.
+
 The locale decides only whether bars are drawn with block characters. Output is
 always UTF-8, and numbers always have a decimal point.
 

@@ -64,6 +64,11 @@ static int compare_members(const void *left, const void *right)
 {
     const struct cast_member *a = left, *b = right;
     int order = COMPARE(b->role == ROLE_MAIN, a->role == ROLE_MAIN);
+    /* So that OpenMP's threads 0 to N-1 are ours too, whatever the MPI library started first. */
+    if (!order)
+        order = COMPARE(a->role != ROLE_WORKER, b->role != ROLE_WORKER);
+    if (!order)
+        order = COMPARE(role_is_helper(a->role), role_is_helper(b->role));
     if (!order)
         order = COMPARE(a->thread->start_ns, b->thread->start_ns);
     return order ? order : COMPARE(a->thread->tid, b->thread->tid);

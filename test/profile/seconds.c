@@ -137,9 +137,9 @@ TEST(helpers_appear_only_among_threads)
     sample(RANK_USER, "libc.so.6!start_thread;libopenblas.so.0!serve", 10);
     save_rank("x");
 
-    static const char *const roles[] = {"main",          "helper process", "MPI helper",
-                                        "other process", "idle pool",      "worker"};
-    static const double tids[] = {2, 1, 3, 4, 5, 6};
+    static const char *const roles[] = {"main",           "worker",     "other process",
+                                        "helper process", "MPI helper", "idle pool"};
+    static const double tids[] = {2, 6, 4, 1, 3, 5};
     const struct table *table = ask(&threads_view, NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         assert_string_equal(text_at(table, i, "role"), roles[i]);
