@@ -35,7 +35,7 @@ standard output.
 	there too, so that you can rebuild them before you read the report.
 
 *-F*, *--rate* _HZ_
-	Samples for each second that a thread runs; the default is 307. Raise it for
+	Samples for each second that a thread runs; the default is 293. Raise it for
 	runs of a few seconds; the cost rises with it. A rate above 10000, or above
 	half of _kernel.perf_event_max_sample_rate_, is lowered with a warning.
 

@@ -9,16 +9,15 @@
 #include "record/notice.h"
 #include "record/supervisor.h"
 
-#define DEFAULT_RATE 307 /* a prime, out of step with every kernel tick */
+#define DEFAULT_RATE 293 /* a prime, out of step with every kernel tick */
 #define MAX_LABEL 200
 
 static const char usage[] =
     "Usage: mpirun -n 64 prof-run [OPTION...] [--] PROGRAM [ARG...]\n"
-    "Run a program as it is, and record where its time goes. Read that with prof-report.\n"
+    "Run a program as it is, and record where its time goes, for prof-report.\n"
     "\n"
-    "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT
-    "); none is ever overwritten\n"
-    "  -F, --rate HZ      samples per second and thread (default 307, at most 10000)\n"
+    "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT "); none is overwritten\n"
+    "  -F, --rate HZ      samples per second and thread (default 293, at most 10000)\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
     "      --check        say what works on this machine, and how to fix the rest\n"
     "  -h, --help         show this help\n"

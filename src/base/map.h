@@ -39,6 +39,14 @@ static inline uint32_t *map_index_probe(const struct map_index *index, const voi
     }
 }
 
+/* Lets several look-ups wait for memory at once. */
+static inline void map_index_prefetch(const struct map_index *index, const void *key,
+                                      size_t key_size)
+{
+    if (index->size)
+        __builtin_prefetch(&index->slots[hash_bytes(key, key_size) & (index->size - 1)]);
+}
+
 MUST_USE struct error *map_index_grow(struct map_index *index, const void *entries, size_t count,
                                       size_t entry_size, size_t key_size);
 

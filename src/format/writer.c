@@ -11,35 +11,51 @@ static void add_checksum(struct buffer *out, size_t from)
         buffer_add_unsigned(out, crc32_z(0, out->bytes + from, out->size - from), 4);
 }
 
+static void deflater_deinit(z_stream *deflater)
+{
+    deflateEnd(deflater);
+}
+
 static struct error *add_chunk(struct buffer *out, enum chunk chunk, const struct buffer *payload,
-                               int level)
+                               z_stream *deflater)
 {
     if (payload->size > LAYOUT_MAX_CHUNK_SIZE)
         return error_new("the profile is larger than the format's limit");
-    uLongf packed_size = compressBound(payload->size);
-    uint8_t *room = buffer_room(out, LAYOUT_CHUNK_HEADER_SIZE + packed_size);
-    if (!room || payload->failed ||
-        compress2(room + LAYOUT_CHUNK_HEADER_SIZE, &packed_size, payload->bytes, payload->size,
-                  level) != Z_OK)
+    deflateReset(deflater);
+    uLong bound = deflateBound(deflater, payload->size);
+    uint8_t *room = buffer_room(out, LAYOUT_CHUNK_HEADER_SIZE + bound);
+    if (!room || payload->failed)
         return error_no_memory();
+    deflater->next_in = payload->bytes;
+    deflater->avail_in = (uInt)payload->size;
+    deflater->next_out = room + LAYOUT_CHUNK_HEADER_SIZE;
+    deflater->avail_out = (uInt)bound;
+    if (deflate(deflater, Z_FINISH) != Z_STREAM_END)
+        return error_new("cannot compress the profile");
 
     size_t start = out->size;
     buffer_add(out, chunk_tag(chunk), 4);
     buffer_add_unsigned(out, LAYOUT_ESSENTIAL, 4);
     buffer_add_unsigned(out, payload->size, 4);
-    buffer_add_unsigned(out, packed_size, 4);
-    out->size += packed_size;
+    buffer_add_unsigned(out, deflater->total_out, 4);
+    out->size += deflater->total_out;
     add_checksum(out, start);
     return out->failed ? error_no_memory() : NULL;
 }
 
 static struct error *snapshot_build(const struct rank *rank, int level, struct buffer *out)
 {
+    /* Clearing zlib's usual tables would be most of a checkpoint's cost. Small ones also end blocks
+     * early, which suits columns. */
+    AUTO(deflater) z_stream deflater = {0};
+    if (deflateInit2(&deflater, level, Z_DEFLATED, level ? 13 : 9, level ? 5 : 1,
+                     Z_DEFAULT_STRATEGY))
+        return error_no_memory();
     AUTO(buffer) struct buffer payload = {0};
     for (enum chunk chunk = 0; chunk < CHUNK_COUNT; chunk++) {
         payload.size = 0;
         chunk_encode(chunk, rank, &payload);
-        TRY(add_chunk(out, chunk, &payload, level));
+        TRY(add_chunk(out, chunk, &payload, &deflater));
     }
     return NULL;
 }
@@ -103,7 +119,7 @@ struct error *rank_writer_save(struct rank_writer *writer, const struct rank *ra
 struct error *rank_writer_finish(struct rank_writer *writer, const struct rank *rank)
 {
     AUTO(buffer) struct buffer snapshot = {0};
-    TRY(snapshot_build(rank, Z_DEFAULT_COMPRESSION, &snapshot));
+    TRY(snapshot_build(rank, Z_BEST_SPEED, &snapshot));
     if (!fits_in_front(writer, snapshot.size))
         TRY(snapshot_place(writer, &snapshot));
     TRY(snapshot_place(writer, &snapshot));

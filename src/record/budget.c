@@ -9,7 +9,7 @@
 #define HELPER_THREADS 4 /* that an MPI library starts */
 #define MAX_RANK_BYTES (64 * MIB)
 #define MAX_RING_BYTES (4 * MIB)
-#define RING_SPAN (100 * MILLISECOND) /* of usual samples */
+#define RING_SPAN (400 * MILLISECOND) /* of usual samples */
 #define USUAL_SAMPLE (16 * KIB)
 #define SAMPLE_HEAD 256        /* what a sample holds beside the stack */
 #define MIN_BATCHED (32 * KIB) /* a smaller ring cannot wait for a batch */
@@ -49,7 +49,7 @@ struct budget budget_estimate(unsigned local_ranks, uint64_t period_ns)
     size_t wanted = MIN(RING_SPAN / period_ns * USUAL_SAMPLE, MAX_RING_BYTES);
     return (struct budget){
         .pages = MIN(MAX(share, own.rlim_cur), MAX_RANK_BYTES) / page_size(),
-        .wanted_pages = power_of_two_within(2 * MAX(wanted, 256 * KIB) / page_size() - 1),
+        .wanted_pages = power_of_two_within(2 * MAX(wanted, MIB) / page_size() - 1),
         .threads = expected_threads(cpus / local_ranks),
     };
 }
@@ -87,6 +87,12 @@ struct ring_plan budget_plan(const struct budget *budget, size_t copy_size, bool
                              eager, false};
     ring_plan_fit(&plan);
     return plan;
+}
+
+void ring_plan_for_idle(struct ring_plan *plan, const struct budget *budget)
+{
+    plan->pages = MIN(plan->pages, MAX(budget->wanted_pages / 8, 1));
+    ring_plan_fit(plan);
 }
 
 bool ring_plan_halve(struct ring_plan *plan)

@@ -12,7 +12,7 @@
 struct ring_plan {
     size_t pages;     /* of data */
     size_t copy_size; /* stack bytes in each sample */
-    bool eager;       /* wake us for every record, not when the ring is half full */
+    bool eager;       /* wake us for every record, not when the ring is nearly full */
     bool doorbell;    /* a second ring wakes us for new threads; without one, `eager` must */
 };
 
@@ -33,6 +33,9 @@ bool budget_halve(struct budget *budget);
 
 /* The best for a thread that needs so much stack and perhaps prompt attention. */
 struct ring_plan budget_plan(const struct budget *budget, size_t copy_size, bool eager);
+
+/* Many threads never get busy, or not for long, and a large ring takes time to set up. */
+void ring_plan_for_idle(struct ring_plan *plan, const struct budget *budget);
 
 /* The same within half the memory; false if there is no such plan. */
 bool ring_plan_halve(struct ring_plan *plan);

@@ -4,12 +4,13 @@
 
 #include "record/module.h"
 
+#define PREFETCHED_FRAMES 6
+
 static_assert(WALK_MAX_FRAMES + 1 <= RANK_MAX_DEPTH, "a cut stack gains the unknown frame");
 
 void call_tree_deinit(struct call_tree *tree)
 {
-    frame_index_deinit(&tree->frames);
-    child_index_deinit(&tree->children);
+    nodes_by_path_deinit(&tree->nodes);
 }
 
 static struct error *store_module(struct rank *rank, struct module *module)
@@ -22,66 +23,71 @@ static struct error *store_module(struct rank *rank, struct module *module)
     return text_set(&stored->id, "%s", module->id);
 }
 
+/* Generated code has no names, and no end to its addresses. */
+static struct site stored_site(struct site site)
+{
+    if (site.code && !site.code->elf && module_of(site)->path[0] != '/')
+        site.address = 0;
+    return site;
+}
+
 static struct error *frame_of(struct call_tree *tree, struct site site, uint32_t *frame)
 {
     *frame = RANK_UNKNOWN_FRAME;
     if (!site.code)
         return NULL;
     struct module *module = module_of(site);
-    /* Generated code has no names, and no end to its addresses. */
-    uint64_t address = module->path[0] == '/' || module->id[0] ? site.address : 0;
-    struct frame_index_entry *entry;
-    TRY(frame_index_insert(&tree->frames, (struct frame_key){(uintptr_t)site.code, address},
-                           &entry));
-    if (!entry->value) {
+    uint32_t *tag = site_tag(site);
+    if (!tag)
+        return error_no_memory();
+    if (!*tag) {
         if (!module->stored)
             TRY(store_module(tree->rank, module));
-        TRY(rank_frames_push(&tree->rank->frames, (struct rank_frame){module->index, address}));
-        entry->value = (uint32_t)tree->rank->frames.count - 1;
+        TRY(rank_frames_push(&tree->rank->frames,
+                             (struct rank_frame){module->index, site.address}));
+        *tag = (uint32_t)tree->rank->frames.count - 1;
     }
-    *frame = entry->value;
+    *frame = *tag;
     return NULL;
 }
 
-/* Moves `*node` to its child. Where there is none and none may be added, to the root. */
-static struct error *descend(struct call_tree *tree, struct site site, bool may_add, uint32_t *node)
+/* `frames` is innermost first. Leaves `*node` at the root if the path is new and may not be added.
+ */
+static struct error *add_path(struct call_tree *tree, const struct walk_frame *frames, size_t count,
+                              bool complete, bool may_add, uint32_t *node)
 {
-    struct child_key key = {.parent = *node};
-    TRY(frame_of(tree, site, &key.frame));
-    struct child_index_entry *child = child_index_find(&tree->children, key);
-    if (!child && may_add) {
-        TRY(rank_nodes_push(&tree->rank->nodes, (struct rank_node){key.parent, key.frame}));
-        TRY(child_index_insert(&tree->children, key, &child));
-        child->value = (uint32_t)tree->rank->nodes.count - 1;
+    const struct site unknown = {0};
+    const size_t length = count + !complete;
+    uint64_t hashes[WALK_MAX_FRAMES + 1], hash = 1; /* of the path from the root to each frame */
+    for (size_t i = length; i-- > 0;) {
+        struct site site = i < count ? stored_site(frames[i].site) : unknown;
+        hashes[i] = hash = scramble(scramble(hash + (uintptr_t)site.code) + site.address + 1);
+        if (i < PREFETCHED_FRAMES)
+            map_index_prefetch(&tree->nodes.index, &hash, sizeof hash);
     }
-    *node = child ? child->value : RANK_ROOT_NODE;
+
+    size_t missing = 0;
+    struct nodes_by_path_entry *entry = NULL;
+    while (missing < length && !(entry = nodes_by_path_find(&tree->nodes, hashes[missing])))
+        missing++;
+    *node = entry && (may_add || !missing) ? entry->value : RANK_ROOT_NODE;
+    while (may_add && missing--) {
+        struct rank_node added = {.parent = *node};
+        TRY(frame_of(tree, missing < count ? stored_site(frames[missing].site) : unknown,
+                     &added.frame));
+        TRY(rank_nodes_push(&tree->rank->nodes, added));
+        TRY(nodes_by_path_insert(&tree->nodes, hashes[missing], &entry));
+        entry->value = *node = (uint32_t)tree->rank->nodes.count - 1;
+    }
     return NULL;
 }
 
 struct error *call_tree_add(struct call_tree *tree, const struct walk *walk, uint32_t *node)
 {
-    const struct site unknown = {0};
-    const size_t count = walk->count + !walk->complete;
-    const bool has_room = tree->rank->nodes.count < CALL_TREE_MAX_NODES;
-    *node = RANK_ROOT_NODE;
-    for (size_t depth = 0; depth < count; depth++) {
-        size_t index = count - 1 - depth;
-        struct site site = index < walk->count ? walk->frames[index].site : unknown;
-        struct call_tree_step *step = &tree->previous[depth];
-        if (depth < tree->previous_count && step->site.code == site.code &&
-            step->site.address == site.address) {
-            *node = step->node;
-            continue;
-        }
-        tree->previous_count = depth;
-        TRY(descend(tree, site, has_room, node));
-        if (*node == RANK_ROOT_NODE) {
-            tree->overflowed = true;
-            TRY(descend(tree, unknown, true, node));
-            return walk->count ? descend(tree, walk->frames[0].site, true, node) : NULL;
-        }
-        *step = (struct call_tree_step){site, *node};
-        tree->previous_count++;
-    }
-    return NULL;
+    bool has_room = tree->rank->nodes.count < CALL_TREE_MAX_NODES;
+    TRY(add_path(tree, walk->frames, walk->count, walk->complete, has_room, node));
+    if (*node != RANK_ROOT_NODE)
+        return NULL;
+    tree->overflowed = true;
+    return add_path(tree, walk->frames, MIN(walk->count, 1), false, true, node);
 }

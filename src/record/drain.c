@@ -17,7 +17,7 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
             uint64_t age_ns = subtract_or_zero(epoch_elapsed(&recording->epoch), time_ns);
             TRY(stack_reader_sample(&thread->stacks, sample, age_ns,
                                     ring_plan_max_copy(&thread->sampler.plan), &recording->walk));
-            TRY(recording_mend_maps(recording, thread->process, &again));
+            TRY(recording_mend_maps(recording, thread, &again));
         }
         /* Exec reports the new program's mappings before it sets its registers. */
         if (recording->walk.count || !sample->in_kernel)

@@ -54,9 +54,10 @@ struct error *modules_get(struct module_vector *modules, pid_t pid, const char *
     snprintf(executable, sizeof executable, "/proc/%d/exe", pid);
     struct stat status;
     const char *source = NULL;
-    if (file && !stat(path, &status) && is_mapped_file(&status, inode, deleted))
+    bool late = file && !deleted && binary_path_is_system(path);
+    if (file && !late && !stat(path, &status) && is_mapped_file(&status, inode, deleted))
         source = path;
-    else if (file && !stat(executable, &status) && status.st_ino == inode)
+    else if (file && !late && !stat(executable, &status) && status.st_ino == inode)
         source = executable;
     else
         status = (struct stat){.st_ino = file ? inode : 0};
@@ -71,6 +72,7 @@ struct error *modules_get(struct module_vector *modules, pid_t pid, const char *
         return error_no_memory();
     (*module)->fd = vdso ? open_vdso() : source ? open(source, O_RDONLY | O_CLOEXEC) : -1;
     (*module)->status = status;
+    (*module)->open_late = late;
     (*module)->path = TAKE(path);
     modules->items[modules->count++] = *module;
     return NULL;
@@ -98,8 +100,12 @@ static bool read_instructions(void *context, uint64_t offset, void *bytes, size_
 static void module_load(struct module *module)
 {
     module->loaded = true;
+    if (module->open_late)
+        module->fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat now;
-    if (fstat(module->fd, &now) || (module->path[0] == '/' && !same_file(&now, &module->status)))
+    if (fstat(module->fd, &now) ||
+        (module->open_late ? !is_mapped_file(&now, module->status.st_ino, false)
+                           : module->path[0] == '/' && !same_file(&now, &module->status)))
         return;
     elf_version(EV_CURRENT);
     module->elf = elf_begin(module->fd, ELF_C_READ_MMAP, NULL);

@@ -6,12 +6,14 @@
 
 #include "unwind/code.h"
 
-/* Opened when it is mapped, before a rebuild can replace it; parsed when first seen on a stack. */
+/* The user's files are opened when they are mapped, before a rebuild can replace them. The
+ * system's are opened, and all are parsed, when first seen on a stack. */
 struct module {
     struct code code; /* first: see module_of */
     char *path;
-    int fd; /* -1 if the mapped file could not be opened */
-    struct stat status;
+    int fd;             /* -1 if the mapped file could not be opened */
+    struct stat status; /* only the inode, until it is opened */
+    bool open_late;
     bool loaded;
     Elf *elf;
     char id[BINARY_ID_SIZE];

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -101,6 +102,9 @@ void recorder_run(const struct job *job, int ready_fd)
     /* Yama lets only ancestors read a process's memory, so orphans must stay ours. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    /* Each checkpoint would otherwise give its buffers back, and fault them in again. */
+    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+    mallopt(M_MMAP_THRESHOLD, 1 * MIB);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     program_disown_descriptors(program.channel);
 

@@ -60,9 +60,10 @@ struct error *recording_add(struct recording *recording, struct thread *thread, 
         (struct rank_moment){time_ns / MILLISECOND, value_ns / MICROSECOND, node, metric});
 }
 
-struct error *recording_mend_maps(struct recording *recording, struct process *process, bool *again)
+struct error *recording_mend_maps(struct recording *recording, struct thread *thread, bool *again)
 {
-    *again = !recording->walk.complete && process->suspect_maps;
+    struct process *process = thread->process;
+    *again = !recording->walk.complete && thread->stacks.met_unmapped && process->suspect_maps;
     if (!*again)
         return NULL;
     process->suspect_maps = false;

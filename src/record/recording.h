@@ -70,7 +70,7 @@ struct recording {
     struct thread_vector threads;
     uint64_t newest_thread_ns;
     uint64_t lost_samples; /* of ended threads */
-    uint64_t memory_ns;    /* when the resident size was last noted */
+    uint64_t restless_ns;  /* when a working thread was last found to have slept */
 
     struct module_vector modules;
     struct call_tree tree;
@@ -98,7 +98,7 @@ MUST_USE struct error *recording_add(struct recording *recording, struct thread 
                                      uint64_t value_ns);
 
 /* Whether the walk just made deserves another try, because the mappings were read anew. */
-MUST_USE struct error *recording_mend_maps(struct recording *recording, struct process *process,
+MUST_USE struct error *recording_mend_maps(struct recording *recording, struct thread *thread,
                                            bool *again);
 
 #endif

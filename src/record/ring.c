@@ -3,6 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
+
+#define CACHE_LINE 64
+#define PREFETCHED_BYTES 2048
+
 struct error *ring_init(struct ring *ring, int fd, size_t pages, bool consumed)
 {
     size_t page = (size_t)getpagesize();
@@ -54,6 +59,12 @@ struct cursor ring_front(const struct ring *ring, uint8_t spare[RING_MAX_RECORD]
 {
     const uint8_t *start = word_at(ring, 0);
     size_t size = front_header(ring)->size, before_end = (size_t)(ring->data + ring->size - start);
+    /* The next record is likely another sample, long since out of the cache. */
+    if (ring->tail + size != ring->head) {
+        for (size_t offset = 0; offset < MIN(size, PREFETCHED_BYTES); offset += CACHE_LINE)
+            __builtin_prefetch(word_at(ring, size + offset));
+        __builtin_prefetch(word_at(ring, 2 * size - 8));
+    }
     if (size <= before_end)
         return cursor_over(start, size);
     memcpy(spare, start, before_end);

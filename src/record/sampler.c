@@ -8,6 +8,8 @@
 #include "record/procfs.h"
 #include "unwind/x86_64.h"
 
+#define WAKE_UP_DELAY (40 * MILLISECOND)
+
 static struct perf_event_attr software_event(uint64_t config, bool kernel, bool at_exec)
 {
     return (struct perf_event_attr){
@@ -36,8 +38,11 @@ static struct perf_event_attr timer_event(const struct sampling *sampling,
     attr.sample_id_all = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = true;
     attr.use_clockid = true;
     attr.clockid = CLOCK_MONOTONIC;
+    /* What is left must last until the scheduler gives us a turn. */
+    size_t size = plan->pages * (size_t)getpagesize();
+    size_t reserve = (size_t)(WAKE_UP_DELAY / sampling->period_ns + 1) * plan->copy_size;
     if (!plan->eager)
-        attr.wakeup_watermark = (uint32_t)(plan->pages * (size_t)getpagesize() / 2);
+        attr.wakeup_watermark = (uint32_t)(size - MIN(reserve, size / 2));
     return attr;
 }
 

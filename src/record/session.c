@@ -7,8 +7,11 @@
 #include "record/host.h"
 #include "record/watch.h"
 
-#define MEAN_LOOK_GAP (40 * MILLISECOND)
-#define FIRST_LOOK_GAP (2 * MILLISECOND)
+/* Waking up with cold caches is most of what we cost, so looks are rare while nobody sleeps. */
+#define CALM_LOOK_GAP (200 * MILLISECOND)
+#define RESTLESS_LOOK_GAP (40 * MILLISECOND)
+#define RESTLESS_FOR (500 * MILLISECOND)
+#define FIRST_LOOK_GAP (4 * MILLISECOND)
 /* A killed job loses at most 2 s or 5% of its run. */
 #define FIRST_SAVE_GAP (250 * MILLISECOND)
 #define USUAL_SAVE_GAP (1500 * MILLISECOND)
@@ -25,7 +28,7 @@ static struct error *describe_job(const struct job *job, struct rank_info *info)
     return host_describe(info);
 }
 
-static void raise_limit(__typeof__(RLIMIT_NOFILE) resource)
+static void raise_limit(unsigned resource)
 {
     struct rlimit limit;
     if (!getrlimit(resource, &limit))
@@ -179,8 +182,13 @@ static void warn_of_limits(struct session *session)
  * program. */
 static uint64_t look_gap(struct session *session, uint64_t now)
 {
-    uint64_t age = subtract_or_zero(now, session->recording->newest_thread_ns);
-    uint64_t mean = MIN(MAX(age / 2, FIRST_LOOK_GAP), MEAN_LOOK_GAP);
+    uint64_t age = now;
+    vector_for_each (thread, &session->recording->threads)
+        if ((*thread)->activity != PROCFS_BLOCKED)
+            age = MIN(age, subtract_or_zero(now, (*thread)->start_ns));
+    uint64_t slept = session->recording->restless_ns;
+    uint64_t usual = slept && now < slept + RESTLESS_FOR ? RESTLESS_LOOK_GAP : CALM_LOOK_GAP;
+    uint64_t mean = MIN(MAX(age, FIRST_LOOK_GAP), usual);
     return mean / 2 + random_below(&session->random, mean);
 }
 

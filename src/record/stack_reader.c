@@ -15,10 +15,14 @@
 #include "record/stack_reader.h"
 
 #define FIRST_COPY (16 * KIB)
-#define COPY_STEP (8 * KIB)
+#define LEAST_COPY (6 * KIB)
+#define COPY_STEP (2 * KIB)
+#define FIRST_STRETCH 200
 #define MAX_SLOTS 8192
 #define FRESH MILLISECOND
-#define EAGER_SAMPLES 600
+#define DOUBT_PER_SAMPLE 20
+#define DOUBT_TO_BE_EAGER 100
+#define MAX_DOUBT 400
 
 /* Readings in a row that make a slot steady. If it holds another value a share p of the time, then
  * p (1 - p)^64 of samples are wrong, which is below 0.6% for every p. */
@@ -35,7 +39,12 @@ struct visit {
 void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_space *space,
                        struct live_memory *memory)
 {
-    *reader = (struct stack_reader){tid, space, memory, .copy_size = FIRST_COPY};
+    *reader = (struct stack_reader){tid,
+                                    space,
+                                    memory,
+                                    .copy_size = FIRST_COPY,
+                                    .stretch = FIRST_STRETCH,
+                                    .stretch_left = FIRST_STRETCH};
 }
 
 void stack_reader_deinit(struct stack_reader *reader)
@@ -46,7 +55,9 @@ void stack_reader_deinit(struct stack_reader *reader)
 static bool locate(void *context, uint64_t address, struct site *site)
 {
     const struct visit *visit = context;
-    return address_space_locate(visit->reader->space, address, site);
+    bool found = address_space_locate(visit->reader->space, address, site);
+    visit->reader->met_unmapped |= !found;
+    return found;
 }
 
 static bool read_live(void *context, uint64_t address, uint64_t *word)
@@ -69,6 +80,7 @@ void stack_reader_blocked(struct stack_reader *reader, uint64_t sp, uint64_t pc,
 {
     struct visit visit = {reader, .stands_still = true};
     struct registers registers = {0};
+    reader->met_unmapped = false;
     registers_set(&registers, ARCH_SP, sp);
     registers_set(&registers, ARCH_PC, pc);
     live_memory_next_round(reader->memory);
@@ -160,32 +172,62 @@ static struct error *judge(struct stack_reader *reader, struct walk *walk, bool 
     return NULL;
 }
 
+static size_t copy_reaching(uint64_t offset)
+{
+    return roundup(offset + offset / 4 + 8, COPY_STEP);
+}
+
+static void consider_shrinking(struct stack_reader *reader, const struct walk *walk, uint64_t sp)
+{
+    for (size_t i = MIN(first_startup_frame(walk), walk->count); i-- > 0;) {
+        uint64_t offset = walk->frames[i].slot - sp;
+        if (offset < reader->copy_size) {
+            reader->needed = MAX(reader->needed, offset);
+            break;
+        }
+    }
+    if (--reader->stretch_left)
+        return;
+    size_t size = MAX(copy_reaching(reader->needed), LEAST_COPY);
+    /* Each change costs a new ring, so they get rarer. */
+    if (size < reader->copy_size * 3 / 4) {
+        reader->copy_size = size;
+        reader->stretch = MIN(4 * reader->stretch, 1U << 24);
+    }
+    reader->needed = 0;
+    reader->stretch_left = reader->stretch;
+}
+
 struct error *stack_reader_sample(struct stack_reader *reader, const struct sample *sample,
                                   uint64_t age_ns, size_t max_copy, struct walk *walk)
 {
     struct visit visit = {.reader = reader};
     const uint64_t sp = sample->registers.value[ARCH_SP];
+    reader->met_unmapped = false;
     walk_stack(walk, &sample->registers,
                &(struct walk_source){&visit, locate, read_live, sample->stack.at,
                                      sample->stack.left, false});
     uint64_t doubted = 0;
     if (walk->late_count)
         TRY(judge(reader, walk, age_ns < FRESH, &doubted));
-    if (reader->eager_for)
-        reader->eager_for--;
+    if (reader->doubt && !--reader->doubt)
+        reader->eager = false;
+    consider_shrinking(reader, walk, sp);
 
     uint64_t wanted = MAX(doubted, visit.unreadable);
     if (walk->copy_too_short && !walk->complete)
-        wanted = MAX(wanted, sp + MIN(sample->stack.left + COPY_STEP, max_copy) - 8);
+        wanted = MAX(wanted, sp + MIN(2 * sample->stack.left + 8, max_copy) - 8);
     if (!wanted)
         return NULL;
     if (wanted - sp < max_copy) {
-        size_t size = MIN(roundup(wanted - sp + COPY_STEP / 2, COPY_STEP), max_copy);
+        size_t size = MIN(copy_reaching(wanted - sp), max_copy);
+        reader->needed = MAX(reader->needed, wanted - sp);
         reader->copy_size = MAX(reader->copy_size, size);
         if (sample->stack.left < size)
             live_memory_touch(reader->tid, sp, size);
     } else if (doubted) {
-        reader->eager_for = EAGER_SAMPLES;
+        reader->doubt = MIN(reader->doubt + DOUBT_PER_SAMPLE, MAX_DOUBT);
+        reader->eager |= reader->doubt >= DOUBT_TO_BE_EAGER;
     }
     return NULL;
 }

@@ -25,9 +25,15 @@ struct stack_reader {
     struct address_space *space;
     struct live_memory *memory;
     struct slot_histories slots;
+    bool met_unmapped; /* the last walk came to an address in no known mapping */
 
-    size_t copy_size;   /* that it wants samples to have */
-    unsigned eager_for; /* samples for which it wants to be woken at once */
+    size_t copy_size; /* that it wants samples to have */
+    bool eager;       /* wants to be woken for every sample */
+    unsigned doubt; /* rises with each sample that no copy can settle, and falls with the others */
+
+    /* Copying stalls the thread, so the copy shrinks to what a stretch of samples needed. */
+    size_t needed;
+    unsigned stretch, stretch_left;
 };
 
 void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_space *space,

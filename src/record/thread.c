@@ -6,6 +6,8 @@
 #include "base/scope.h"
 #include "record/watch.h"
 
+#define BUSY_SAMPLES 30
+
 static void thread_free(struct thread *thread)
 {
     sampler_deinit(&thread->sampler);
@@ -122,7 +124,9 @@ struct error *thread_attach(struct recording *recording, struct thread *thread, 
         return NULL;
     struct account *account = &thread->account;
     struct ring_plan plan =
-        budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager_for);
+        budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager);
+    if (thread->index && account->user_samples + account->kernel_samples < BUSY_SAMPLES)
+        ring_plan_for_idle(&plan, &recording->budget);
     if (thread->attached && plan.pages == thread->planned.pages &&
         plan.copy_size == thread->planned.copy_size && plan.eager == thread->planned.eager)
         return NULL;

@@ -4,8 +4,9 @@
 #include "record/host.h"
 
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
-#define LONGEST_FAIR_GAP (250 * MILLISECOND)
+#define LONGEST_FAIR_GAP (500 * MILLISECOND)
 #define BLOCKED_TRIES 3
+#define NOTABLE_SLEEP (5 * MILLISECOND) /* more than a running thread's accounts can lag */
 
 static struct error *text_update(char **text, const char *value)
 {
@@ -87,7 +88,7 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
         uint64_t before = thread->slices;
         for (bool again = true; again;) {
             stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
-            TRY(recording_mend_maps(recording, thread->process, &again));
+            TRY(recording_mend_maps(recording, thread, &again));
         }
         if (read_accounts(thread) && thread->slices == before)
             break;
@@ -105,7 +106,7 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
                : NULL;
 }
 
-static struct error *look_at(struct recording *recording, struct thread *thread)
+static struct error *look_at(struct recording *recording, struct thread *thread, bool working)
 {
     const uint64_t now = epoch_elapsed(&recording->epoch), gap = now - thread->looked_ns;
     const uint64_t slices = thread->slices, cpu_ns = thread->account.cpu_ns;
@@ -123,15 +124,18 @@ static struct error *look_at(struct recording *recording, struct thread *thread)
         struct procfs_stat stat;
         if (now - thread->detailed_ns >= MIN(TIMELINE_FIRST_STEP, (now - thread->start_ns) / 2)) {
             thread->detailed_ns = now;
-            if (read_details(thread, &stat))
-                TRY(watch_describe(recording, thread, &stat));
-            else
+            if (!read_details(thread, &stat))
                 thread->ended |= thread->sampler.fd < 0;
+            else if (now - thread->start_ns < SECOND) /* later, checkpoints do it */
+                TRY(watch_describe(recording, thread, &stat));
         }
     }
     write_ledger(recording, thread, now);
     struct rank_thread *record = thread_record(recording, thread);
     TRY(timeline_add_mark(record, now));
+    const uint64_t slept_ns = subtract_or_zero(record->ledger.ns[RANK_BLOCKED], blocked_ns);
+    if (working && slept_ns > MAX(gap / 20, NOTABLE_SLEEP))
+        recording->restless_ns = now;
 
     if (thread->sampler.fd < 0) {
         /* Nobody tells us what it starts. */
@@ -141,11 +145,9 @@ static struct error *look_at(struct recording *recording, struct thread *thread)
     }
     if (!slept_on)
         TRY(find_blocked_path(recording, thread));
-    if (gap > LONGEST_FAIR_GAP && !slept_on) {
-        uint64_t unseen = subtract_or_zero(record->ledger.ns[RANK_BLOCKED], blocked_ns);
+    if (gap > LONGEST_FAIR_GAP && !slept_on)
         return recording_add(recording, thread, RANK_ROOT_NODE, RANK_BLOCKED, now - gap / 2,
-                             unseen);
-    }
+                             slept_ns);
     if (thread->activity != PROCFS_BLOCKED)
         return NULL;
     return recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - gap / 2, gap);
@@ -166,9 +168,12 @@ static struct error *note_memory(struct recording *recording, uint64_t now)
 
 struct error *watch_threads(struct recording *recording)
 {
+    uint64_t busiest_ns = 0;
+    vector_for_each (thread, &recording->threads)
+        busiest_ns = MAX(busiest_ns, (*thread)->account.cpu_ns);
     vector_for_each (thread, &recording->threads)
         if (!(*thread)->ended)
-            TRY(look_at(recording, *thread));
+            TRY(look_at(recording, *thread, (*thread)->account.cpu_ns >= busiest_ns / 10));
     return note_memory(recording, epoch_elapsed(&recording->epoch));
 }
 

@@ -138,13 +138,15 @@ static bool add_register(struct rule *rule, unsigned number, const Dwarf_Op *ops
     return true;
 }
 
-struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address)
+struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *end)
 {
     const struct rule none = {.kind = RULE_NONE};
     AUTO_FREE Dwarf_Frame *frame = NULL;
     bool signal_frame, is_value;
+    Dwarf_Addr row_end;
+    *end = address + 1;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
-        dwarf_frame_info(frame, NULL, NULL, &signal_frame) != ARCH_PC)
+        dwarf_frame_info(frame, NULL, &row_end, &signal_frame) != ARCH_PC)
         return none;
 
     struct rule rule = {.kind = signal_frame ? RULE_SIGNAL : RULE_CALL};
@@ -169,5 +171,8 @@ struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address)
         return none;
     rule.cfa = (struct rule_formula){(int32_t)cfa.offset, 0, (uint8_t)cfa.base, cfa.load};
     rule.cfa_addend = (int32_t)cfa.addend;
+    /* Anything but register + offset can depend on the PC. */
+    if (count == 1 && ops->atom == DW_OP_bregx)
+        *end = MAX(*end, row_end);
     return rule;
 }

@@ -6,7 +6,8 @@
 
 #include "unwind/rule.h"
 
-/* Of kind RULE_NONE if `cfi` is NULL, does not cover the address or says what no rule can. */
-struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address);
+/* Of kind RULE_NONE if `cfi` is NULL, does not cover the address or says what no rule can. It
+ * holds from `address` up to `*end`. */
+struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *end);
 
 #endif

@@ -61,6 +61,7 @@ void code_deinit(struct code *code)
     dwarf_end(code->dwarf);
     code_ranges_deinit(&code->segments);
     code_ranges_deinit(&code->stubs);
+    code_rows_deinit(&code->rows);
     code_sites_deinit(&code->sites);
     code_rules_deinit(&code->rules);
     *code = (struct code){0};
@@ -79,9 +80,9 @@ const struct code_range *code_segment(const struct code *code, uint64_t address)
     return range_holding(&code->segments, address);
 }
 
-static struct rule rule_make(struct code *code, uint64_t address)
+static struct rule rule_make(struct code *code, uint64_t address, uint64_t *end)
 {
-    struct rule rule = cfi_rule(code->eh_frame, address);
+    struct rule rule = cfi_rule(code->eh_frame, address, end);
     if (rule.kind != RULE_NONE)
         return rule;
     if (range_holding(&code->stubs, address)) /* lld and mold describe no stubs */
@@ -94,7 +95,7 @@ static struct rule rule_make(struct code *code, uint64_t address)
         code->debug_frame_unread = false;
         code->dwarf = dwarf_begin_elf(code->elf, DWARF_C_READ, NULL);
     }
-    return cfi_rule(dwarf_getcfi(code->dwarf), address);
+    return cfi_rule(dwarf_getcfi(code->dwarf), address, end);
 }
 
 static struct code_facts *facts_of(struct code *code, uint64_t address)
@@ -107,22 +108,49 @@ static struct code_facts *facts_of(struct code *code, uint64_t address)
     return NULL;
 }
 
+/* Most of a function shares one row, and asking libdw is slow. It reports a wrong start for rows
+ * after DW_CFA_restore_state, so a row starts at the lowest address that was asked for. */
+static struct error *rule_find(struct code *code, uint64_t address, uint32_t *rule)
+{
+    struct code_rows *rows = &code->rows;
+    TRY(code_rows_reserve(rows, rows->count + 1));
+    struct code_row *next = rows->items, *const last = rows->items + rows->count;
+    for (struct code_row *high = last; next < high;) {
+        struct code_row *middle = next + (high - next) / 2;
+        if (middle->start + middle->size > address)
+            high = middle;
+        else
+            next = middle + 1;
+    }
+    if (next == last || next->start > address) {
+        uint64_t end;
+        struct code_rules_entry *entry;
+        TRY(code_rules_insert(&code->rules, rule_make(code, address, &end), &entry));
+        if (next == last || next->start + next->size != end) {
+            end = next == last ? end : MIN(end, next->start);
+            memmove(next + 1, next, (size_t)(last - next) * sizeof *next);
+            rows->count++;
+        }
+        *next = (struct code_row){address, (uint32_t)(end - address),
+                                  (uint32_t)(entry - code->rules.items) + 1};
+    }
+    *rule = next->rule;
+    return NULL;
+}
+
 const struct rule *code_rule(struct code *code, uint64_t address)
 {
     static const struct rule none = {.kind = RULE_NONE};
     struct code_facts *facts = code->elf ? facts_of(code, address) : NULL;
-    if (!facts)
-        return &none;
-    if (!facts->rule) {
-        struct code_rules_entry *entry;
-        struct error *error = code_rules_insert(&code->rules, rule_make(code, address), &entry);
-        if (error) {
-            error_free(error);
-            return &none;
-        }
-        facts->rule = (uint32_t)(entry - code->rules.items) + 1;
-    }
-    return &code->rules.items[facts->rule - 1].key;
+    if (facts && !facts->rule)
+        error_free(rule_find(code, address, &facts->rule));
+    return facts && facts->rule ? &code->rules.items[facts->rule - 1].key : &none;
+}
+
+uint32_t *site_tag(struct site site)
+{
+    struct code_facts *facts = facts_of(site.code, site.address);
+    return facts ? &facts->tag : NULL;
 }
 
 static bool code_read(struct code *code, uint64_t address, void *bytes, size_t size)
@@ -142,13 +170,15 @@ static enum arch_call site_call(struct site site, uint64_t *target)
     uint64_t next = site.address + 1;
     if (!facts->call) {
         uint8_t bytes[ARCH_CALL_BYTES];
+        int64_t distance = 0;
         int64_t lowest = (int64_t)(code->segments.items[0].start - next);
         int64_t highest = (int64_t)(code->segments.items[code->segments.count - 1].end - next);
         facts->call = 1 + (code_read(code, next - sizeof bytes, bytes, sizeof bytes)
-                               ? arch_call_before(bytes, lowest, highest, &facts->target)
+                               ? arch_call_before(bytes, lowest, highest, &distance)
                                : ARCH_NO_CALL);
+        facts->target = (int32_t)distance;
     }
-    *target = next + (uint64_t)facts->target;
+    *target = next + (uint64_t)(int64_t)facts->target;
     return facts->call - 1;
 }
 

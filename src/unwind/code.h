@@ -20,10 +20,18 @@ struct code_range {
 };
 DEFINE_VECTOR(code_ranges, struct code_range);
 
+/* Addresses that are known to share a rule. */
+struct code_row {
+    uint64_t start;
+    uint32_t size, rule;
+};
+DEFINE_VECTOR(code_rows, struct code_row);
+
 struct code_facts {
     uint32_t rule;  /* index plus 1, or 0 until asked */
     uint32_t call;  /* enum arch_call plus 1, or 0 until asked */
-    int64_t target; /* of a direct call, from its return address */
+    int32_t target; /* of a direct call, from its return address */
+    uint32_t tag;   /* see site_tag */
 };
 DEFINE_MAP(code_sites, uint64_t, struct code_facts);
 DEFINE_MAP(code_rules, struct rule, bool);
@@ -39,6 +47,7 @@ struct code {
     Dwarf_CFI *eh_frame;
     bool debug_frame_unread;
     Dwarf *dwarf;
+    struct code_rows rows; /* sorted */
     struct code_sites sites;
     struct code_rules rules;
 };
@@ -58,6 +67,10 @@ struct site {
     struct code *code;
     uint64_t address;
 };
+
+/* A number that the caller may keep with a site, 0 at first, to spare itself a table. NULL for lack
+ * of memory. Valid until the next call for this code. */
+uint32_t *site_tag(struct site site);
 
 bool site_is_call(struct site site);
 

@@ -36,7 +36,7 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
 {
     /* Every formula speaks of the callee's registers, so none is changed before all are read. */
     uint64_t results[ARCH_REGISTERS];
-    uint32_t failed = 0;
+    uint32_t failed = 0, popped = 0;
     for (unsigned i = 0; i < rule->count; i++) {
         const struct rule_formula *formula = &rule->saved[i];
         uint64_t base = cfa;
@@ -44,10 +44,15 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
             registers_get(registers, formula->base, memory, &base) != RULE_DONE)
             failed |= 1U << formula->target;
         results[i] = base + (uint64_t)(int64_t)formula->offset;
+        /* Compilers do not note an epilogue's pops, so the slot can lie below SP. */
+        if (formula->load && rule->kind == RULE_CALL && results[i] < registers->value[ARCH_SP])
+            popped |= 1U << i;
     }
     registers->known &= ARCH_CALLEE_SAVED;
     registers_set(registers, ARCH_SP, cfa);
     for (unsigned i = 0; i < rule->count; i++) {
+        if (popped >> i & 1)
+            continue;
         if (rule->saved[i].load)
             registers_set_address(registers, rule->saved[i].target, results[i]);
         else

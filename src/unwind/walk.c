@@ -12,7 +12,10 @@ struct walker {
     const struct walk_source *source;
     struct memory memory;
     uint64_t copy_start;
+    const struct rule *rule; /* of the frame entered last, until its code is asked for another */
     unsigned trials_left;
+    bool
+        careful; /* check that every return address follows a call, not just where CFI often lies */
 };
 
 enum ending {
@@ -56,6 +59,12 @@ void walk_cut(struct walk *walk, size_t count)
         walk->late_count--;
 }
 
+/* What hand-written CFI says, whatever the code does. */
+static bool rule_is_empty(const struct rule *rule)
+{
+    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry().cfa.offset;
+}
+
 /* Adds the frame that the registers belong to. */
 static bool enter_caller(struct walker *walker, struct registers *registers, bool interrupted,
                          enum ending *ending)
@@ -72,12 +81,13 @@ static bool enter_caller(struct walker *walker, struct registers *registers, boo
     *ending = ENDED_IN_GARBAGE;
     if (!walker->source->locate(walker->source->context, frame.word - !interrupted, &frame.site))
         return false;
-    /* Generated code cannot be checked. A signal's return trampoline is never called. */
-    if (!interrupted && frame.site.code->elf && !site_is_call(frame.site)) {
-        if (code_rule(frame.site.code, frame.site.address)->kind != RULE_SIGNAL)
-            return false;
+    /* A signal's return trampoline is never called. Generated code cannot be checked. */
+    bool check = walker->careful || (walk->count == 1 && rule_is_empty(walker->rule));
+    walker->rule = code_rule(frame.site.code, frame.site.address);
+    if (!interrupted && walker->rule->kind == RULE_SIGNAL)
         frame.site.address++;
-    }
+    else if (!interrupted && check && frame.site.code->elf && !site_is_call(frame.site))
+        return false;
     walk->frames[walk->count++] = frame;
     return true;
 }
@@ -139,6 +149,7 @@ static bool search_caller(struct walker *walker, struct registers registers, boo
         return false;
     if (!rule_holds)
         registers.known = 0;
+    walker->careful = true;
 
     const uint64_t first = sp + subtract_or_zero(frame_size, 8);
     for (uint64_t slot = first; slot < first + SEARCH_BYTES && walker->trials_left; slot += 8) {
@@ -186,7 +197,7 @@ static enum ending walk_on(struct walker *walker, struct registers registers)
     const struct rule by_frame_pointer = rule_by_frame_pointer();
     for (;;) {
         struct site site = walk->frames[walk->count - 1].site;
-        const struct rule *rule = code_rule(site.code, site.address);
+        const struct rule *rule = walker->rule;
         if (rule->kind == RULE_ROOT)
             return ENDED_AT_ROOT;
         if (rule->kind == RULE_NONE && frame_pointer_is_fresh(walker, &registers))
@@ -206,11 +217,15 @@ static enum ending walk_on(struct walker *walker, struct registers registers)
     }
 }
 
-void walk_stack(struct walk *walk, const struct registers *registers,
-                const struct walk_source *source)
+static void walk_once(struct walk *walk, const struct registers *registers,
+                      const struct walk_source *source, bool careful)
 {
-    struct walker walker = {
-        walk, source, {read_word, &walker}, registers->value[ARCH_SP], SEARCH_TRIALS};
+    struct walker walker = {.walk = walk,
+                            .source = source,
+                            .memory = {read_word, &walker},
+                            .copy_start = registers->value[ARCH_SP],
+                            .trials_left = SEARCH_TRIALS,
+                            .careful = careful};
     walk->late_count = 0;
     walk->copy_too_short = false;
     walk_cut(walk, 0);
@@ -227,4 +242,13 @@ void walk_stack(struct walk *walk, const struct registers *registers,
             ending = ENDED_AT_ROOT;
     }
     walk->complete = ending == ENDED_AT_ROOT;
+}
+
+/* Reading a call costs a system call, and garbage does not lead to the root. */
+void walk_stack(struct walk *walk, const struct registers *registers,
+                const struct walk_source *source)
+{
+    walk_once(walk, registers, source, false);
+    if (!walk->complete && walk->count > 2)
+        walk_once(walk, registers, source, true);
 }

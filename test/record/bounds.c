@@ -86,6 +86,7 @@ TEST(a_full_tree_keeps_leaves_and_known_paths)
     assert_int_equal(node, first);
     assert_in_range(rank.nodes.count, CALL_TREE_MAX_NODES, CALL_TREE_MAX_NODES + 30);
     call_tree_deinit(&tree);
+    code_deinit(&module.code);
 }
 
 TEST(rings_fit_the_budget)

@@ -104,7 +104,7 @@ def test_recorder_stopped_across_a_dlopen(bench):
     report = bench.report("--functions")
     missed = row(report, function="[not sampled]")["self_s"]
     assert 0.5 < missed < 2.1
-    assert report["quality"]["lost_samples"] == approx(307 * missed, rel=0.05)
+    assert report["quality"]["lost_samples"] == approx(293 * missed, rel=0.05)
     # What was missed is not spread over what was seen.
     seen = [row(report, function=name)["total_s"]
             for name in ("own_work", "plugin_work")]

@@ -45,6 +45,18 @@ TEST(saved_registers_are_read_only_when_needed)
     assert_int_equal(registers_get(&registers, 0, &memory, &value), RULE_NO_REGISTER);
 }
 
+TEST(a_popped_register_keeps_its_value)
+{
+    struct rule rule = rule_by_frame_pointer();
+    rule.cfa = rule_at_entry().cfa;
+    struct registers registers = {0};
+    registers_set(&registers, ARCH_SP, BASE + 8);
+    registers_set(&registers, ARCH_FP, 77);
+    assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_DONE);
+    assert_int_equal(get(&registers, ARCH_FP), 77);
+    assert_int_equal(get(&registers, ARCH_PC), 0xa1);
+}
+
 TEST(a_realigned_frame_loads_its_address)
 {
     struct rule rule = rule_at_entry();
@@ -123,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saved_registers_are_read_only_when_needed),
+        cmocka_unit_test(a_popped_register_keeps_its_value),
         cmocka_unit_test(a_realigned_frame_loads_its_address),
         cmocka_unit_test(calls_are_recognised),
         cmocka_unit_test(prologues_give_their_locals),
