@@ -179,7 +179,8 @@ def main() -> int:
     parser.add_argument("workload", nargs="?", type=Path,
                         help="a folder whose `run` script puts its arguments between mpirun and "
                              "the application (default: the Jacobi example)")
-    parser.add_argument("--rate", type=int, default=500, metavar="HZ", help="default: 500")
+    parser.add_argument("--rate", type=int, default=293, metavar="HZ",
+                        help="default: 293, as prof-run's")
     parser.add_argument("--most-kb", type=float, default=64, metavar="KB",
                         help="the target for a rank's file (default: 64)")
     parser.add_argument("--examples", type=int, default=0, metavar="N",

@@ -1,18 +1,29 @@
 #include "record/account.h"
 
+#define TICK_ROUNDING (10 * MILLISECOND)
+
 static uint64_t share_of(uint64_t whole, uint64_t part, uint64_t other_part)
 {
     return part ? MIN((uint64_t)((double)whole * (double)part / (double)(part + other_part)), whole)
                 : 0;
 }
 
+/* Our timer gives the better split: under load, the kernel's ticks can be a tenth out. */
 static uint64_t kernel_ns(const struct account *account, const struct sampling *sampling)
 {
-    /* Where we see both modes our own split is the finer one, and agrees with the call paths. */
-    uint64_t samples = account->user_samples + account->kernel_samples;
-    if (sampling->kernel && !account->lossy && samples * sampling->period_ns > account->cpu_ns / 2)
-        return share_of(account->cpu_ns, account->kernel_samples, account->user_samples);
-    return share_of(account->cpu_ns, account->ticked_kernel_ns, account->ticked_user_ns);
+    uint64_t ticked = share_of(account->cpu_ns, account->ticked_kernel_ns, account->ticked_user_ns);
+    uint64_t sampled_ns = (account->user_samples + account->kernel_samples) * sampling->period_ns;
+    if (account->lossy || !sampling->period_ns)
+        return ticked;
+    if (sampling->kernel)
+        return sampled_ns > account->cpu_ns / 2
+                   ? share_of(account->cpu_ns, account->kernel_samples, account->user_samples)
+                   : ticked;
+    /* Samples that fall in the kernel are dropped without a word. A timer that fires late drops
+     * some too, so the ticks must roughly agree. */
+    uint64_t dropped =
+        subtract_or_zero(account->cpu_ns, sampled_ns + sampling->period_ns + account->unwatched_ns);
+    return MIN(MAX(dropped, ticked / 2), 2 * ticked + TICK_ROUNDING);
 }
 
 /* User time that the samples fall short of. With nothing lost, that is mostly rounding. */

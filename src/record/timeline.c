@@ -68,8 +68,9 @@ struct error *timeline_add_memory(struct timeline *timeline, uint64_t time_ns, u
 {
     struct rank_memory *points = &timeline->rank->memory;
     struct rank_memory_point point = {time_ns / MILLISECOND, rss_bytes};
-    struct rank_memory_point *last = points->count > 1 ? &points->items[points->count - 1] : NULL;
-    if (last && last->time_ms - last[-1].time_ms < timeline->memory_step_ms) {
+    TRY(rank_memory_reserve(points, 1));
+    struct rank_memory_point *last = &points->items[subtract_or_zero(points->count, 1)];
+    if (points->count > 1 && last->time_ms - last[-1].time_ms < timeline->memory_step_ms) {
         *last = (struct rank_memory_point){point.time_ms, MAX(last->rss_bytes, rss_bytes)};
         return NULL;
     }

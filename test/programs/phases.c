@@ -5,7 +5,7 @@
 
 #include "work.h"
 
-#define HELD (100 << 20)
+#define PIECE (1 << 20)
 
 NOINLINE static void compute(void)
 {
@@ -27,8 +27,9 @@ NOINLINE static void short_naps(void)
 NOINLINE static void system_calls(char *buffer)
 {
     int zero = open("/dev/zero", O_RDONLY);
+    size_t at = 0;
     FOR_CPU(1.0)
-    if (read(zero, buffer, HELD) < 0) /* system call */
+    if (read(zero, buffer + at++ % 100 * PIECE, PIECE) < 0) /* system call */
         abort();
 }
 
@@ -40,12 +41,10 @@ int main(void)
     long_nap();
     short_naps();
     double woke = wall_s();
-    system_calls(malloc(HELD));
+    system_calls(malloc(100 * PIECE));
 
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    tell("user", (double)usage.ru_utime.tv_sec + 1e-6 * (double)usage.ru_utime.tv_usec);
-    tell("kernel", (double)usage.ru_stime.tv_sec + 1e-6 * (double)usage.ru_stime.tv_usec);
     tell("rss", 1024.0 * (double)usage.ru_maxrss);
     tell("computed", computed - start);
     tell("woke", woke - start);

@@ -38,7 +38,8 @@ int main(void)
 
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick}, NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 20000}, {0, 20000}}, NULL);
-    BURN(0.5);
-    tell("ticks", ticks);
+    double ticking_s = 0;
+    TIMED(ticking_s, while (ticks < 10) TURNS(1000));
+    tell("ticking", ticking_s);
     return 0;
 }

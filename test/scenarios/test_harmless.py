@@ -13,7 +13,8 @@ from harness import (MPIS, PROF_RUN, in_private_mounts, measured, mpirun, row,
 def test_no_interruptions(bench):
     own = measured(bench.profile("-F", 5000, bench.build("undisturbed.c")).stdout)
     assert own["failures"] == 0
-    assert own["ticks"] == approx(0.5 / 0.02, abs=5)
+    # Its ten SIGPROFs came from its own timer, and so took their time.
+    assert own["ticking"] > 10 * 0.02 / 2
 
 
 @pytest.mark.parametrize("redirection", ["7</dev/null", "<&- 2>&-"])
