@@ -25,8 +25,8 @@
 #define MAX_DOUBT 400
 
 /* Readings in a row that make a slot steady. If it holds another value a share p of the time, then
- * p (1 - p)^64 of samples are wrong, which is below 0.6% for every p. */
-#define STEADY_AFTER_CHANGE 64
+ * p (1 - p)^256 of samples are wrong, which is below 0.15% for every p. */
+#define STEADY_AFTER_CHANGE 256
 #define STEADY_UNCHANGED 16
 
 /* One walk's view of the thread. */
@@ -117,16 +117,19 @@ static size_t first_startup_frame(const struct walk *walk)
     return walk->count - 2 - third;
 }
 
-static bool call_fits(const struct walk *walk, const struct walk_late_word *late,
-                      const struct slot_history *history, bool fresh, bool anchored)
+static bool word_fits(const struct walk *walk, const struct walk_late_word *late,
+                      const struct slot_history *history, bool fresh)
 {
+    /* An old sample must lie between two readings that agree, or it may be of an earlier phase. */
+    if (!fresh && history->streak < 2)
+        return false;
     if (late->frame >= walk->count || walk->frames[late->frame].slot != late->address)
         return true; /* a saved register, which the return addresses beyond it vouch for */
     struct site caller = walk->frames[late->frame].site,
                 callee = walk->frames[late->frame - 1].site;
     enum edge edge = callee.code ? site_edge(caller, callee) : EDGE_POSSIBLE;
-    return edge == EDGE_PROVEN ||
-           (edge == EDGE_POSSIBLE && fresh && (anchored || history->streak > 2));
+    /* A call through a pointer fits any frame, also a dead one that is still in place. */
+    return edge == EDGE_PROVEN || (edge == EDGE_POSSIBLE && fresh && history->streak > 3);
 }
 
 /* The copied return addresses. Of a recursion, one is enough. */
@@ -147,8 +150,8 @@ static struct error *judge(struct stack_reader *reader, struct walk *walk, bool 
                            uint64_t *doubted)
 {
     struct live_word words[LIVE_MAX_COMPARED];
-    const size_t anchors = list_anchors(walk, words), startup = first_startup_frame(walk);
-    size_t count = anchors, first_doubt = SIZE_MAX, cut = SIZE_MAX;
+    const size_t startup = first_startup_frame(walk);
+    size_t count = list_anchors(walk, words), first_doubt = SIZE_MAX, cut = SIZE_MAX;
     for (const struct walk_late_word *late = walk->late; late < walk->late + walk->late_count;
          late++) {
         struct slot_history history;
@@ -160,7 +163,7 @@ static struct error *judge(struct stack_reader *reader, struct walk *walk, bool 
         first_doubt = MIN(first_doubt, late->frame);
         if (cut != SIZE_MAX)
             continue;
-        if (count < LIVE_MAX_COMPARED && call_fits(walk, late, &history, fresh, anchors))
+        if (count < LIVE_MAX_COMPARED && word_fits(walk, late, &history, fresh))
             words[count++] = (struct live_word){late->address, late->word};
         else
             cut = late->frame;

@@ -56,7 +56,11 @@ def test_no_path_that_never_existed(bench, turns, pinned):
     stacks = bench.stacks()
     leaves = seconds(stacks, "mid", "f") + seconds(stacks, "mid", "g")
     assert leaves > 0.6
-    assert seconds(stacks, "A", "g") + seconds(stacks, "B", "f") < 0.01 * leaves
+    real = [("main", "A", "mid", "f"), ("main", "B", "mid", "g"),
+            (UNKNOWN, "mid", "f"), (UNKNOWN, "mid", "g")]
+    invented = sum(s for path, s in stacks.items()
+                   if path[-1] in ("f", "g") and path[-4:] not in real)
+    assert invented < 0.01 * leaves
 
 
 def test_copy_grows_over_frames_that_change(bench):
