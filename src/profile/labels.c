@@ -13,7 +13,7 @@ static struct error *name_module(struct code *code, struct module *module)
 {
     const char *path = module->symbols->path;
     const char *tail = basename(path);
-    bool rebuilt = false;
+    bool rebuilt = false, namesake = false;
     vector_for_each (other, &code->modules) {
         if (&other->value == module)
             continue;
@@ -21,11 +21,14 @@ static struct error *name_module(struct code *code, struct module *module)
             rebuilt = true;
             continue;
         }
+        namesake |= !strcmp(other->value.symbols->name, module->symbols->name);
         while (tail > path && path_ends_with(other->value.symbols->path, tail)) {
             const char *slash = memrchr(path, '/', (size_t)(tail - 1 - path));
             tail = slash && slash > path ? slash + 1 : path;
         }
     }
+    if (!namesake && tail == basename(path))
+        tail = module->symbols->name;
     AUTO_FREE char *name = NULL;
     TRY(rebuilt ? text_set(&name, "%s@%.8s", tail, module->id) : text_set(&name, "%s", tail));
     return text_pool_intern(&code->texts, name, &module->name);

@@ -15,7 +15,7 @@ static struct error *from_name(struct module *module, const char *name,
 
 static struct error *name_by_start(struct module *module, uint64_t start, char **name)
 {
-    return text_set(name, "%s+0x%" PRIx64, module->short_name, start);
+    return text_set(name, "%s+0x%" PRIx64, module->shown.name, start);
 }
 
 static struct error *from_stub(struct module *module, uint64_t address,
@@ -28,7 +28,7 @@ static struct error *from_stub(struct module *module, uint64_t address,
     AUTO_FREE char *name = NULL;
     const char *target = stubs_find(&module->stubs, address);
     if (!target) { /* the code that binds stubs on their first use */
-        TRY(text_set(&name, "%s@plt", module->short_name));
+        TRY(text_set(&name, "%s@plt", module->shown.name));
         return from_name(module, name, function);
     }
     AUTO(source_name) struct source_name source = {0};

@@ -85,8 +85,9 @@ struct error *module_open(struct module *module, const char *archive)
 
     TRY(files_find_build(archive, path, module->id, &module->build, &module->built));
     /* People know libgomp.so.1.0.0 as libgomp.so.1. */
-    const char *soname = sections_soname(module->build), *name = module->shown.name;
-    module->short_name = soname && *soname && text_starts_with(name, soname) ? soname : name;
+    const char *soname = sections_soname(module->build);
+    if (soname && *soname && text_starts_with(module->shown.name, soname))
+        module->shown.name = soname;
 
     AUTO_FREE char *debug_path = NULL;
     if (!section_of_dwarf(module->build, "info"))

@@ -22,7 +22,6 @@ struct module {
 
     Elf *build, *debug, *shared; /* each may be NULL */
     uint64_t built;
-    const char *short_name; /* in the names of functions that have none */
     Dwarf *dwarf, *shared_dwarf;
     struct ranges code;
     struct symbol_table table;

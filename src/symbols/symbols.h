@@ -18,7 +18,7 @@ struct symbolizer;
 /* One build of one file. */
 struct symbol_module {
     const char *path;
-    const char *name; /* the file's name, without folders */
+    const char *name; /* the file's name, without folders or the version after its soname */
     bool has_lines;
     /* NULL, or why names or lines are missing and what to do, as a sentence that names the module:
      * the build is gone, or its debug information is damaged or was not found. A plain lack of -g

@@ -13,7 +13,7 @@ def busy(bench, program, module=None):
     """How many rows with work of their own there are, for each name."""
     bench.profile("-F", 2000, program, env={"OMP_WAIT_POLICY": "passive"})
     rows = [r for r in bench.report("--functions")["rows"]
-            if r["module"] == (module or program).name]
+            if r["module"] == (module or program.name)]
     # The programs give each function the same work.
     most = max(r["cpu_s"] for r in rows)
     return Counter(r["function"] for r in rows if r["cpu_s"] > most / 20)
@@ -93,5 +93,5 @@ def test_a_stripped_library_never_blames_the_nearest_export(bench):
     bench.run("strip", library)
     program = bench.build("symbols_client.c", library, "-Wl,-rpath,$ORIGIN")
     name = f"libwork.so.1+{int(start, 16):#x}"
-    assert busy(bench, program, library) == {name: 1}
+    assert busy(bench, program, "libwork.so.1") == {name: 1}
     assert ("main", "exported", name) in [p[-3:] for p in bench.stacks()]
