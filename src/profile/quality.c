@@ -69,9 +69,12 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
     quality->lost_samples += info->lost_samples;
     quality->thread_s += slice->thread_s;
     quality->helper_cpu_s += slice->helper_cpu_s;
-    vector_for_each (cost, &slice->costs)
+    vector_for_each (cost, &slice->costs) {
         if (cost->path == PATH_UNSAMPLED && slice->sampled)
             quality->unsampled_s += cost->seconds;
+        if (cost->path == PATH_KERNEL && slice->sampled)
+            quality->unplaced_kernel_s += cost->seconds;
+    }
 
     uint64_t followed = 0;
     vector_for_each (thread, &slice->rank.threads)
@@ -162,6 +165,11 @@ static struct error *warn_of_sampling(struct quality *quality)
     if (notable(quality->unsampled_s, quality->thread_s))
         TRY(text_list_add(warnings, "%.2f s in user mode were not sampled, and count as compute",
                           quality->unsampled_s));
+    if (notable(quality->unplaced_kernel_s, quality->thread_s))
+        TRY(text_list_add(warnings,
+                          "kernel time (%.0f%%) has no lines; that needs "
+                          "kernel.perf_event_paranoid=1",
+                          100 * quality->unplaced_kernel_s / quality->thread_s));
     if (notable(quality->unfollowed_cpu_s, quality->followed_cpu_s))
         TRY(text_list_add(warnings,
                           "%.2f s of CPU time ran in threads or processes too short-lived to "

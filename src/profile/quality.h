@@ -20,7 +20,7 @@ struct quality {
     bool partial;
     struct text_vector warnings; /* sentences without a full stop, the gravest first */
 
-    double thread_s, unsampled_s, unfollowed_cpu_s, followed_cpu_s, helper_cpu_s;
+    double thread_s, unsampled_s, unplaced_kernel_s, unfollowed_cpu_s, followed_cpu_s, helper_cpu_s;
     struct spans unreadable, unfinished, unsampled;
     struct error *first_damage;
     struct ranks_by_text endings, notes;

@@ -57,6 +57,22 @@ TEST(the_ledger_is_shared_among_samples_and_the_rest_gets_rows)
     assert_true(isnan(number_at(table, 0, "io_s")));
 }
 
+TEST(kernel_time_without_samples_is_explained)
+{
+    start_simple_rank(0, 1, 3, MAIN);
+    spend(RANK_KERNEL, 1);
+    save_rank("x");
+    ask(&lines_view, NULL, NULL);
+    assert_true(warned_of("kernel time (25%) has no lines"));
+
+    start_simple_rank(0, 1, 3, MAIN)->info.started_unix_ns += SECOND;
+    spend(RANK_KERNEL, 1);
+    sample(RANK_KERNEL, MAIN, 30);
+    save_rank("y");
+    ask(&lines_view, NULL, NULL);
+    assert_false(warned_of("perf_event_paranoid"));
+}
+
 TEST(a_rank_without_a_row_counts_zero_and_addresses_are_looked_up_once)
 {
     static const char *const paths[] = {MAIN ";app!a", MAIN ";app!a", MAIN ";app!b"};
@@ -240,6 +256,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         MADE_UP_TEST(the_ledger_is_shared_among_samples_and_the_rest_gets_rows),
+        MADE_UP_TEST(kernel_time_without_samples_is_explained),
         MADE_UP_TEST(a_rank_without_a_row_counts_zero_and_addresses_are_looked_up_once),
         MADE_UP_TEST(mpi_and_openmp_time_come_from_the_stacks),
         MADE_UP_TEST(helpers_appear_only_among_threads),
