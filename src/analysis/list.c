@@ -11,12 +11,18 @@ struct row {
 };
 
 const struct column list_columns[] = {
-    {"launch", "launch", CELL(PATH, launch)},  {"label", "label", CELL(TEXT, label)},
-    {"started", NULL, CELL(TEXT, started)},    {NULL, "started", CELL(TEXT, minute)},
-    {"ranks", "ranks", CELL(COUNT, ranks)},    {"ranks_present", NULL, CELL(COUNT, ranks_present)},
-    {"wall_s", "wall", CELL(SECONDS, wall_s)}, {"state", "state", CELL(TEXT, state)},
-    {"partial", NULL, CELL(FLAG, partial)},    {"command", "command", CELL(TEXT, command)},
-    {"path", NULL, CELL(PATH, path)},          {0},
+    {"launch", "launch", CELL(PATH, launch), .keep_whole = true},
+    {"label", "label", CELL(TEXT, label)},
+    {"started", NULL, CELL(TEXT, started)},
+    {NULL, "started", CELL(TEXT, minute), .keep_whole = true},
+    {"ranks", "ranks", CELL(COUNT, ranks)},
+    {"ranks_present", NULL, CELL(COUNT, ranks_present)},
+    {"wall_s", "wall", CELL(SECONDS, wall_s)},
+    {"state", "state", CELL(TEXT, state)},
+    {"partial", NULL, CELL(FLAG, partial)},
+    {"command", "command", CELL(TEXT, command)},
+    {"path", NULL, CELL(PATH, path)},
+    {0},
 };
 
 static const char *state_of(const struct launch_survey *survey)

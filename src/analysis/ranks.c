@@ -43,7 +43,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 
 const struct view ranks_view = {
     .columns = columns,
-    .caption = "Ranks: seconds summed over each one's threads; work is the share of compute",
+    .caption = "Ranks: seconds summed over each one's threads",
     .state_size = sizeof(struct rows),
     .add = add,
     .tabulate = tabulate,

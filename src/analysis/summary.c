@@ -65,10 +65,10 @@ static struct error *find_costly_parts(struct table *table)
     static const struct {
         const char *kind, *what, *advice;
     } parts[PART_COUNT] = {
-        [PART_MPI] = {"mpi", "is in MPI", "--ranks shows whether some ranks compute longer"},
-        [PART_OPENMP] = {"openmp", "is OpenMP waiting", "--threads shows which threads lack work"},
+        [PART_MPI] = {"mpi", "is in MPI", "see --ranks for ranks that compute longer"},
+        [PART_OPENMP] = {"openmp", "is OpenMP waiting", "see --threads for threads that lack work"},
         [PART_KERNEL] = {"kernel", "is in the kernel", "look for page faults and small I/O calls"},
-        [PART_BLOCKED] = {"blocked", "is blocked", "--tree shows where threads sleep or do I/O"},
+        [PART_BLOCKED] = {"blocked", "is blocked", "see --tree for where threads sleep or do I/O"},
         [PART_RUNQUEUE] = {"runqueue", "is waiting for a CPU", "check the binding and other load"},
     };
     const struct table *section = &table->sections[SUMMARY_PARTS];
@@ -79,7 +79,7 @@ static struct error *find_costly_parts(struct table *table)
         row.kind = parts[part].kind;
         row.advice = parts[part].advice;
         if (part == PART_MPI && table->ranks == 1)
-            row.advice = "--lines and --tree show the calls";
+            row.advice = "see --lines and --tree for the calls";
         TRY(table_print(table, &row.finding, "%.0f%% of the time %s", 100 * row.share,
                         parts[part].what));
         TRY(table_add(table, &row, sizeof row, 0));
@@ -100,7 +100,7 @@ static struct error *find_hot_function(struct table *table)
             origin_is_runtime(origin_of_function(name)))
             continue;
         row.kind = "function";
-        row.advice = "--callers shows who calls it, and --lines where the time goes";
+        row.advice = "see --callers for who calls it, and --lines for where the time goes";
         TRY(table_print(table, &row.finding, "%.0f%% of the time is in %s", 100 * row.share, name));
         return table_add(table, &row, sizeof row, 0);
     }

@@ -30,6 +30,7 @@ struct column {
     enum column_type type;
     size_t offset;
     unsigned spare;    /* a narrow table drops the highest first, and never 0 */
+    bool keep_whole;   /* useless when shortened, so the other texts give way first */
     bool across_ranks; /* tells people nothing about a single rank */
     bool hide_zeroes;  /* tells people nothing if every cell is 0 */
 };

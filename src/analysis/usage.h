@@ -25,7 +25,7 @@ void usage_finish(struct usage *usage, const struct whole *whole);
 #define USAGE_COLUMNS                                                                              \
     {"wall_s", "wall", CELL(SECONDS, usage.wall_s)},                                               \
     {"thread_s", NULL, CELL(SECONDS, usage.thread_s)},                                             \
-    {NULL, "work", CELL(SHARE, usage.compute_share), .spare = 3},                                \
+    {NULL, "computing", CELL(SHARE, usage.compute_share), .spare = 3},                                \
     {NULL, "", CELL(BAR, usage.compute_share), .spare = 7},                                        \
     {"compute_s", "compute", CELL(SECONDS, usage.parts[PART_COMPUTE])},                            \
     {"mpi_s", "MPI", CELL(SECONDS, usage.parts[PART_MPI]), .hide_zeroes = true},                   \

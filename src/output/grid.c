@@ -101,6 +101,21 @@ static struct error *add_columns(struct libscols_table *grid, const struct layou
     return NULL;
 }
 
+/* libsmartcols pads a row even where its last cells are empty. */
+static struct error *print_trimmed(struct libscols_table *grid, FILE *stream)
+{
+    AUTO_FREE char *all = NULL;
+    if (scols_print_table_to_string(grid, &all))
+        return error_new("cannot lay out the table");
+    for (char *rest = all, *line; (line = strsep(&rest, "\n"));) {
+        size_t size = strlen(line);
+        while (size && line[size - 1] == ' ')
+            size--;
+        fprintf(stream, "%.*s\n", (int)size, line);
+    }
+    return NULL;
+}
+
 struct error *text_print_grid(const struct screen *screen, const struct table *table, int decimals,
                               unsigned most_spare)
 {
@@ -112,7 +127,6 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     TRY(layout_choose(&layout, most_spare));
     if (!grid || scols_table_set_column_separator(grid, layout.gap > 1 ? "  " : " "))
         return error_no_memory();
-    scols_table_set_stream(grid, screen->stream);
     scols_table_enable_colors(grid, screen->colour);
     /* The cells are printable and fit already. */
     scols_table_enable_noencoding(grid, true);
@@ -120,5 +134,5 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     TRY(add_columns(grid, &layout));
     for (size_t row = 0; row < table->rows.count; row++)
         TRY(add_row(grid, &layout, row, &seen));
-    return scols_print_table(grid) ? error_new("cannot lay out the table") : NULL;
+    return print_trimmed(grid, screen->stream);
 }

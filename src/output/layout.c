@@ -170,16 +170,28 @@ static void drop_spare_columns(struct layout *layout, unsigned most_spare)
     layout->slots.count = kept;
 }
 
+/* Of the texts that can still lose a letter; or NULL. */
+static struct slot *widest_text(struct layout *layout, bool keep_whole)
+{
+    struct slot *widest = NULL;
+    vector_for_each (slot, &layout->slots)
+        if (column_is_text(slot->column) && slot->column->keep_whole == keep_whole &&
+            slot->width > (widest ? widest->width : LEAST_ROOM))
+            widest = slot;
+    return widest;
+}
+
 static void narrow_texts(struct layout *layout)
 {
     while (total_width(layout, UINT_MAX, false) > layout->screen->width) {
-        struct slot *widest = NULL;
-        vector_for_each (slot, &layout->slots)
-            if (column_is_text(slot->column) && (!widest || slot->width > widest->width))
-                widest = slot;
-        if (layout->gap > 1 && (!widest || widest->width <= ROOM_FOR_PATH))
+        struct slot *widest = widest_text(layout, false);
+        if (layout->gap > 1 && (!widest || widest->width <= ROOM_FOR_PATH)) {
             layout->gap = 1;
-        else if (widest && widest->width > LEAST_ROOM)
+            continue;
+        }
+        if (!widest)
+            widest = widest_text(layout, true);
+        if (widest)
             widest->width--;
         else
             return;

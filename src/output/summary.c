@@ -23,15 +23,15 @@ static size_t visible_rows(const struct table *table)
     return count;
 }
 
-/* The other sections have the rows that are no line. */
-static void keep_lines_only(struct table *lines)
+/* Rows such as [kernel], which are no function or no line, would repeat an earlier section. */
+static void keep_rows_with(struct table *table, const char *key)
 {
-    const struct column *file = column_find(lines->columns, "file");
+    const struct column *column = column_find(table->columns, key);
     size_t kept = 0;
-    for (size_t row = 0; row < lines->rows.count; row++)
-        if (table_text(lines, row, file))
-            lines->rows.items[kept++] = lines->rows.items[row];
-    lines->rows.count = kept;
+    for (size_t row = 0; row < table->rows.count; row++)
+        if (table_text(table, row, column))
+            table->rows.items[kept++] = table->rows.items[row];
+    table->rows.count = kept;
 }
 
 static struct error *print_quality(const struct screen *screen, const struct profile *profile)
@@ -107,7 +107,8 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     struct table *parts = &summary->sections[SUMMARY_PARTS];
     struct table *functions = &summary->sections[SUMMARY_FUNCTIONS];
     struct table *lines = &summary->sections[SUMMARY_LINES];
-    keep_lines_only(lines);
+    keep_rows_with(functions, "module");
+    keep_rows_with(lines, "file");
     TRY(table_keep(parts, visible_rows(parts)));
 
     /* Warnings take their room from the lists, and when that is not enough from the blank lines. */

@@ -210,6 +210,7 @@ def test_the_summary_is_one_screen(job):
         assert len(lines) < 24 and max(map(len, lines)) <= 80
         for words in "compute", "MPI", "min", "max", "kernel", "BURN(seconds);", "samples":
             assert words in text
+        assert "[idle OpenMP workers]" not in text  # the parts above the functions have that
 
 
 @pytest.mark.parametrize("columns", [60, 80, 132])
@@ -219,6 +220,13 @@ def test_tables_fit_the_terminal(job, columns):
             continue  # their numbers alone need more
         shown = ESCAPE.sub("", on_terminal(job, *view.split(), columns=columns))
         assert max(map(len, shown.splitlines())) <= columns, shown
+        assert not re.search(r" \r?$", job.text(*view.split()).stdout, re.MULTILINE)
+
+
+def test_a_narrow_list_keeps_the_name_to_type(bench):
+    bench.profile("true", "a long command line " * 5)
+    [launch] = bench.report("--list")["rows"]
+    assert launch["launch"] in on_terminal(bench, "--list", columns=76)
 
 
 def test_bars_and_colour_are_for_terminals(job):
