@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <linux/fs.h>
 
@@ -16,6 +17,7 @@
 struct archive_copy {
     pthread_t thread;
     int source;
+    const char *launch_folder;
     char *name;
     char *folder, *target;
     char *draft; /* in the launch's folder, where a killed copy blocks no later launch */
@@ -57,6 +59,10 @@ static struct error *copy_make(const struct archive_copy *copy)
         return NULL;
     if (fstat(copy->source, &status))
         return error_from_errno("cannot examine it");
+    struct statvfs disk;
+    if (!statvfs(copy->launch_folder, &disk) && disk.f_blocks &&
+        (uint64_t)status.st_size > disk.f_bavail * disk.f_frsize / 10)
+        return error_new("it would take over a tenth of the free space");
     /* No more readable than the original. */
     AUTO_CLOSE int draft = open(copy->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                 (status.st_mode & 0444) | S_IRUSR);
@@ -91,11 +97,20 @@ static struct error *copy_start(struct archive_copy *copy, const struct archive 
 
 struct error *archive_add(struct archive *archive, int fd, const char *id, const char *path)
 {
+    struct stat status;
+    if (fstat(fd, &status))
+        return error_from_errno("no copy of %s was saved", path);
+    uint64_t size = (uint64_t)status.st_size;
+    if (size > ARCHIVE_MAX_FILE_MIB * MIB || archive->bytes + size > ARCHIVE_MAX_TOTAL_MIB * MIB)
+        return error_new("no copy of %s was saved: the limits are %d MiB a file and %d MiB in all",
+                         path, ARCHIVE_MAX_FILE_MIB, ARCHIVE_MAX_TOTAL_MIB);
+    archive->bytes += size;
     TRY(archive_copies_reserve(&archive->copies, archive->copies.count + 1));
     struct archive_copy *copy = calloc(1, sizeof *copy);
     if (!copy)
         return error_no_memory();
     copy->source = fd;
+    copy->launch_folder = archive->launch_folder;
     struct error *error = copy_start(copy, archive, id, path);
     if (error)
         copy_free(copy);

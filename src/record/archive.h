@@ -10,10 +10,15 @@
 struct archive_copy;
 DEFINE_VECTOR(archive_copies, struct archive_copy *);
 
+/* Copies must not use up the time or the room that the job needs. */
+#define ARCHIVE_MAX_FILE_MIB 256
+#define ARCHIVE_MAX_TOTAL_MIB 1024
+
 /* Start with the two folders, which are borrowed, and zeroes. */
 struct archive {
     const char *output, *launch_folder;
     struct archive_copies copies;
+    uint64_t bytes;
 };
 
 /* `fd` must stay open until archive_finish. `path` is for messages. */

@@ -1,6 +1,7 @@
 #include "record/drain.h"
 
 #include "record/follow.h"
+#include "record/thread.h"
 
 /* Less free space than a sample and this means that the kernel may have dropped records. It says so
  * too, but only with the next record that fits. */
@@ -48,8 +49,8 @@ static void on_exec(struct thread *thread)
     free(process->program);
     process->program = NULL;
     process->space.count = 0;
-    /* A thread that is not the first takes over the process's id. */
-    process->missed_threads |= thread->tid != process->pid;
+    if (thread->tid != process->pid)
+        thread_take_over(thread);
     stack_reader_deinit(&thread->stacks);
     stack_reader_init(&thread->stacks, thread->tid, &process->space, thread->stacks.memory);
 }
@@ -77,8 +78,6 @@ static struct error *on_record(struct recording *recording, struct thread *threa
     case RECORD_END:
         thread->ended = true;
         thread->end_ns = time_ns;
-        /* A set-user-ID exec ends the events as well, and the thread goes on. */
-        thread->process->missed_threads |= thread->tid == thread->process->pid;
         break;
     case RECORD_LOST:
         on_loss(thread);

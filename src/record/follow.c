@@ -55,6 +55,9 @@ struct error *follow_started(struct recording *recording, struct process *parent
     struct process *process = process_find(recording, pid);
     if (!process)
         TRY(process_add(recording, pid, parent->pid, &process));
+    /* Then the id belongs to a thread that we know, in the middle of its exec. */
+    if (tid == pid && process->leader_ended)
+        return NULL;
     return thread_begin(recording, process, tid, time_ns);
 }
 
@@ -133,6 +136,9 @@ static void release_processes(struct recording *recording)
 
 struct error *follow_catch_up(struct recording *recording)
 {
+    vector_for_each (thread, &recording->threads)
+        if ((*thread)->ended && thread_survives(recording, *thread))
+            (*thread)->process->missed_maps = true;
     release_threads(recording);
     for (int round = 0; round < MAX_ROUNDS; round++) {
         size_t known = recording->threads.count;

@@ -29,6 +29,7 @@ struct job {
 
     /* Set by the supervisor. */
     pid_t supervisor;
+    bool leads_group;
     struct job_board *board;
     sigset_t signal_mask; /* as we were started with, and so the program must be */
     bool ignores_sigchld;

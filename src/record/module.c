@@ -12,6 +12,7 @@
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anonymous]"
 #define DELETED " (deleted)"
+#define MAX_HELD_FILES 128 /* that have been on no stack yet */
 
 /* Every 64-bit process has the same vdso as we do. As a file it needs no special case. */
 static int open_vdso(void)
@@ -36,6 +37,20 @@ static bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
            !memcmp(&a->st_mtim, &b->st_mtim, sizeof a->st_mtim);
+}
+
+/* Programs that compile code as they go map files without end, and descriptors run out. */
+static void release_an_old_file(const struct module_vector *modules)
+{
+    size_t held = 0;
+    for (size_t i = modules->count; i-- > 0;) {
+        struct module *module = modules->items[i];
+        if (module->fd < 0 || module->loaded || module->path[0] != '/' || ++held < MAX_HELD_FILES)
+            continue;
+        scope_close(&module->fd);
+        module->open_late = true;
+        return;
+    }
 }
 
 struct error *modules_get(struct module_vector *modules, pid_t pid, const char *name,
@@ -67,6 +82,7 @@ struct error *modules_get(struct module_vector *modules, pid_t pid, const char *
         if (same_file(&(*known)->status, &status) && !strcmp((*known)->path, path))
             return NULL;
     }
+    release_an_old_file(modules);
     TRY(module_vector_reserve(modules, modules->count + 1));
     if (!(*module = calloc(1, sizeof **module)))
         return error_no_memory();
@@ -103,9 +119,11 @@ static void module_load(struct module *module)
     if (module->open_late)
         module->fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat now;
-    if (fstat(module->fd, &now) ||
-        (module->open_late ? !is_mapped_file(&now, module->status.st_ino, false)
-                           : module->path[0] == '/' && !same_file(&now, &module->status)))
+    if (fstat(module->fd, &now))
+        return;
+    if (module->path[0] == '/' &&
+        !(module->status.st_size ? same_file(&now, &module->status)
+                                 : is_mapped_file(&now, module->status.st_ino, false)))
         return;
     elf_version(EV_CURRENT);
     module->elf = elf_begin(module->fd, ELF_C_READ_MMAP, NULL);

@@ -8,6 +8,7 @@
 enum topic {
     TOPIC_FOLDER,
     TOPIC_WRITE,
+    TOPIC_COPY,
     TOPIC_SAMPLING,
     TOPIC_THREADS,
     TOPIC_RATE,

@@ -113,6 +113,11 @@ int program_release(struct program *program)
     return errnum;
 }
 
+bool program_left_group(const struct job *job)
+{
+    return job->leads_group && getpgid(job->board->program) != job->supervisor;
+}
+
 void program_disown_descriptors(int keep)
 {
     const char *setting = getenv("PMI_FD");

@@ -23,6 +23,10 @@ int program_exec(const struct job *job);
 /* Tells the user why exec failed, and returns the exit status for that. */
 int program_explain(const struct job *job, int errnum);
 
+/* Whether it has left the process group that it would have led without us. To timeout(1), which
+ * does that, the call that it leaves by would have changed nothing. */
+bool program_left_group(const struct job *job);
+
 /* Lets go of inherited descriptors, so that their other ends see the program close them. Keeps
  * stderr, `keep` and the launcher's PMI socket, whose closing would end the job before its time. */
 void program_disown_descriptors(int keep);

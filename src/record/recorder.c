@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -38,7 +39,7 @@ static void witness_signals(struct session *session, pid_t program, int signal_f
     }
     /* Only SIGKILL ends the supervisor early, and it was meant for the program. */
     if (getppid() != session->job->supervisor)
-        kill(program, SIGKILL);
+        kill(program_left_group(session->job) ? -program : program, SIGKILL);
 }
 
 /* Returns whether there are signals to read. */
@@ -78,6 +79,9 @@ static void record_to_end(struct session *session, pid_t program)
             if (program_ended(program, &ending, &usage))
                 break;
         }
+        /* Somebody must outlive a SIGKILL to the group, to pass it on. */
+        if (getpgrp() != getpid() && program_left_group(session->job))
+            setpgid(0, 0);
         uint64_t timeout_ns = session_step(session);
         signalled = await_work(session->recording, signal_fd, timeout_ns);
     }
@@ -99,6 +103,7 @@ void recorder_run(const struct job *job, int ready_fd)
 
     /* "pkill prof-run" must not look like a signal to the group. */
     prctl(PR_SET_NAME, "prof-recorder");
+    strncpy(program_invocation_name, "recorder", strlen(program_invocation_name));
     /* Yama lets only ancestors read a process's memory, so orphans must stay ours. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);

@@ -16,7 +16,8 @@ struct process {
     pid_t pid, parent;
     char *program; /* NULL between an exec and its first mapping */
     struct address_space space;
-    size_t threads;               /* that are being followed */
+    size_t threads; /* that are being followed */
+    bool leader_ended;
     struct u32_vector free_lanes; /* records of its ended threads */
 
     /* What may have happened unseen. */

@@ -58,8 +58,9 @@ static void choose_sampling(struct session *session)
 
 static void warn_of_copy(struct session *session, const struct error *error)
 {
-    notice_warn(&session->notices, TOPIC_WRITE, "%s; keep that file until you have your report",
-                error->message);
+    if (!(session->notices.raised >> TOPIC_WRITE & 1)) /* else the cause is known */
+        notice_warn(&session->notices, TOPIC_COPY, "%s; keep that file until you have your report",
+                    error->message);
 }
 
 static void recording_drop(struct session *session)
@@ -266,7 +267,11 @@ void session_close(struct session *session, const siginfo_t *ending, const struc
     if (session->recording)
         finish(session, ending, usage);
     recording_drop(session);
-    if (session->store.writer.sequence && !job->identity.rank) {
+    if (session->store.writer.sequence && store_was_removed(&session->store)) {
+        notice_warn(&session->notices, TOPIC_FOLDER,
+                    "%s was removed during the run; choose another folder with -o",
+                    session->store.folder);
+    } else if (session->store.writer.sequence && !job->identity.rank) {
         bool usual = !strcmp(job->output, FOLDER_DEFAULT);
         notice_print("profile in %s; to read it: prof-report%s%s", session->store.folder,
                      usual ? "" : " ", usual ? "" : job->output);

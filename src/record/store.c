@@ -56,6 +56,12 @@ void store_deinit(struct store *store)
     *store = (struct store){0};
 }
 
+bool store_was_removed(const struct store *store)
+{
+    struct stat status;
+    return !fstat(store->writer.fd, &status) && !status.st_nlink;
+}
+
 void store_discard(const struct store *store, const char *output)
 {
     if (store->path && !unlink(store->path) && !rmdir(store->folder))

@@ -16,6 +16,8 @@ MUST_USE struct error *store_init(struct store *store, const char *output,
                                   const struct identity *identity);
 void store_deinit(struct store *store);
 
+bool store_was_removed(const struct store *store);
+
 /* Removes our file and, if they are then empty, the folders: for a program that never started. */
 void store_discard(const struct store *store, const char *output);
 

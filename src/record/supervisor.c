@@ -54,7 +54,7 @@ static void pass_on(const struct supervisor *supervisor, const siginfo_t *info)
     int number = info->si_signo;
     bool to_group = supervisor->recorder ? recorder_witnessed(supervisor, number)
                                          : info->si_code == SI_KERNEL && number != SIGALRM;
-    if (!to_group || getpgid(supervisor->program) != getpgrp()) {
+    if (!to_group || program_left_group(supervisor->job)) {
         if (info->si_code == SI_QUEUE)
             sigqueue(supervisor->program, number, info->si_value);
         else
@@ -146,6 +146,7 @@ int supervisor_run(struct job *job)
     sigprocmask(SIG_SETMASK, &all, &job->signal_mask);
     job->ignores_sigchld = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
     job->supervisor = getpid();
+    job->leads_group = getpgrp() == job->supervisor;
 
     struct supervisor supervisor = {.job = job};
     AUTO_ERROR struct error *error = start_recorder(job, &supervisor);

@@ -8,12 +8,17 @@
 
 #define BUSY_SAMPLES 30
 
-static void thread_free(struct thread *thread)
+static void close_files(struct thread *thread)
 {
-    sampler_deinit(&thread->sampler);
     scope_close(&thread->schedstat_fd);
     scope_close(&thread->stat_fd);
     scope_close(&thread->syscall_fd);
+}
+
+static void thread_free(struct thread *thread)
+{
+    sampler_deinit(&thread->sampler);
+    close_files(thread);
     stack_reader_deinit(&thread->stacks);
     weight_index_deinit(&thread->weights);
     free(thread);
@@ -89,6 +94,8 @@ struct error *thread_begin(struct recording *recording, struct process *process,
     thread->start_ns = thread->looked_ns =
         start_ns == THREAD_START_UNKNOWN ? estimate_start(recording, &stat, &schedstat) : start_ns;
     thread->account.cpu_ns = schedstat.cpu_ns;
+    if (stat.state == 'R') /* it may be gone before the first look */
+        thread->activity = PROCFS_RUNNABLE;
 
     struct error *error = claim_record(recording, thread);
     if (error) {
@@ -161,6 +168,30 @@ struct error *thread_attach(struct recording *recording, struct thread *thread, 
     return NULL;
 }
 
+void thread_take_over(struct thread *thread)
+{
+    pid_t pid = thread->tid = thread->process->pid;
+    close_files(thread);
+    thread->stat_fd = procfs_open(pid, pid, "stat");
+    thread->schedstat_fd = procfs_open(pid, pid, "schedstat");
+    thread->syscall_fd = procfs_open(pid, pid, "syscall");
+}
+
+bool thread_survives(struct recording *recording, struct thread *thread)
+{
+    struct procfs_stat stat;
+    if (thread->sampler.fd < 0 || thread->process->threads > 1 ||
+        !procfs_stat(thread->stat_fd, &stat) || stat.exiting)
+        return false;
+    sampler_deinit(&thread->sampler);
+    thread->ended = false;
+    thread->end_ns = 0;
+    thread->account.lossy = true;
+    notice_warn(recording->notices, TOPIC_THREADS, "%s is not sampled%s", stat.name,
+                remedy(EACCES));
+    return true;
+}
+
 void thread_end(struct recording *recording, struct thread *thread)
 {
     struct rank_threads *records = &recording->rank.threads;
@@ -168,6 +199,7 @@ void thread_end(struct recording *recording, struct thread *thread)
     watch_last(recording, thread);
     recording->lost_samples += account_lost_samples(&thread->account, &recording->sampling);
     process->threads--;
+    process->leader_ended |= thread->tid == process->pid;
 
     if (thread->tid != process->pid) {
         error_free(u32_vector_push(&process->free_lanes, (uint32_t)thread->index));

@@ -19,6 +19,12 @@ MUST_USE struct error *thread_begin(struct recording *recording, struct process 
 MUST_USE struct error *thread_attach(struct recording *recording, struct thread *thread,
                                      bool at_exec);
 
+/* A thread that calls exec gets its process's id. */
+void thread_take_over(struct thread *thread);
+
+/* Whether only its events have ended, as at a set-user-ID exec. If so it goes on unsampled. */
+bool thread_survives(struct recording *recording, struct thread *thread);
+
 /* Closes its record and frees it. The caller takes it off the list. */
 void thread_end(struct recording *recording, struct thread *thread);
 

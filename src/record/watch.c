@@ -114,7 +114,6 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
     /* Where there is a sampler, its last record has the exact time of the end. */
     if (!read_accounts(thread)) {
         thread->ended |= thread->sampler.fd < 0 || gap > LONGEST_FAIR_GAP;
-        thread->process->missed_threads = true;
         return NULL;
     }
     thread->looked_ns = now;
@@ -196,9 +195,10 @@ void watch_last(struct recording *recording, struct thread *thread)
     struct account *account = &thread->account;
     struct rank_thread *record = thread_record(recording, thread);
     uint64_t end_ns = thread->end_ns ? thread->end_ns : epoch_elapsed(&recording->epoch);
-    struct procfs_stat stat = {0};
-    read_details(thread, &stat);
-    if (stat.state) {
+    /* If its last record has come and its id is alive, another thread has taken that over. */
+    struct procfs_stat stat;
+    if (procfs_stat(thread->stat_fd, &stat) && (stat.exiting || !thread->end_ns)) {
+        read_details(thread, &stat);
         error_free(watch_describe(recording, thread, &stat));
         read_stolen(thread);
     } else {

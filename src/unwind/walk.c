@@ -234,9 +234,11 @@ static void walk_once(struct walk *walk, const struct registers *registers,
     enum ending ending;
     if (!enter_caller(&walker, &leaf, true, &ending))
         return;
+    bool may_lie = rule_is_empty(walker.rule);
     ending = walk_on(&walker, leaf);
     /* Garbage from a late read blames the delay, not the leaf. */
-    if (ending == ENDED_IN_GARBAGE && walk->count <= LYING_LEAF_DEPTH && !walk->late_count) {
+    if (ending == ENDED_IN_GARBAGE && may_lie && walk->count <= LYING_LEAF_DEPTH &&
+        !walk->late_count) {
         walk_cut(walk, 1);
         if (search_caller(&walker, leaf, false))
             ending = ENDED_AT_ROOT;

@@ -121,3 +121,20 @@ def test_mpi_abort(bench, mpi):
     assert report["quality"]["ranks_present"] == 2
     assert report["quality"]["partial"]
     assert work_s(report) > 0
+
+
+def test_a_program_with_its_own_group_does_not_outlive_the_job(bench):
+    with bench.start(PROF_RUN, "timeout", 60, bench.build("ending.c"), "hang", 0.3) as job:
+        await_value(job, "cpu")
+        os.killpg(job.pid, signal.SIGKILL)
+        job.communicate(timeout=20)  # ends when all holders of the pipes have
+    assert work_s(bench.report("--functions")) == approx(0.3, abs=0.03)
+
+
+def test_only_the_supervisor_goes_by_the_name_prof_run(bench):
+    with bench.start("prof-run", "-o", "out", bench.build("ending.c"), "hang", 0) as job:
+        await_value(job, "cpu")
+        found = [bench.run("pgrep", "-g", job.pid, *how).stdout.split()
+                 for how in (["-x", "prof-run"], ["-f", "prof-run"])]
+        job.terminate()
+    assert found == [[str(job.pid)]] * 2

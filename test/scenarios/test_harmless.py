@@ -145,3 +145,8 @@ def test_bad_input(bench, arguments, status, cause):
 def test_bad_input_is_said_once_for_all_ranks(bench, mpi):
     done = bench.profile("./missing", launcher=mpirun(mpi, 4), status=127)
     assert len(warnings(done.stderr)) == 1
+
+
+def test_a_folder_that_the_job_removed_is_not_advertised(bench):
+    [message] = bench.profile("rm", "-r", "prof.out").stderr.splitlines()
+    assert "removed" in message

@@ -130,3 +130,12 @@ def test_a_time_namespace_does_not_shift_the_clock(bench):
     bench.profile("sleep", 0.3, launcher=unshare)
     [rank] = bench.report("--ranks")["rows"]
     assert rank["wall_s"] == approx(0.3, abs=0.1)
+
+
+def test_exec_from_a_second_thread_counts_once(bench):
+    bench.profile(bench.build("exec_from_thread.c", "-pthread"), bench.build("ending.c"), 0, 0.5)
+    functions = bench.report("--functions")
+    assert row(functions, function="before_exec")["total_s"] == approx(0.2, abs=0.04)
+    assert row(functions, function="work")["total_s"] == approx(0.5, abs=0.04)
+    [rank] = bench.report("--ranks")["rows"]
+    assert rank["compute_s"] + rank["kernel_s"] == approx(0.7, abs=0.04)

@@ -1,5 +1,6 @@
 """Seconds stay right when memory is short or samples are lost."""
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -124,3 +125,32 @@ def test_a_suspended_job_does_not_blame_its_code(bench):
     report = bench.report("--functions")
     assert row(report, function="work")["total_s"] == approx(0.4, abs=0.05)
     assert row(report, function="[blocked]")["self_s"] == approx(1, abs=0.15)
+
+
+def test_many_libraries_do_not_use_up_descriptors(bench):
+    library = bench.build("plugin.c", "-shared", "-fPIC", output="plugin.so")
+    arguments = []
+    for number in range(400):
+        arguments += [shutil.copy(library, bench.folder / f"{number}.so"), 0]
+    script = '"$@" >/dev/null; ./ending 0 0.2; :'
+    bench.build("ending.c")
+    done = bench.profile("sh", "-c", script, "-", bench.build("plugin_host.c", "-ldl"), *arguments,
+                         launcher=["prlimit", "--nofile=256"])
+    assert warnings(done.stderr) == []
+    assert row(bench.report("--functions"), function="work")["total_s"] == approx(0.2, abs=0.04)
+
+
+def test_a_huge_binary_is_not_copied(bench):
+    program = bench.build("ending.c")
+    os.truncate(program, 300 << 20)
+    [warning] = warnings(bench.profile(program, 0, 0.1).stderr)
+    assert "keep that file" in warning
+    assert all(path.stat().st_size < 1 << 20 for path in (bench.folder / "prof.out").rglob("*"))
+    assert row(bench.report("--functions"), function="work")["total_s"] > 0.07
+
+
+def test_short_threads_that_never_sleep_are_not_blocked(bench):
+    bench.profile(bench.build("team.c", "-pthread"), 6, 0.002, 40)
+    others = bench.report("--threads")["rows"][1:]
+    assert len(others) > 20
+    assert sum(r["blocked_s"] for r in others) < 0.15 * sum(r["thread_s"] for r in others)
