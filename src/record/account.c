@@ -51,7 +51,7 @@ struct rank_ledger account_ledger(const struct account *account, const struct sa
 
 uint64_t account_lost_samples(const struct account *account, const struct sampling *sampling)
 {
-    if (!account->lossy || !sampling->period_ns)
+    if (!account->lossy || account->refused || !sampling->period_ns)
         return 0;
     /* The kernel's count includes other records, and is missing if the thread ended first. */
     return subtract_or_zero(shortfall_ns(account, sampling), account->unwatched_ns) /

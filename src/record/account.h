@@ -12,6 +12,7 @@ struct account {
     uint64_t user_samples, kernel_samples;
     uint64_t unwatched_ns; /* CPU time known to have passed with no timer on it */
     bool lossy;            /* samples may be missing beyond that */
+    bool refused;          /* it has no timer, and so loses nothing */
 };
 
 /* Adds up to `wall_ns`, or to the time that the counters prove if that is more. */

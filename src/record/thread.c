@@ -161,7 +161,7 @@ struct error *thread_attach(struct recording *recording, struct thread *thread, 
         thread->attached = false;
         return NULL;
     }
-    account->lossy = true;
+    account->lossy = account->refused = true;
     if (error->errnum != ESRCH)
         notice_warn(recording->notices, TOPIC_THREADS, "some threads are not sampled: %s%s",
                     error->message, remedy(error->errnum));
@@ -186,7 +186,7 @@ bool thread_survives(struct recording *recording, struct thread *thread)
     sampler_deinit(&thread->sampler);
     thread->ended = false;
     thread->end_ns = 0;
-    thread->account.lossy = true;
+    thread->account.lossy = thread->account.refused = true;
     notice_warn(recording->notices, TOPIC_THREADS, "%s is not sampled%s", stat.name,
                 remedy(EACCES));
     return true;
