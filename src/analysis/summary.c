@@ -88,7 +88,7 @@ static struct error *find_costly_parts(struct table *table)
 }
 
 /* The function with the most self time among those that mostly run, outside the runtimes. */
-static struct error *find_hot_function(struct table *table)
+static struct error *find_hot_function(struct table *table, const struct code *code)
 {
     const struct table *functions = &table->sections[SUMMARY_FUNCTIONS];
     for (size_t i = 0; i < functions->rows.count; i++) {
@@ -97,7 +97,7 @@ static struct error *find_hot_function(struct table *table)
         const char *path = text(functions, i, "module_path");
         if (!path || !(number(functions, i, "cpu_s") > row.cost_s / 2) ||
             origin_is_runtime(origin_of_module(basename(path))) ||
-            origin_is_runtime(origin_of_function(name)))
+            origin_is_runtime(origin_of_function(name, code->shared_mpi)))
             continue;
         row.kind = "function";
         row.advice = "see --callers for who calls it, and --lines for where the time goes";
@@ -116,7 +116,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         TRY(analysis_tabulate(&sections[i], &table->sections[i]));
     TRY(find_costly_parts(table));
-    TRY(find_hot_function(table));
+    TRY(find_hot_function(table, &analysis->question.profile->code));
     return table_sort(&table->sections[SUMMARY_PARTS], column_find(parts_view.columns, "time_s"));
 }
 

@@ -143,7 +143,7 @@ static struct error *add_place(struct code *code, uint32_t module, const struct 
     struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
                           (uint32_t)(function - code->functions.items)};
     if (*origin == ORIGIN_OTHER)
-        *origin = origin_of_function(symbol->name);
+        *origin = origin_of_function(symbol->name, code->shared_mpi);
     size_t known = code->places.count;
     struct code_places_entry *entry;
     TRY(code_places_insert(&code->places, place, &entry));
@@ -193,6 +193,8 @@ static struct error *add_frames(struct code *code, const struct rank *rank,
 struct error *code_add_rank(struct code *code, const struct rank *rank, struct u32_vector *paths)
 {
     AUTO(u32_vector) struct u32_vector sites = {0};
+    vector_for_each (module, &rank->modules)
+        code->shared_mpi |= origin_is_mpi_interface(basename(module->path));
     TRY(add_frames(code, rank, &sites));
     paths->count = 0;
     TRY(u32_vector_resize(paths, rank->nodes.count));

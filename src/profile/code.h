@@ -88,6 +88,7 @@ struct code {
     struct code_sites sites;
     struct u32_vector site_places;
     struct text_pool texts;
+    bool shared_mpi; /* see origin_of_function */
     size_t labelled; /* functions, when code_label last ran */
 };
 

@@ -35,8 +35,16 @@ enum origin origin_of_module(const char *name)
     return ORIGIN_OTHER;
 }
 
-enum origin origin_of_function(const char *name)
+bool origin_is_mpi_interface(const char *module_name)
 {
+    return MATCHES(module_name, "libmpi[.-]*", "libmpich[.-]*");
+}
+
+enum origin origin_of_function(const char *name, bool shared_mpi)
+{
+    /* With the real ones in a library, this is the user's own, such as MPI_Exchange_halo. */
+    if (shared_mpi && MATCHES(name, "MPI_*") && !MATCHES(name, "*@plt"))
+        return ORIGIN_OTHER;
     /* Not mpi_*: users name their own routines so, and the Fortran bindings call these anyway. */
     if (MATCHES(name, "MPI_[A-Z][a-z_]*", "PMPI_*", "MPIR_*", "MPID_*", "MPIDI_*", "ompi_*"))
         return ORIGIN_MPI;

@@ -22,7 +22,10 @@ static inline bool origin_is_runtime(enum origin origin)
 enum origin origin_of_module(const char *name);
 
 /* For runtimes that were linked statically. */
-enum origin origin_of_function(const char *name);
+enum origin origin_of_function(const char *name, bool shared_mpi);
+
+/* Whether this library defines MPI's C functions, which is what `shared_mpi` means. */
+bool origin_is_mpi_interface(const char *module_name);
 
 /* Whether a source file belongs to the system, a compiler or an MPI. */
 bool origin_is_system_source(const char *path);

@@ -129,6 +129,16 @@ TEST(mpi_and_openmp_time_come_from_the_stacks)
     assert_near(number_at(table, 0, "cost_s"), 16);
 }
 
+TEST(a_name_like_mpis_is_the_users_own_beside_a_shared_mpi)
+{
+    start_simple_rank(0, 1, 4, MAIN ";app!MPI_Exchange_halo");
+    sample(RANK_USER, MAIN ";app!MPI_Exchange_halo;libmpi.so.40!MPI_Wait", 300);
+    save_rank("x");
+    const struct table *table = ask(&ranks_view, NULL, NULL);
+    assert_near(number_at(table, 0, "compute_s"), 1);
+    assert_near(number_at(table, 0, "mpi_s"), 3);
+}
+
 TEST(helpers_appear_only_among_threads)
 {
     start_rank(0, 1, 10);
@@ -259,6 +269,7 @@ int main(void)
         MADE_UP_TEST(kernel_time_without_samples_is_explained),
         MADE_UP_TEST(a_rank_without_a_row_counts_zero_and_addresses_are_looked_up_once),
         MADE_UP_TEST(mpi_and_openmp_time_come_from_the_stacks),
+        MADE_UP_TEST(a_name_like_mpis_is_the_users_own_beside_a_shared_mpi),
         MADE_UP_TEST(helpers_appear_only_among_threads),
         MADE_UP_TEST(a_window_interpolates_the_ledger_on_one_clock),
         MADE_UP_TEST(an_entry_that_falls_back_adds_no_time),
