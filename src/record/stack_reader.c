@@ -117,18 +117,36 @@ static size_t first_startup_frame(const struct walk *walk)
     return walk->count - 2 - third;
 }
 
+/* A saved register passes, since the return addresses beyond it vouch for it. */
+static enum edge edge_at(const struct walk *walk, const struct walk_late_word *late)
+{
+    if (late->frame >= walk->count || walk->frames[late->frame].slot != late->address)
+        return EDGE_PROVEN;
+    struct site callee = walk->frames[late->frame - 1].site;
+    return callee.code ? site_edge(walk->frames[late->frame].site, callee) : EDGE_POSSIBLE;
+}
+
+static bool word_is_sure(const struct walk *walk, const struct walk_late_word *late,
+                         const struct slot_history *history, size_t startup)
+{
+    if (late->frame >= startup)
+        return true;
+    if (history->changed)
+        return history->streak >= STEADY_AFTER_CHANGE;
+    /* Only main can have called from the first slot. A Fortran program's frame there is often huge.
+     */
+    return history->streak >= STEADY_UNCHANGED ||
+           (late->frame + 1 == startup && edge_at(walk, late) == EDGE_PROVEN);
+}
+
 static bool word_fits(const struct walk *walk, const struct walk_late_word *late,
                       const struct slot_history *history, bool fresh)
 {
     /* An old sample must lie between two readings that agree, or it may be of an earlier phase. */
     if (!fresh && history->streak < 2)
         return false;
-    if (late->frame >= walk->count || walk->frames[late->frame].slot != late->address)
-        return true; /* a saved register, which the return addresses beyond it vouch for */
-    struct site caller = walk->frames[late->frame].site,
-                callee = walk->frames[late->frame - 1].site;
-    enum edge edge = callee.code ? site_edge(caller, callee) : EDGE_POSSIBLE;
     /* A call through a pointer fits any frame, also a dead one that is still in place. */
+    enum edge edge = edge_at(walk, late);
     return edge == EDGE_PROVEN || (edge == EDGE_POSSIBLE && fresh && history->streak > 3);
 }
 
@@ -156,8 +174,7 @@ static struct error *judge(struct stack_reader *reader, struct walk *walk, bool 
          late++) {
         struct slot_history history;
         TRY(observe(reader, late, &history));
-        if (late->frame >= startup ||
-            history.streak >= (history.changed ? STEADY_AFTER_CHANGE : STEADY_UNCHANGED))
+        if (word_is_sure(walk, late, &history, startup))
             continue;
         *doubted = MAX(*doubted, late->address);
         first_doubt = MIN(first_doubt, late->frame);

@@ -152,3 +152,10 @@ def test_other_sources_of_cfi(bench, flags):
     bench.profile(bench.build("ending.c", *flags), 0, 0.2)
     stacks = bench.stacks()
     assert seconds(stacks, "_start", "main", "work") == approx(0.2, abs=0.03)
+
+
+def test_a_huge_frame_just_below_main_costs_no_stack(bench):
+    bench.profile(bench.build("huge_main.f90", "-frecursive", "-fno-inline"))
+    stacks = bench.stacks()
+    assert seconds(stacks, "huge_main") > 0.2
+    assert seconds(stacks, "huge_main", UNKNOWN) == 0
