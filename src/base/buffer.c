@@ -44,17 +44,6 @@ void buffer_add_unsigned(struct buffer *buffer, uint64_t value, size_t size)
     buffer_add(buffer, &value, size);
 }
 
-void buffer_add_varint(struct buffer *buffer, uint64_t value)
-{
-    uint8_t *at = buffer_room(buffer, 10);
-    if (!at)
-        return;
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    buffer->size = (size_t)(at - buffer->bytes);
-}
-
 void buffer_add_string(struct buffer *buffer, const char *text)
 {
     if (!text)

@@ -63,12 +63,17 @@ static void warn_of_copy(struct session *session, const struct error *error)
                     error->message);
 }
 
-static void recording_drop(struct session *session)
+static void await_copies(struct session *session)
 {
     AUTO_ERROR struct error *error = archive_finish(&session->archive);
     session->notices.notes = NULL;
     if (error)
         warn_of_copy(session, error);
+}
+
+static void recording_drop(struct session *session)
+{
+    await_copies(session);
     if (session->recording) {
         follow_end_all(session->recording);
         recording_destroy(TAKE(session->recording));
@@ -266,7 +271,7 @@ void session_close(struct session *session, const siginfo_t *ending, const struc
     const struct job *job = session->job;
     if (session->recording)
         finish(session, ending, usage);
-    recording_drop(session);
+    await_copies(session);
     if (session->store.writer.sequence && store_was_removed(&session->store)) {
         notice_warn(&session->notices, TOPIC_FOLDER,
                     "%s was removed during the run; choose another folder with -o",

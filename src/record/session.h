@@ -34,6 +34,7 @@ uint64_t session_step(struct session *session);
 /* A signal often comes shortly before a SIGKILL. */
 void session_save_soon(struct session *session);
 
+/* Leaves the recording for the end of the process to free, which is quicker. */
 void session_close(struct session *session, const siginfo_t *ending, const struct rusage *usage);
 
 /* For a program that could not be executed: leaves no trace. */

@@ -86,7 +86,7 @@ static struct rule rule_make(struct code *code, uint64_t address, uint64_t *end)
     if (rule.kind != RULE_NONE)
         return rule;
     if (range_holding(&code->stubs, address)) /* lld and mold describe no stubs */
-        return rule_at_entry();
+        return rule_at_entry;
     if (code->entry && address - code->entry < ENTRY_SIZE &&
         function_starts_find(&code->starts, address) <= code->entry)
         return (struct rule){.kind = RULE_ROOT};

@@ -4,19 +4,6 @@
 
 static_assert(sizeof(struct rule) == 8 + 8 * (1 + ARCH_REGISTERS), "no padding");
 
-void registers_set(struct registers *registers, unsigned number, uint64_t value)
-{
-    registers->value[number] = value;
-    registers->known |= 1U << number;
-    registers->in_memory &= ~(1U << number);
-}
-
-void registers_set_address(struct registers *registers, unsigned number, uint64_t address)
-{
-    registers_set(registers, number, address);
-    registers->in_memory |= 1U << number;
-}
-
 enum rule_outcome registers_get(struct registers *registers, unsigned number,
                                 const struct memory *memory, uint64_t *value)
 {
@@ -75,21 +62,21 @@ enum rule_outcome rule_apply(const struct rule *rule, struct registers *register
     return RULE_DONE;
 }
 
-struct rule rule_at_entry(void)
-{
-    return (struct rule){
-        .kind = RULE_CALL,
-        .count = 1,
-        .cfa = {.base = ARCH_SP, .offset = 8},
-        .saved = {{.target = ARCH_PC, .base = RULE_CFA, .offset = -8, .load = true}},
-    };
-}
+#define SAVED_AT(number, at)                                                                       \
+    {                                                                                              \
+        .target = (number), .base = RULE_CFA, .offset = (at), .load = true                         \
+    }
 
-struct rule rule_by_frame_pointer(void)
-{
-    struct rule rule = rule_at_entry();
-    rule.cfa = (struct rule_formula){.base = ARCH_FP, .offset = 16};
-    rule.saved[rule.count++] =
-        (struct rule_formula){.target = ARCH_FP, .base = RULE_CFA, .offset = -16, .load = true};
-    return rule;
-}
+const struct rule rule_at_entry = {
+    .kind = RULE_CALL,
+    .count = 1,
+    .cfa = {.base = ARCH_SP, .offset = 8},
+    .saved = {SAVED_AT(ARCH_PC, -8)},
+};
+
+const struct rule rule_by_frame_pointer = {
+    .kind = RULE_CALL,
+    .count = 2,
+    .cfa = {.base = ARCH_FP, .offset = 16},
+    .saved = {SAVED_AT(ARCH_PC, -8), SAVED_AT(ARCH_FP, -16)},
+};

@@ -53,8 +53,20 @@ enum rule_outcome {
     RULE_NO_MEMORY,
 };
 
-void registers_set(struct registers *registers, unsigned number, uint64_t value);
-void registers_set_address(struct registers *registers, unsigned number, uint64_t address);
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= 1U << number;
+    registers->in_memory &= ~(1U << number);
+}
+
+static inline void registers_set_address(struct registers *registers, unsigned number,
+                                         uint64_t address)
+{
+    registers_set(registers, number, address);
+    registers->in_memory |= 1U << number;
+}
+
 enum rule_outcome registers_get(struct registers *registers, unsigned number,
                                 const struct memory *memory, uint64_t *value);
 
@@ -67,9 +79,9 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
                    const struct memory *memory);
 
 /* For a function that has not touched the stack. */
-struct rule rule_at_entry(void);
+extern const struct rule rule_at_entry;
 
 /* For one that has set up a frame pointer and saved nothing else. */
-struct rule rule_by_frame_pointer(void);
+extern const struct rule rule_by_frame_pointer;
 
 #endif

@@ -62,7 +62,7 @@ void walk_cut(struct walk *walk, size_t count)
 /* What hand-written CFI says, whatever the code does. */
 static bool rule_is_empty(const struct rule *rule)
 {
-    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry().cfa.offset;
+    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry.cfa.offset;
 }
 
 /* Adds the frame that the registers belong to. */
@@ -142,7 +142,7 @@ static bool search_caller(struct walker *walker, struct registers registers, boo
     const size_t count = walk->count;
     const struct walk_frame frame = walk->frames[count - 1];
     const struct rule rule =
-        rule_holds ? *code_rule(frame.site.code, frame.site.address) : rule_at_entry();
+        rule_holds ? *code_rule(frame.site.code, frame.site.address) : rule_at_entry;
     const uint64_t frame_size = rule_holds ? site_fixed_frame_size(frame.site) : 0;
     uint64_t sp, word;
     if (registers_get(&registers, ARCH_SP, &walker->memory, &sp) != RULE_DONE)
@@ -194,14 +194,13 @@ static bool frame_pointer_is_fresh(struct walker *walker, struct registers *regi
 static enum ending walk_on(struct walker *walker, struct registers registers)
 {
     struct walk *walk = walker->walk;
-    const struct rule by_frame_pointer = rule_by_frame_pointer();
     for (;;) {
         struct site site = walk->frames[walk->count - 1].site;
         const struct rule *rule = walker->rule;
         if (rule->kind == RULE_ROOT)
             return ENDED_AT_ROOT;
         if (rule->kind == RULE_NONE && frame_pointer_is_fresh(walker, &registers))
-            rule = &by_frame_pointer;
+            rule = &rule_by_frame_pointer;
         if (rule->kind == RULE_NONE)
             return site.code->elf && search_caller(walker, registers, false) ? ENDED_AT_ROOT
                                                                              : ENDED_SHORT;

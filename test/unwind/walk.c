@@ -33,7 +33,7 @@ TEST(saved_registers_are_read_only_when_needed)
     registers_set(&registers, ARCH_FP, BASE);
     registers_set(&registers, 0, 1);
     registers_set(&registers, 3, 33);
-    struct rule rule = rule_by_frame_pointer();
+    struct rule rule = rule_by_frame_pointer;
     reads = 0;
     assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_DONE);
     assert_int_equal(reads, 0);
@@ -47,8 +47,8 @@ TEST(saved_registers_are_read_only_when_needed)
 
 TEST(a_popped_register_keeps_its_value)
 {
-    struct rule rule = rule_by_frame_pointer();
-    rule.cfa = rule_at_entry().cfa;
+    struct rule rule = rule_by_frame_pointer;
+    rule.cfa = rule_at_entry.cfa;
     struct registers registers = {0};
     registers_set(&registers, ARCH_SP, BASE + 8);
     registers_set(&registers, ARCH_FP, 77);
@@ -59,7 +59,7 @@ TEST(a_popped_register_keeps_its_value)
 
 TEST(a_realigned_frame_loads_its_address)
 {
-    struct rule rule = rule_at_entry();
+    struct rule rule = rule_at_entry;
     rule.cfa = (struct rule_formula){.base = ARCH_FP, .offset = -8, .load = true};
     struct registers registers = {0};
     assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_NO_REGISTER);
