@@ -76,7 +76,7 @@ size_t ring_plan_max_copy(const struct ring_plan *plan)
 static void ring_plan_fit(struct ring_plan *plan)
 {
     plan->doorbell = plan->pages * page_size() >= MIN_BATCHED;
-    plan->eager |= !plan->doorbell;
+    plan->eager &= plan->doorbell;
     plan->copy_size = MIN(plan->copy_size, ring_plan_max_copy(plan));
 }
 
@@ -91,7 +91,7 @@ struct ring_plan budget_plan(const struct budget *budget, size_t copy_size, bool
 
 void ring_plan_for_idle(struct ring_plan *plan, const struct budget *budget)
 {
-    plan->pages = MIN(plan->pages, MAX(budget->wanted_pages / 8, 1));
+    plan->pages = MIN(plan->pages, MAX(budget->wanted_pages / 16, 1));
     ring_plan_fit(plan);
 }
 

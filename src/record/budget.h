@@ -12,8 +12,8 @@
 struct ring_plan {
     size_t pages;     /* of data */
     size_t copy_size; /* stack bytes in each sample */
-    bool eager;       /* wake us for every record, not when the ring is nearly full */
-    bool doorbell;    /* a second ring wakes us for new threads; without one, `eager` must */
+    bool eager;       /* wake us for every sample, not when the ring is nearly full */
+    bool doorbell;    /* a second ring wakes us for new threads; without one, every record does */
 };
 
 struct budget {

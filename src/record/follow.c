@@ -43,7 +43,8 @@ struct error *follow_program(struct recording *recording, pid_t pid)
     TRY(thread_begin(recording, process, pid, 0));
     if (!recording->threads.count)
         return error_new("cannot read /proc/%d; is /proc mounted?", pid);
-    return thread_attach(recording, recording->threads.items[0], true);
+    thread_attach(recording, recording->threads.items[0], true);
+    return NULL;
 }
 
 struct error *follow_started(struct recording *recording, struct process *parent, pid_t pid,
@@ -83,13 +84,25 @@ static struct error *find_threads(struct recording *recording, struct process *p
     return NULL;
 }
 
-static struct error *find_maps(struct recording *recording, struct process *process)
+static struct error *find_program(struct process *process)
 {
     char link[64], path[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%d/exe", process->pid);
-    ssize_t length = readlink(link, path, sizeof path);
-    if (length > 0)
-        TRY(text_set(&process->program, "%.*s", (int)length, path));
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    if (length <= 0)
+        return NULL;
+    path[length] = 0;
+    /* A replaced program's path gains " (deleted)". */
+    if (process->program && text_starts_with(path, process->program) &&
+        (!path[strlen(process->program)] || path[strlen(process->program)] == ' '))
+        return NULL;
+    process->missed_maps = true;
+    return text_set(&process->program, "%s", path);
+}
+
+static struct error *find_maps(struct recording *recording, struct process *process)
+{
+    TRY(find_program(process));
     process->missed_maps = process->suspect_maps = false;
     if (!recording->sampling.period_ns)
         return NULL;
@@ -102,10 +115,12 @@ static struct error *attach_all(struct recording *recording)
     budget_admit(&recording->budget, recording->threads.count);
     for (size_t i = 0, count = recording->threads.count; i < count; i++) {
         struct thread *thread = recording->threads.items[i];
-        bool was_attached = thread->attached;
-        TRY(thread_attach(recording, thread, false));
-        if (thread->attached != was_attached)
-            TRY(find_children(recording, thread->process, thread->tid));
+        thread_attach(recording, thread, false);
+        if (!thread->missed_news)
+            continue;
+        thread->missed_news = false;
+        TRY(find_program(thread->process));
+        TRY(find_children(recording, thread->process, thread->tid));
     }
     return NULL;
 }

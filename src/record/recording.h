@@ -41,9 +41,9 @@ struct thread {
     struct weight_index weights;
 
     struct sampler sampler;
-    bool attached;            /* a sampler was tried for it */
-    struct ring_plan planned; /* what that was asked for */
-    uint64_t on_cpu_before;   /* its sampler was opened */
+    struct ring_plan planned; /* what that was last asked for */
+    bool missed_news;         /* it may have forked or executed while it had no ring */
+    uint64_t on_cpu_before;   /* its timer was opened */
     struct stack_reader stacks;
 
     int schedstat_fd, stat_fd, syscall_fd;
@@ -52,6 +52,7 @@ struct thread {
     uint64_t looked_ns, detailed_ns; /* when it was last polled, and last in full */
     enum procfs_activity activity;   /* at that look */
     uint32_t blocked_node;
+    uint64_t ring_stamp;
     uint64_t rss_bytes;
     cpu_set_t cpus[4];
 };

@@ -33,6 +33,12 @@ size_t ring_refresh(struct ring *ring)
     return ring->size - (ring->head - ring->tail);
 }
 
+uint64_t ring_stamp(const struct ring *ring)
+{
+    /* The kernel rewrites the control page, under this lock, each time it starts the timer. */
+    return ring->control ? __atomic_load_n(&ring->control->lock, __ATOMIC_ACQUIRE) + ring->head : 0;
+}
+
 /* Records are made of aligned 8-byte words, so no word wraps around. */
 static const void *word_at(const struct ring *ring, size_t offset)
 {

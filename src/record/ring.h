@@ -24,6 +24,9 @@ void ring_deinit(struct ring *ring);
 /* Takes in what was written so far, and returns how many bytes are free. */
 size_t ring_refresh(struct ring *ring);
 
+/* Changes whenever the thread gets a CPU or the ring a record. Costs no system call. */
+uint64_t ring_stamp(const struct ring *ring);
+
 /* The time of the oldest record; false if there is none. */
 bool ring_peek(const struct ring *ring, uint64_t *time);
 

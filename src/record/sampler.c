@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -10,39 +11,55 @@
 
 #define WAKE_UP_DELAY (40 * MILLISECOND)
 
-static struct perf_event_attr software_event(uint64_t config, bool kernel, bool at_exec)
+/* Events that share a ring must agree on the clock and on how records end. */
+static struct perf_event_attr software_event(uint64_t config, bool at_exec)
 {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE,
         .config = config,
-        .exclude_kernel = !kernel,
+        .exclude_kernel = true,
         .exclude_hv = true,
         .disabled = at_exec,
         .enable_on_exec = at_exec,
-        .task = true,
-        .watermark = true,
-        .wakeup_watermark = 1,
+        .sample_type = PERF_SAMPLE_TIME,
+        .sample_id_all = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
     };
+}
+
+static struct perf_event_attr doorbell_event(bool at_exec)
+{
+    struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY, at_exec);
+    attr.task = attr.watermark = true;
+    attr.wakeup_watermark = 1;
+    return attr;
+}
+
+static struct perf_event_attr ring_event(const struct sampling *sampling,
+                                         const struct ring_plan *plan, bool at_exec)
+{
+    struct perf_event_attr attr = doorbell_event(at_exec);
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = true;
+    /* What is left must last until the scheduler gives us a turn. */
+    size_t size = plan->pages * (size_t)getpagesize();
+    size_t reserve = (size_t)(WAKE_UP_DELAY / sampling->period_ns + 1) * plan->copy_size;
+    if (plan->doorbell)
+        attr.wakeup_watermark = (uint32_t)(size - MIN(MAX(reserve, size / 5), size / 2));
+    return attr;
 }
 
 static struct perf_event_attr timer_event(const struct sampling *sampling,
                                           const struct ring_plan *plan, bool at_exec)
 {
-    struct perf_event_attr attr =
-        software_event(PERF_COUNT_SW_TASK_CLOCK, sampling->kernel, at_exec);
+    struct perf_event_attr attr = software_event(PERF_COUNT_SW_TASK_CLOCK, at_exec);
+    attr.exclude_kernel = !sampling->kernel;
     attr.sample_period = sampling->period_ns;
-    attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = ARCH_PERF_REGISTERS;
     attr.sample_stack_user = (uint32_t)plan->copy_size;
-    attr.sample_id_all = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = true;
-    attr.use_clockid = true;
-    attr.clockid = CLOCK_MONOTONIC;
-    /* What is left must last until the scheduler gives us a turn. */
-    size_t size = plan->pages * (size_t)getpagesize();
-    size_t reserve = (size_t)(WAKE_UP_DELAY / sampling->period_ns + 1) * plan->copy_size;
-    if (!plan->eager)
-        attr.wakeup_watermark = (uint32_t)(size - MIN(reserve, size / 2));
+    attr.wakeup_events = plan->eager;
     return attr;
 }
 
@@ -100,17 +117,25 @@ unsigned sampling_max_rate(void)
     return (unsigned)MIN(MAX(cap / 2, 1), SAMPLING_MAX_RATE);
 }
 
+static struct error *timer_open(struct sampler *sampler, const struct sampling *sampling, pid_t tid,
+                                bool at_exec)
+{
+    sampler->timer_fd = event_open(timer_event(sampling, &sampler->plan, at_exec), tid);
+    if (sampler->timer_fd < 0 || ioctl(sampler->timer_fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->fd))
+        return error_from_errno("perf_event_open");
+    return NULL;
+}
+
 static struct error *sampler_open(struct sampler *sampler, const struct sampling *sampling,
                                   pid_t tid, bool at_exec)
 {
-    if ((sampler->fd = event_open(timer_event(sampling, &sampler->plan, at_exec), tid)) < 0)
+    if ((sampler->fd = event_open(ring_event(sampling, &sampler->plan, at_exec), tid)) < 0)
         return error_from_errno("perf_event_open");
     TRY(ring_init(&sampler->ring, sampler->fd, sampler->plan.pages, true));
-    if (sampler->plan.eager)
+    TRY(timer_open(sampler, sampling, tid, at_exec));
+    if (!sampler->plan.doorbell)
         return NULL;
-    /* The timer's ring gets the same records, but wakes us only for a batch. */
-    if ((sampler->doorbell_fd =
-             event_open(software_event(PERF_COUNT_SW_DUMMY, false, at_exec), tid)) < 0)
+    if ((sampler->doorbell_fd = event_open(doorbell_event(at_exec), tid)) < 0)
         return error_from_errno("perf_event_open");
     return ring_init(&sampler->doorbell, sampler->doorbell_fd, 1, false);
 }
@@ -132,8 +157,21 @@ struct error *sampler_init(struct sampler *sampler, const struct sampling *sampl
     }
 }
 
+struct error *sampler_retime(struct sampler *sampler, const struct sampling *sampling, pid_t tid,
+                             struct ring_plan plan)
+{
+    sampler->plan.copy_size = MIN(plan.copy_size, ring_plan_max_copy(&sampler->plan));
+    sampler->plan.eager = plan.eager;
+    scope_close(&sampler->timer_fd);
+    struct error *error = timer_open(sampler, sampling, tid, false);
+    if (error)
+        sampler_deinit(sampler);
+    return error;
+}
+
 void sampler_deinit(struct sampler *sampler)
 {
+    scope_close(&sampler->timer_fd);
     ring_deinit(&sampler->ring);
     ring_deinit(&sampler->doorbell);
     scope_close(&sampler->fd);
@@ -143,5 +181,5 @@ void sampler_deinit(struct sampler *sampler)
 uint64_t sampler_on_cpu_ns(const struct sampler *sampler)
 {
     uint64_t count;
-    return read(sampler->fd, &count, sizeof count) == sizeof count ? count : 0;
+    return read(sampler->timer_fd, &count, sizeof count) == sizeof count ? count : 0;
 }

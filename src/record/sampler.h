@@ -1,5 +1,5 @@
-/* The perf events of one thread: a timer that samples it, and a doorbell for the threads and
- * processes it starts. */
+/* The perf events of one thread: a ring that hears what it maps and starts, a timer that puts its
+ * samples there too, and a doorbell that wakes us for new threads and processes. */
 #ifndef RANKPROF_RECORD_SAMPLER_H
 #define RANKPROF_RECORD_SAMPLER_H
 
@@ -23,12 +23,12 @@ MUST_USE struct error *sampling_probe(struct sampling *sampling, unsigned rate);
 unsigned sampling_max_rate(void);
 
 struct sampler {
-    int fd, doorbell_fd;
+    int fd, timer_fd, doorbell_fd;
     struct ring ring, doorbell;
     struct ring_plan plan; /* what it got, which can be less than was asked for */
 };
 
-#define SAMPLER_CLOSED ((struct sampler){.fd = -1, .doorbell_fd = -1})
+#define SAMPLER_CLOSED ((struct sampler){.fd = -1, .timer_fd = -1, .doorbell_fd = -1})
 
 /* Starts at once, or `at_exec`. On failure the sampler is closed; ESRCH means the thread is gone.
  */
@@ -36,7 +36,12 @@ MUST_USE struct error *sampler_init(struct sampler *sampler, const struct sampli
                                     pid_t tid, struct ring_plan plan, bool at_exec);
 void sampler_deinit(struct sampler *sampler);
 
-/* The thread's time on a CPU since sampler_init, time stolen by a hypervisor included. Works after
+/* Replaces the timer by one with the plan's copy size and eagerness. The ring misses nothing. On
+ * failure the sampler is closed. */
+MUST_USE struct error *sampler_retime(struct sampler *sampler, const struct sampling *sampling,
+                                      pid_t tid, struct ring_plan plan);
+
+/* The thread's time on a CPU under this timer, time stolen by a hypervisor included. Works after
  * the thread's end too. It interrupts a running thread. */
 uint64_t sampler_on_cpu_ns(const struct sampler *sampler);
 

@@ -125,47 +125,58 @@ static const char *remedy(int errnum)
     return errnum == EMFILE ? "; raise 'ulimit -Hn'" : "";
 }
 
-struct error *thread_attach(struct recording *recording, struct thread *thread, bool at_exec)
+static struct ring_plan plan_for(const struct recording *recording, const struct thread *thread)
 {
-    if (!recording->sampling.period_ns)
-        return NULL;
-    struct account *account = &thread->account;
+    const struct account *account = &thread->account;
     struct ring_plan plan =
         budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager);
     if (thread->index && account->user_samples + account->kernel_samples < BUSY_SAMPLES)
         ring_plan_for_idle(&plan, &recording->budget);
-    if (thread->attached && plan.pages == thread->planned.pages &&
-        plan.copy_size == thread->planned.copy_size && plan.eager == thread->planned.eager)
-        return NULL;
+    return plan;
+}
+
+static struct error *open_sampler(struct recording *recording, struct thread *thread, bool at_exec)
+{
+    struct process *process = thread->process;
+    sampler_deinit(&thread->sampler);
+    /* Nobody hears what it starts, maps or executes until it has a ring. */
+    process->missed_threads = process->suspect_maps = thread->missed_news = !at_exec;
+    TRY(sampler_init(&thread->sampler, &recording->sampling, thread->tid, thread->planned,
+                     at_exec));
+    TRY(listen_to(recording, thread, thread->sampler.fd));
+    return listen_to(recording, thread, thread->sampler.doorbell_fd);
+}
+
+void thread_attach(struct recording *recording, struct thread *thread, bool at_exec)
+{
+    struct account *account = &thread->account;
+    if (!recording->sampling.period_ns || account->refused)
+        return;
+    const struct ring_plan plan = plan_for(recording, thread), before = thread->planned;
+    const bool same_ring = thread->sampler.fd >= 0 && plan.pages == before.pages;
+    if (same_ring && plan.copy_size == before.copy_size && plan.eager == before.eager)
+        return;
 
     if (thread->sampler.fd >= 0) {
         thread->on_cpu_before += sampler_on_cpu_ns(&thread->sampler);
         account->unwatched_ns += recording->sampling.period_ns / 2; /* the period under way */
-        sampler_deinit(&thread->sampler);
-    } else {
+    } else if (!before.pages) {
         thread->on_cpu_before = account->unwatched_ns = account->cpu_ns;
     }
-    thread->attached = true;
     thread->planned = plan;
-    /* Until now nobody heard what it started or mapped. */
-    thread->process->missed_threads = thread->process->suspect_maps = !at_exec;
-
     AUTO_ERROR struct error *error =
-        sampler_init(&thread->sampler, &recording->sampling, thread->tid, plan, at_exec);
-    if (!error) {
-        TRY(listen_to(recording, thread, thread->sampler.fd));
-        return listen_to(recording, thread, thread->sampler.doorbell_fd);
-    }
+        same_ring ? sampler_retime(&thread->sampler, &recording->sampling, thread->tid, plan)
+                  : open_sampler(recording, thread, at_exec);
+    if (!error)
+        return;
+    account->lossy = true;
     /* The user's other jobs hold the memory. Try again once our other rings have shrunk. */
-    if ((error->errnum == EPERM || error->errnum == ENOMEM) && budget_halve(&recording->budget)) {
-        thread->attached = false;
-        return NULL;
-    }
-    account->lossy = account->refused = true;
+    if ((error->errnum == EPERM || error->errnum == ENOMEM) && budget_halve(&recording->budget))
+        return;
+    account->refused = true;
     if (error->errnum != ESRCH)
         notice_warn(recording->notices, TOPIC_THREADS, "some threads are not sampled: %s%s",
                     error->message, remedy(error->errnum));
-    return NULL;
 }
 
 void thread_take_over(struct thread *thread)

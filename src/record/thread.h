@@ -16,8 +16,7 @@ MUST_USE struct error *thread_begin(struct recording *recording, struct process 
                                     uint64_t start_ns);
 
 /* Gives it the sampler that the budget and its stacks call for. Drain its ring first. */
-MUST_USE struct error *thread_attach(struct recording *recording, struct thread *thread,
-                                     bool at_exec);
+void thread_attach(struct recording *recording, struct thread *thread, bool at_exec);
 
 /* A thread that calls exec gets its process's id. */
 void thread_take_over(struct thread *thread);

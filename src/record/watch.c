@@ -111,8 +111,12 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
     const uint64_t now = epoch_elapsed(&recording->epoch), gap = now - thread->looked_ns;
     const uint64_t slices = thread->slices, cpu_ns = thread->account.cpu_ns;
     const uint64_t blocked_ns = thread_record(recording, thread)->ledger.ns[RANK_BLOCKED];
+    const uint64_t stamp = ring_stamp(&thread->sampler.ring);
+    const bool untouched =
+        thread->activity == PROCFS_BLOCKED && stamp && stamp == thread->ring_stamp;
+    thread->ring_stamp = stamp;
     /* Where there is a sampler, its last record has the exact time of the end. */
-    if (!read_accounts(thread)) {
+    if (!untouched && !read_accounts(thread)) {
         thread->ended |= thread->sampler.fd < 0 || gap > LONGEST_FAIR_GAP;
         return NULL;
     }

@@ -96,7 +96,7 @@ TEST(rings_fit_the_budget)
         for (size_t threads = 1; threads <= pages / 2; threads++) {
             budget_admit(&budget, threads);
             struct ring_plan plan = budget_plan(&budget, 64 * KIB, false);
-            assert_in_range(threads * (1 + plan.pages + (plan.eager ? 0 : 2)), 1, pages);
+            assert_in_range(threads * (1 + plan.pages + (plan.doorbell ? 2 : 0)), 1, pages);
             assert_in_range(plan.copy_size, 512, plan.pages * (size_t)getpagesize() / 4);
             assert_int_equal(plan.copy_size % 8, 0);
         }
