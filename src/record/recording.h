@@ -18,6 +18,7 @@ struct process {
     struct address_space space;
     size_t threads; /* that are being followed */
     bool leader_ended;
+    uint64_t rss_bytes;
     struct u32_vector free_lanes; /* records of its ended threads */
 
     /* What may have happened unseen. */
@@ -53,7 +54,6 @@ struct thread {
     enum procfs_activity activity;   /* at that look */
     uint32_t blocked_node;
     uint64_t ring_stamp;
-    uint64_t rss_bytes;
     cpu_set_t cpus[4];
 };
 

@@ -6,6 +6,7 @@
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
 #define LONGEST_FAIR_GAP (500 * MILLISECOND)
 #define BLOCKED_TRIES 3
+#define USUAL_WAIT_FOR_CPU (50 * MILLISECOND)
 #define NOTABLE_SLEEP (5 * MILLISECOND) /* more than a running thread's accounts can lag */
 
 static struct error *text_update(char **text, const char *value)
@@ -48,7 +49,7 @@ static bool read_details(struct thread *thread, struct procfs_stat *stat)
         return false;
     thread->account.ticked_user_ns = stat->user_ns;
     thread->account.ticked_kernel_ns = stat->kernel_ns;
-    thread->rss_bytes = stat->rss_bytes;
+    thread->process->rss_bytes = stat->rss_bytes;
     return !stat->exiting;
 }
 
@@ -159,11 +160,9 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
 static struct error *note_memory(struct recording *recording, uint64_t now)
 {
     uint64_t largest = 0;
-    vector_for_each (thread, &recording->threads) {
-        largest = MAX(largest, (*thread)->rss_bytes);
-        (*thread)->rss_bytes = 0;
-    }
-    if (!largest) /* nothing ran, so nothing changed */
+    vector_for_each (process, &recording->processes)
+        largest = MAX(largest, (*process)->rss_bytes);
+    if (!largest)
         return NULL;
     recording->rank.info.max_rss_bytes = MAX(recording->rank.info.max_rss_bytes, largest);
     return timeline_add_memory(&recording->timeline, now, largest);
@@ -211,6 +210,10 @@ void watch_last(struct recording *recording, struct thread *thread)
         account->cpu_ns =
             MAX(account->cpu_ns, subtract_or_zero(on_cpu_ns(thread), account->stolen_ns));
         uint64_t blocked_ns = record->ledger.ns[RANK_BLOCKED] - thread->earlier.ns[RANK_BLOCKED];
+        /* That look could not yet count a wait for a CPU that was still going on. In a thread
+         * that was never seen asleep, that is the likelier story. */
+        if (thread->blocked_node == RANK_ROOT_NODE)
+            blocked_ns = subtract_or_zero(blocked_ns, USUAL_WAIT_FOR_CPU);
         if (thread->activity == PROCFS_RUNNABLE)
             account->runqueue_ns =
                 MAX(account->runqueue_ns,
