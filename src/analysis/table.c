@@ -51,14 +51,12 @@ struct error *table_add(struct table *table, const void *row, size_t size, uint3
 
 struct error *table_print(struct table *table, const char **cell, const char *format, ...)
 {
-    char *made;
+    AUTO_FREE char *text = NULL;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&made, format, args);
+    struct error *error = text_vset(&text, format, args);
     va_end(args);
-    if (length < 0)
-        return error_no_memory();
-    AUTO_FREE char *text = made;
+    TRY(error);
     return text_pool_intern(&table->texts, text, cell);
 }
 

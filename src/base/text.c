@@ -1,32 +1,38 @@
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
-struct error *text_set(char **text, const char *format, ...)
+#include "base/scope.h"
+
+struct error *text_vset(char **text, const char *format, va_list args)
 {
     char *made;
-    va_list args;
-    va_start(args, format);
-    int length = vasprintf(&made, format, args);
-    va_end(args);
-    if (length < 0)
+    if (vasprintf(&made, format, args) < 0)
         return error_no_memory();
     free(*text);
     *text = made;
     return NULL;
 }
 
-struct error *text_list_add(struct text_vector *list, const char *format, ...)
+struct error *text_set(char **text, const char *format, ...)
 {
-    TRY(text_vector_reserve(list, list->count + 1));
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&list->items[list->count], format, args);
+    struct error *error = text_vset(text, format, args);
     va_end(args);
-    if (length < 0)
-        return error_no_memory();
-    list->count++;
+    return error;
+}
+
+struct error *text_list_add(struct text_vector *list, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    struct error *error = text_vset(&text, format, args);
+    va_end(args);
+    TRY(error);
+    TRY(text_vector_push(list, text));
+    text = NULL;
     return NULL;
 }
 

@@ -2,12 +2,14 @@
 #ifndef RANKPROF_BASE_TEXT_H
 #define RANKPROF_BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 #include "base/map.h"
 
 /* Frees the string in `*text`, if any, and puts a new one there. The arguments may refer to it. */
 MUST_USE PRINTF_LIKE(2, 3) struct error *text_set(char **text, const char *format, ...);
+MUST_USE PRINTF_LIKE(2, 0) struct error *text_vset(char **text, const char *format, va_list args);
 
 static inline bool text_starts_with(const char *text, const char *prefix)
 {

@@ -39,14 +39,12 @@ static void put_line(const struct screen *screen, const char *style, int indent,
 
 struct error *screen_line(const struct screen *screen, const char *style, const char *format, ...)
 {
-    char *made;
+    AUTO_FREE char *line = NULL;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&made, format, args);
+    struct error *error = text_vset(&line, format, args);
     va_end(args);
-    if (length < 0)
-        return error_no_memory();
-    AUTO_FREE char *line = made;
+    TRY(error);
     TRY(printable_line(line, &line));
     if (screen->width)
         printable_cut(line, screen->width, screen->width);
