@@ -11,6 +11,7 @@
 
 #include "base/scope.h"
 #include "record/clock.h"
+#include "record/host.h"
 #include "record/live_memory.h"
 #include "record/procfs.h"
 #include "record/sampler.h"
@@ -42,9 +43,7 @@ static bool samples_arrive(struct sampler *sampler, uint64_t period_ns)
 
 static bool check_rings(const struct job *job, const struct sampling *sampling, FILE *out)
 {
-    struct rlimit limit;
-    if (!getrlimit(RLIMIT_MEMLOCK, &limit))
-        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    host_raise_limit(RLIMIT_MEMLOCK);
     struct budget budget = budget_estimate(job->identity.local_ranks, sampling->period_ns);
     AUTO(sampler) struct sampler sampler = SAMPLER_CLOSED;
     AUTO_ERROR struct error *error =

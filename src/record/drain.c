@@ -12,8 +12,8 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
 {
     uint32_t node = RANK_ROOT_NODE;
     /* Within exec and exit there is no user stack to read. */
-    if (sample->registers.known && (sample->stack.left || !sample->in_kernel) &&
-        (thread->process->program || !sample->in_kernel)) {
+    bool has_stack = !sample->in_kernel || (sample->stack.left && thread->process->program);
+    if (sample->registers.known && has_stack) {
         for (bool again = true; again;) {
             uint64_t age_ns = subtract_or_zero(epoch_elapsed(&recording->epoch), time_ns);
             TRY(stack_reader_sample(&thread->stacks, sample, age_ns,

@@ -1,8 +1,16 @@
 #include "record/host.h"
 
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "base/scope.h"
+
+void host_raise_limit(unsigned resource)
+{
+    struct rlimit limit;
+    if (!getrlimit(resource, &limit))
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
 
 struct error *host_format_cpus(const cpu_set_t *cpus, size_t size, char **text)
 {

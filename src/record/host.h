@@ -9,6 +9,9 @@
 /* Fills in the host, the machine, the directory, the binding and the threading settings. */
 MUST_USE struct error *host_describe(struct rank_info *info);
 
+/* Raises one of our own limits as far as we may. */
+void host_raise_limit(unsigned resource);
+
 /* Replaces `*text` by a list such as "0-3,8". */
 MUST_USE struct error *host_format_cpus(const cpu_set_t *cpus, size_t size, char **text);
 

@@ -28,13 +28,6 @@ static struct error *describe_job(const struct job *job, struct rank_info *info)
     return host_describe(info);
 }
 
-static void raise_limit(unsigned resource)
-{
-    struct rlimit limit;
-    if (!getrlimit(resource, &limit))
-        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static void choose_sampling(struct session *session)
 {
     struct recording *recording = session->recording;
@@ -112,8 +105,8 @@ static struct error *try_open(struct session *session, pid_t program)
     TRY(recording_create(&session->notices, &session->recording));
     session->notices.notes = &session->recording->rank.info.notes;
     TRY(describe_job(job, &session->recording->rank.info));
-    raise_limit(RLIMIT_MEMLOCK);
-    raise_limit(RLIMIT_NOFILE);
+    host_raise_limit(RLIMIT_MEMLOCK);
+    host_raise_limit(RLIMIT_NOFILE);
     choose_sampling(session);
     TRY(follow_program(session->recording, program));
     save(session, false);
@@ -178,7 +171,7 @@ static void warn_of_limits(struct session *session)
                     "has no call path; 'prof-run --check' says more");
     if (session->recording->tree.overflowed)
         notice_warn(
-            &session->notices, TOPIC_LIMIT,
+            &session->notices, TOPIC_TREE_LIMIT,
             "the call tree is full (%d nodes); new call paths keep their innermost function "
             "only",
             CALL_TREE_MAX_NODES);

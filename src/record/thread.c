@@ -63,7 +63,7 @@ struct error *thread_begin(struct recording *recording, struct process *process,
                            uint64_t start_ns)
 {
     if (recording->rank.threads.count >= THREAD_MAX_RECORDS && !process->free_lanes.count) {
-        notice_warn(recording->notices, TOPIC_LIMIT,
+        notice_warn(recording->notices, TOPIC_PROCESS_LIMIT,
                     "the program started more than %d processes; later ones are not profiled",
                     THREAD_MAX_RECORDS);
         return NULL;

@@ -14,8 +14,7 @@ struct walker {
     uint64_t copy_start;
     const struct rule *rule; /* of the frame entered last, until its code is asked for another */
     unsigned trials_left;
-    bool
-        careful; /* check that every return address follows a call, not just where CFI often lies */
+    bool careful; /* check that every return address follows a call */
 };
 
 enum ending {
