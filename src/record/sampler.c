@@ -7,7 +7,7 @@
 
 #include "base/scope.h"
 #include "record/procfs.h"
-#include "unwind/x86_64.h"
+#include "unwind/arch.h"
 
 #define WAKE_UP_DELAY (40 * MILLISECOND)
 

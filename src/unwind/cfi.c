@@ -145,21 +145,32 @@ struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *end)
     bool signal_frame, is_value;
     Dwarf_Addr row_end;
     *end = address + 1;
-    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
-        dwarf_frame_info(frame, NULL, &row_end, &signal_frame) != ARCH_PC)
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame))
+        return none;
+    const int return_column = dwarf_frame_info(frame, NULL, &row_end, &signal_frame);
+    if (return_column < 0 || return_column >= ARCH_REGISTERS)
         return none;
 
     struct rule rule = {.kind = signal_frame ? RULE_SIGNAL : RULE_CALL};
     Dwarf_Op scratch[3], *ops;
     size_t count;
-    uint32_t wanted = signal_frame ? ~0U : ARCH_CALLEE_SAVED | 1U << ARCH_SP | 1U << ARCH_PC;
+    register_set wanted = signal_frame
+                              ? ~(register_set)0
+                              : ARCH_CALLEE_SAVED | REGISTER_BIT(ARCH_SP) | REGISTER_BIT(ARCH_PC);
     for (unsigned number = 0; number < ARCH_REGISTERS; number++) {
         if (!(wanted >> number & 1))
             continue;
-        if (dwarf_frame_register(frame, (int)number, scratch, &ops, &count))
+        if (dwarf_frame_register(frame, number == ARCH_PC ? return_column : (int)number, scratch,
+                                 &ops, &count))
             return none;
-        if (!count && number == ARCH_PC)
-            return ops ? (struct rule){.kind = RULE_ROOT} : none;
+        if (!count && number == ARCH_PC) {
+            if (ops)
+                return (struct rule){.kind = RULE_ROOT};
+            if (return_column == ARCH_PC)
+                return none;
+            rule.saved[rule.count++] =
+                (struct rule_formula){.target = ARCH_PC, .base = (uint8_t)return_column};
+        }
         /* "Undefined" counts as unchanged: libdw 0.188 says it of an untouched rbx. */
         if (count && !add_register(&rule, number, ops, count, address))
             return none;

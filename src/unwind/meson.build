@@ -2,7 +2,7 @@ unwind = declare_dependency(
   dependencies: binary,
   link_with: static_library(
     'unwind',
-    ['cfi.c', 'code.c', 'rule.c', 'walk.c', 'x86_64.c'],
+    ['cfi.c', 'code.c', 'rule.c', 'walk.c', host_machine.cpu_family() + '.c'],
     dependencies: binary,
   ),
 )

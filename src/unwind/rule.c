@@ -23,17 +23,17 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
 {
     /* Every formula speaks of the callee's registers, so none is changed before all are read. */
     uint64_t results[ARCH_REGISTERS];
-    uint32_t failed = 0, popped = 0;
+    register_set failed = 0, popped = 0;
     for (unsigned i = 0; i < rule->count; i++) {
         const struct rule_formula *formula = &rule->saved[i];
         uint64_t base = cfa;
         if (formula->base != RULE_CFA &&
             registers_get(registers, formula->base, memory, &base) != RULE_DONE)
-            failed |= 1U << formula->target;
+            failed |= REGISTER_BIT(formula->target);
         results[i] = base + (uint64_t)(int64_t)formula->offset;
         /* Compilers do not note an epilogue's pops, so the slot can lie below SP. */
         if (formula->load && rule->kind == RULE_CALL && results[i] < registers->value[ARCH_SP])
-            popped |= 1U << i;
+            popped |= REGISTER_BIT(i);
     }
     registers->known &= ARCH_CALLEE_SAVED;
     registers_set(registers, ARCH_SP, cfa);
@@ -61,22 +61,3 @@ enum rule_outcome rule_apply(const struct rule *rule, struct registers *register
     rule_apply_at(rule, cfa + (uint64_t)(int64_t)rule->cfa_addend, registers, memory);
     return RULE_DONE;
 }
-
-#define SAVED_AT(number, at)                                                                       \
-    {                                                                                              \
-        .target = (number), .base = RULE_CFA, .offset = (at), .load = true                         \
-    }
-
-const struct rule rule_at_entry = {
-    .kind = RULE_CALL,
-    .count = 1,
-    .cfa = {.base = ARCH_SP, .offset = 8},
-    .saved = {SAVED_AT(ARCH_PC, -8)},
-};
-
-const struct rule rule_by_frame_pointer = {
-    .kind = RULE_CALL,
-    .count = 2,
-    .cfa = {.base = ARCH_FP, .offset = 16},
-    .saved = {SAVED_AT(ARCH_PC, -8), SAVED_AT(ARCH_FP, -16)},
-};

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "unwind/x86_64.h"
+#include "unwind/arch.h"
 
 #define RULE_CFA ARCH_REGISTERS /* as a base: the frame's canonical address */
 
@@ -18,6 +18,11 @@ struct rule_formula {
     uint8_t base;
     uint16_t load;
 };
+
+#define RULE_SAVED_AT(number, at)                                                                  \
+    {                                                                                              \
+        .target = (number), .base = RULE_CFA, .offset = (at), .load = true                         \
+    }
 
 enum rule_kind {
     RULE_NONE,   /* no usable unwind information */
@@ -38,8 +43,8 @@ struct rule {
 /* A saved register is fetched only once something needs it: most never are. */
 struct registers {
     uint64_t value[ARCH_REGISTERS];
-    uint32_t known;     /* bits by register */
-    uint32_t in_memory; /* of those, the ones whose `value` is still their address */
+    register_set known;     /* bits by register */
+    register_set in_memory; /* of those, the ones whose `value` is still their address */
 };
 
 struct memory {
@@ -56,15 +61,15 @@ enum rule_outcome {
 static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
 {
     registers->value[number] = value;
-    registers->known |= 1U << number;
-    registers->in_memory &= ~(1U << number);
+    registers->known |= REGISTER_BIT(number);
+    registers->in_memory &= ~REGISTER_BIT(number);
 }
 
 static inline void registers_set_address(struct registers *registers, unsigned number,
                                          uint64_t address)
 {
     registers_set(registers, number, address);
-    registers->in_memory |= 1U << number;
+    registers->in_memory |= REGISTER_BIT(number);
 }
 
 enum rule_outcome registers_get(struct registers *registers, unsigned number,

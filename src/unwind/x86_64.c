@@ -1,6 +1,19 @@
-#include "unwind/x86_64.h"
-
 #include "base/cursor.h"
+#include "unwind/rule.h"
+
+const struct rule rule_at_entry = {
+    .kind = RULE_CALL,
+    .count = 1,
+    .cfa = {.base = ARCH_SP, .offset = 8},
+    .saved = {RULE_SAVED_AT(ARCH_PC, -8)},
+};
+
+const struct rule rule_by_frame_pointer = {
+    .kind = RULE_CALL,
+    .count = 2,
+    .cfa = {.base = ARCH_FP, .offset = 16},
+    .saved = {RULE_SAVED_AT(ARCH_PC, -8), RULE_SAVED_AT(ARCH_FP, -16)},
+};
 
 unsigned arch_sampled_register(unsigned n)
 {
