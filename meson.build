@@ -6,8 +6,8 @@ project(
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
-if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
-  error('rankprof needs Linux on x86-64')
+if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  error('rankprof needs Linux on x86-64 or aarch64')
 endif
 
 cc = meson.get_compiler('c')
@@ -36,6 +36,7 @@ subdir('src/base')
 subdir('src/format')
 subdir('src/binary')
 subdir('src/unwind')
+subdir('src/events')
 subdir('src/record')
 subdir('src/symbols')
 subdir('src/profile')

@@ -25,6 +25,7 @@ struct counter {
     bool user, kernel; /* the modes in which it counts */
     bool software;     /* it needs no PMU, is never multiplexed, and its 0 can be believed */
     double peak_rate;  /* about the most that one thread can cause in a second */
+    uint32_t family;   /* not 0 and equal in counters that are unit masks of one hardware event */
 
     /* Set by event_set_probe. */
     bool wanted;  /* it opens, and so do the other counters of an event that needs it */

@@ -169,13 +169,64 @@ static struct error *decode_memory(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
+static struct error *decode_hits(struct cursor *in, const struct rank *rank, struct rank_hits *hits)
+{
+    uint64_t node = 0;
+    TRY(rank_hits_resize(hits, get_count(in, 5)));
+    vector_for_each (hit, hits)
+        hit->node = checked_index(in, get_step(in, &node), rank->nodes.count);
+    vector_for_each (hit, hits)
+        hit->counter = get_index(in, rank->counters.count);
+    vector_for_each (hit, hits)
+        hit->samples = cursor_varint(in);
+    vector_for_each (hit, hits)
+        hit->value = cursor_varint(in);
+    vector_for_each (hit, hits) {
+        double root = (double)cursor_varint(in);
+        hit->squares = root * root;
+    }
+    return NULL;
+}
+
+static struct error *decode_events(struct cursor *in, struct rank *rank)
+{
+    TRY(rank_counters_resize(&rank->counters, get_index(in, RANK_MAX_COUNTERS + 1)));
+    vector_for_each (counter, &rank->counters) {
+        TRY(get_string(in, &counter->name));
+        counter->missed = cursor_varint(in);
+    }
+    TRY(rank_events_resize(&rank->events, get_index(in, RANK_MAX_EVENTS + 1)));
+    vector_for_each (event, &rank->events) {
+        TRY(get_string(in, &event->name));
+        TRY(get_string(in, &event->role));
+        TRY(get_string(in, &event->problem));
+        TRY(rank_terms_resize(&event->terms, get_index(in, RANK_MAX_COUNTERS + 1)));
+        vector_for_each (term, &event->terms) {
+            term->counter = get_index(in, rank->counters.count);
+            term->weight = (int32_t)get_step(in, &(uint64_t){0});
+        }
+    }
+    vector_for_each (thread, &rank->threads) {
+        if (in->failed)
+            break;
+        TRY(rank_counts_resize(&thread->counts, rank->counters.count));
+        vector_for_each (count, &thread->counts) {
+            count->value = cursor_varint(in);
+            count->enabled_ns = cursor_varint(in);
+            count->running_ns = cursor_varint(in);
+        }
+        TRY(decode_hits(in, rank, &thread->hits));
+    }
+    return NULL;
+}
+
 struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *rank)
 {
     static struct error *(*const decoders[CHUNK_COUNT])(struct cursor *, struct rank *) = {
         [CHUNK_INFO] = decode_info,       [CHUNK_THREADS] = decode_threads,
         [CHUNK_MODULES] = decode_modules, [CHUNK_TREE] = decode_tree,
         [CHUNK_WEIGHTS] = decode_weights, [CHUNK_TIMELINE] = decode_timeline,
-        [CHUNK_MEMORY] = decode_memory,
+        [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
     };
     return decoders[chunk](in, rank);
 }

@@ -1,5 +1,7 @@
 #include "format/encode.h"
 
+#include <math.h>
+
 /* Zigzag, so that a small step back is as short as a small step on. */
 static void put_step(struct buffer *out, uint64_t *previous, uint64_t value)
 {
@@ -123,13 +125,61 @@ static void encode_memory(const struct rank *rank, struct buffer *out)
     }
 }
 
+static void encode_hits(const struct rank_hits *hits, struct buffer *out)
+{
+    uint64_t node = 0;
+    buffer_add_varint(out, hits->count);
+    vector_for_each (hit, hits)
+        put_step(out, &node, hit->node);
+    vector_for_each (hit, hits)
+        buffer_add_varint(out, hit->counter);
+    vector_for_each (hit, hits)
+        buffer_add_varint(out, hit->samples);
+    vector_for_each (hit, hits)
+        buffer_add_varint(out, hit->value);
+    vector_for_each (hit, hits)
+        buffer_add_varint(out, (uint64_t)MIN(sqrt(hit->squares) + 0.5, 0x1p63));
+}
+
+static void encode_events(const struct rank *rank, struct buffer *out)
+{
+    if (!rank->events.count)
+        return;
+    buffer_add_varint(out, rank->counters.count);
+    vector_for_each (counter, &rank->counters) {
+        buffer_add_string(out, counter->name);
+        buffer_add_varint(out, counter->missed);
+    }
+    buffer_add_varint(out, rank->events.count);
+    vector_for_each (event, &rank->events) {
+        buffer_add_string(out, event->name);
+        buffer_add_string(out, event->role);
+        buffer_add_string(out, event->problem);
+        buffer_add_varint(out, event->terms.count);
+        vector_for_each (term, &event->terms) {
+            buffer_add_varint(out, term->counter);
+            put_step(out, &(uint64_t){0}, (uint64_t)(int64_t)term->weight);
+        }
+    }
+    vector_for_each (thread, &rank->threads) {
+        for (size_t i = 0; i < rank->counters.count; i++) {
+            struct rank_count count =
+                i < thread->counts.count ? thread->counts.items[i] : (struct rank_count){0};
+            buffer_add_varint(out, count.value);
+            buffer_add_varint(out, count.enabled_ns);
+            buffer_add_varint(out, count.running_ns);
+        }
+        encode_hits(&thread->hits, out);
+    }
+}
+
 void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
 {
     static void (*const encoders[CHUNK_COUNT])(const struct rank *, struct buffer *) = {
         [CHUNK_INFO] = encode_info,       [CHUNK_THREADS] = encode_threads,
         [CHUNK_MODULES] = encode_modules, [CHUNK_TREE] = encode_tree,
         [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
-        [CHUNK_MEMORY] = encode_memory,
+        [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
     };
     encoders[chunk](rank, out);
 }

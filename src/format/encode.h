@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "format/layout.h"
 
+/* Adds nothing for an optional chunk that would say nothing. */
 void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out);
 
 #endif

@@ -23,7 +23,7 @@ static_assert(RANK_METRIC_COUNT == 3 && RANK_STATE_COUNT == 5, "new metrics need
 #define LAYOUT_MAX_FILE_SIZE (1024 * MIB)
 #define LAYOUT_MAX_CHUNK_SIZE (256 * MIB)
 
-/* Known chunks appear once each, in this order, so that each refers only to those before it. */
+/* Known chunks appear once at most, in this order, so that each refers only to those before it. */
 enum chunk {
     CHUNK_INFO,
     CHUNK_THREADS,
@@ -32,13 +32,15 @@ enum chunk {
     CHUNK_WEIGHTS,
     CHUNK_TIMELINE,
     CHUNK_MEMORY,
+    CHUNK_EVENTS,
     CHUNK_COUNT,
+    CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
 
 static inline const char *chunk_tag(enum chunk chunk)
 {
     static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE",
-                                              "WGHT", "TIME", "MEMO"};
+                                              "WGHT", "TIME", "MEMO", "EVNT"};
     return tags[chunk];
 }
 

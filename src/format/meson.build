@@ -1,5 +1,5 @@
 format_sources = files('decode.c', 'encode.c', 'rank.c', 'reader.c', 'writer.c')
 format = declare_dependency(
-  dependencies: [base, zlib],
-  link_with: static_library('format', format_sources, dependencies: [base, zlib]),
+  dependencies: [base, zlib, libm],
+  link_with: static_library('format', format_sources, dependencies: [base, zlib, libm]),
 )

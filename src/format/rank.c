@@ -27,7 +27,20 @@ void rank_thread_deinit(struct rank_thread *thread)
     rank_weights_deinit(&thread->weights);
     rank_marks_deinit(&thread->marks);
     rank_moments_deinit(&thread->moments);
+    rank_counts_deinit(&thread->counts);
+    rank_hits_deinit(&thread->hits);
     *thread = (struct rank_thread){0};
+}
+
+void rank_event_list_deinit(struct rank_events *events)
+{
+    vector_for_each (event, events) {
+        free(event->name);
+        free(event->role);
+        free(event->problem);
+        rank_terms_deinit(&event->terms);
+    }
+    rank_events_deinit(events);
 }
 
 void rank_deinit(struct rank *rank)
@@ -44,5 +57,9 @@ void rank_deinit(struct rank *rank)
         rank_thread_deinit(thread);
     rank_threads_deinit(&rank->threads);
     rank_memory_deinit(&rank->memory);
+    rank_event_list_deinit(&rank->events);
+    vector_for_each (counter, &rank->counters)
+        free(counter->name);
+    rank_counters_deinit(&rank->counters);
     *rank = (struct rank){0};
 }

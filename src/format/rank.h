@@ -115,6 +115,56 @@ struct rank_moment {
     uint32_t metric;
 };
 
+#define RANK_MAX_EVENTS 64
+#define RANK_MAX_COUNTERS 64
+
+struct rank_term {
+    uint32_t counter; /* indexes the rank's counters, and each thread's counts */
+    int32_t weight;
+};
+DEFINE_VECTOR(rank_terms, struct rank_term);
+
+/* Something that the user asked to have counted: the weighted sum of some counters. Ranks on
+ * different CPUs can define one name differently. */
+struct rank_event {
+    char *name;    /* as it was asked for */
+    char *role;    /* what derived metrics know it as, such as "cycles"; or "" */
+    char *problem; /* why it was not measured, and the fix; "" if it was */
+    struct rank_terms terms;
+};
+
+struct rank_counter {
+    char *name;
+    /* Events that are in no thread's count, since they came before it was found. Known for
+     * software counters only, and 0 otherwise. */
+    uint64_t missed;
+};
+
+/* One thread's reading of a counter. It took turns with others if `running_ns` is the less; then
+ * its total is about value x enabled / running. If only `running_ns` is 0, the total is unknown. */
+struct rank_count {
+    uint64_t value;
+    uint64_t enabled_ns; /* the thread's time on a CPU since it was found */
+    uint64_t running_ns;
+};
+
+/*
+ * A counter's overflow samples at one call path. As with weights, share out the thread's total in
+ * proportion to `value`. Hits at the root stand for events that no sample saw. With no hits, the
+ * total has no call path.
+ */
+struct rank_hit {
+    uint32_t node;
+    uint32_t counter;
+    uint64_t samples;
+    uint64_t value; /* the events that those samples stand for */
+    double squares; /* the sum of each one's part of that, squared: periods change during a run */
+};
+
+DEFINE_VECTOR(rank_events, struct rank_event);
+DEFINE_VECTOR(rank_counters, struct rank_counter);
+DEFINE_VECTOR(rank_counts, struct rank_count);
+DEFINE_VECTOR(rank_hits, struct rank_hit);
 DEFINE_VECTOR(rank_weights, struct rank_weight);
 DEFINE_VECTOR(rank_marks, struct rank_mark);
 DEFINE_VECTOR(rank_moments, struct rank_moment);
@@ -130,6 +180,8 @@ struct rank_thread {
     struct rank_weights weights;
     struct rank_marks marks;     /* in order of time */
     struct rank_moments moments; /* in order of time, to within a drain of the rings */
+    struct rank_counts counts;   /* one for each of the rank's counters */
+    struct rank_hits hits;
 };
 
 /* The highest resident size seen since the point before. */
@@ -151,6 +203,8 @@ struct rank {
     struct rank_nodes nodes;
     struct rank_threads threads; /* the first is the one that prof-run started; no other order */
     struct rank_memory memory;
+    struct rank_events events;
+    struct rank_counters counters;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */
@@ -158,5 +212,6 @@ MUST_USE struct error *rank_init(struct rank *rank);
 void rank_deinit(struct rank *rank);
 
 void rank_thread_deinit(struct rank_thread *thread);
+void rank_event_list_deinit(struct rank_events *events);
 
 #endif

@@ -56,8 +56,15 @@ static enum chunk chunk_named(const uint8_t *tag)
     return chunk;
 }
 
+static bool chunk_is_wanted(enum chunk chunk, enum rank_extent extent)
+{
+    if (extent == RANK_READ_TOTALS)
+        return chunk != CHUNK_TIMELINE && chunk != CHUNK_MEMORY;
+    return extent == RANK_READ_ALL || chunk == CHUNK_INFO;
+}
+
 /* `*whole` tells a snapshot that is torn from one that is intact but too new. */
-static struct error *snapshot_parse(struct cursor file, struct slot slot, enum chunk last_wanted,
+static struct error *snapshot_parse(struct cursor file, struct slot slot, enum rank_extent extent,
                                     struct rank *rank, bool *whole)
 {
     *whole = false;
@@ -83,23 +90,19 @@ static struct error *snapshot_parse(struct cursor file, struct slot slot, enum c
             *whole = true;
             return error_new(NEWER);
         }
-        if (chunk != expected++)
+        if (expected < CHUNK_FIRST_OPTIONAL ? chunk != expected : chunk < expected)
             return error_new("damaged: its %s chunk is out of place", chunk_tag(chunk));
-        if (chunk <= last_wanted)
+        expected = chunk + 1;
+        if (chunk_is_wanted(chunk, extent))
             TRY(chunk_unpack(chunk, packed, size, rank));
     }
-    if (expected != CHUNK_COUNT)
+    if (expected < CHUNK_FIRST_OPTIONAL)
         return error_new("damaged: its %s chunk is missing", chunk_tag(expected));
     return NULL;
 }
 
 struct error *rank_parse(const void *bytes, size_t size, enum rank_extent extent, struct rank *rank)
 {
-    static const enum chunk last_wanted[] = {
-        [RANK_READ_INFO] = CHUNK_INFO,
-        [RANK_READ_TOTALS] = CHUNK_WEIGHTS,
-        [RANK_READ_ALL] = CHUNK_COUNT,
-    };
     const struct cursor file = cursor_over(bytes, size);
     struct cursor in = file;
 
@@ -121,13 +124,12 @@ struct error *rank_parse(const void *bytes, size_t size, enum rank_extent extent
         return error_new("damaged: its header points to no data");
 
     bool whole;
-    AUTO_ERROR struct error *error = snapshot_parse(file, newer, last_wanted[extent], rank, &whole);
+    AUTO_ERROR struct error *error = snapshot_parse(file, newer, extent, rank, &whole);
     if (!error)
         return NULL;
     rank_deinit(rank);
     if (!whole && older.sequence) {
-        AUTO_ERROR struct error *again =
-            snapshot_parse(file, older, last_wanted[extent], rank, &whole);
+        AUTO_ERROR struct error *again = snapshot_parse(file, older, extent, rank, &whole);
         if (!again)
             return NULL;
         rank_deinit(rank);

@@ -35,7 +35,7 @@ static struct error *add_chunk(struct buffer *out, enum chunk chunk, const struc
 
     size_t start = out->size;
     buffer_add(out, chunk_tag(chunk), 4);
-    buffer_add_unsigned(out, LAYOUT_ESSENTIAL, 4);
+    buffer_add_unsigned(out, chunk < CHUNK_FIRST_OPTIONAL ? LAYOUT_ESSENTIAL : 0, 4);
     buffer_add_unsigned(out, payload->size, 4);
     buffer_add_unsigned(out, deflater->total_out, 4);
     out->size += deflater->total_out;
@@ -55,7 +55,8 @@ static struct error *snapshot_build(const struct rank *rank, int level, struct b
     for (enum chunk chunk = 0; chunk < CHUNK_COUNT; chunk++) {
         payload.size = 0;
         chunk_encode(chunk, rank, &payload);
-        TRY(add_chunk(out, chunk, &payload, &deflater));
+        if (chunk < CHUNK_FIRST_OPTIONAL || payload.size || payload.failed)
+            TRY(add_chunk(out, chunk, &payload, &deflater));
     }
     return NULL;
 }

@@ -30,7 +30,9 @@ void forge_known_chunk(struct buffer *snapshot, enum chunk chunk, const struct r
 {
     AUTO(buffer) struct buffer payload = {0};
     chunk_encode(chunk, rank, &payload);
-    forge_chunk(snapshot, chunk_tag(chunk), LAYOUT_ESSENTIAL, payload.bytes, payload.size);
+    if (chunk < CHUNK_FIRST_OPTIONAL || payload.size)
+        forge_chunk(snapshot, chunk_tag(chunk), chunk < CHUNK_FIRST_OPTIONAL ? LAYOUT_ESSENTIAL : 0,
+                    payload.bytes, payload.size);
 }
 
 static void add_slot(struct buffer *file, uint64_t sequence, uint64_t offset, uint64_t size)

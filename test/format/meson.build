@@ -17,7 +17,7 @@ if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
   executable(
     'fuzz-reader',
     ['fuzz.c', 'forge.c', 'ranks.c', format_sources],
-    dependencies: [base, zlib],
+    dependencies: [base, zlib, libm],
     c_args: '-fsanitize=fuzzer',
     link_args: '-fsanitize=fuzzer',
   )

@@ -107,6 +107,48 @@ static void fill_thread(uint64_t *seed, uint64_t scale, size_t nodes, struct ran
     }
 }
 
+static void fill_counts(uint64_t *seed, uint64_t scale, const struct rank *rank,
+                        struct rank_thread *thread)
+{
+    need(rank_counts_resize(&thread->counts, rank->counters.count));
+    vector_for_each (count, &thread->counts) {
+        count->value = any_number(seed);
+        count->enabled_ns = any_number(seed);
+        count->running_ns = any_number(seed);
+    }
+    need(rank_hits_resize(&thread->hits, rank->counters.count ? random_below(seed, scale + 1) : 0));
+    vector_for_each (hit, &thread->hits) {
+        hit->node = any_index(seed, rank->nodes.count);
+        hit->counter = any_index(seed, rank->counters.count);
+        hit->samples = any_number(seed);
+        hit->value = any_number(seed);
+        double root = any_index(seed, 1 << 26);
+        hit->squares = root * root;
+    }
+}
+
+static void fill_events(uint64_t *seed, uint64_t scale, struct rank *rank)
+{
+    need(rank_events_resize(&rank->events, random_below(seed, 3)));
+    need(rank_counters_resize(&rank->counters, rank->events.count ? random_below(seed, 4) : 0));
+    vector_for_each (counter, &rank->counters) {
+        counter->name = any_text(seed);
+        counter->missed = any_number(seed);
+    }
+    vector_for_each (event, &rank->events) {
+        event->name = any_text(seed);
+        event->role = any_text(seed);
+        event->problem = any_text(seed);
+        need(rank_terms_resize(&event->terms, random_below(seed, rank->counters.count + 1)));
+        vector_for_each (term, &event->terms) {
+            term->counter = any_index(seed, rank->counters.count);
+            term->weight = (int32_t)any_number(seed);
+        }
+    }
+    vector_for_each (thread, &rank->threads)
+        fill_counts(seed, scale, rank, thread);
+}
+
 struct rank random_rank(uint64_t seed, uint64_t scale)
 {
     struct rank rank = {0};
@@ -121,6 +163,7 @@ struct rank random_rank(uint64_t seed, uint64_t scale)
         point->time_ms = any_number(&seed);
         point->rss_bytes = any_number(&seed);
     }
+    fill_events(&seed, scale, &rank);
     return rank;
 }
 
@@ -153,7 +196,19 @@ static bool threads_equal(const struct rank_thread *a, const struct rank_thread 
     return SAME(pid) && SAME(tid) && SAME(parent_pid) && SAME(start_ns) && SAME(end_ns) &&
            SAME_TEXT(name) && SAME_TEXT(program) && SAME_TEXT(cpus) &&
            !memcmp(&a->ledger, &b->ledger, sizeof a->ledger) && SAME_ITEMS(weights) &&
+           SAME_ITEMS(counts) && SAME_ITEMS(hits) &&
            (!timeline || (SAME_ITEMS(marks) && SAME_ITEMS(moments)));
+}
+
+static bool events_equal(const struct rank *a, const struct rank *b)
+{
+    bool equal = SAME(events.count) && SAME(counters.count);
+    for (size_t i = 0; equal && i < a->counters.count; i++)
+        equal = SAME_TEXT(counters.items[i].name) && SAME(counters.items[i].missed);
+    for (size_t i = 0; equal && i < a->events.count; i++)
+        equal = SAME_TEXT(events.items[i].name) && SAME_TEXT(events.items[i].role) &&
+                SAME_TEXT(events.items[i].problem) && SAME_ITEMS(events.items[i].terms);
+    return equal;
 }
 
 bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent extent)
@@ -162,7 +217,7 @@ bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent ex
     if (extent == RANK_READ_INFO)
         return equal;
     equal = equal && SAME(modules.count) && SAME(frames.count) && SAME(threads.count) &&
-            SAME_ITEMS(nodes) && (!all || SAME_ITEMS(memory));
+            SAME_ITEMS(nodes) && events_equal(a, b) && (!all || SAME_ITEMS(memory));
     for (size_t i = 0; equal && i < a->modules.count; i++)
         equal = SAME_TEXT(modules.items[i].path) && SAME_TEXT(modules.items[i].id);
     for (size_t i = 0; equal && i < a->frames.count; i++)
@@ -188,6 +243,14 @@ bool rank_is_sound(const struct rank *rank)
             sound &= weight->node < rank->nodes.count && weight->metric < RANK_METRIC_COUNT;
         vector_for_each (moment, &thread->moments)
             sound &= moment->node < rank->nodes.count && moment->metric < RANK_METRIC_COUNT;
+        sound &= thread->counts.count == rank->counters.count;
+        vector_for_each (hit, &thread->hits)
+            sound &= hit->node < rank->nodes.count && hit->counter < rank->counters.count;
+    }
+    vector_for_each (event, &rank->events) {
+        sound &= event->name && event->role && event->problem;
+        vector_for_each (term, &event->terms)
+            sound &= term->counter < rank->counters.count;
     }
     return sound;
 }

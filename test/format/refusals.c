@@ -11,7 +11,8 @@ static struct rank small_rank(void)
     for (uint64_t seed = 0;; seed++) {
         struct rank rank = random_rank(seed, 4);
         if (rank.frames.count > 1 && rank.nodes.count > 1 && rank.threads.count &&
-            rank.threads.items[0].weights.count && rank.threads.items[0].moments.count)
+            rank.threads.items[0].weights.count && rank.threads.items[0].moments.count &&
+            rank.threads.items[0].hits.count && rank.events.items[0].terms.count)
             return rank;
         rank_deinit(&rank);
     }
@@ -86,7 +87,8 @@ TEST(missing_or_repeated_chunk_is_refused)
         AUTO(buffer) struct buffer missing = {0}, repeated = {0};
         add_chunks(&missing, &rank, 0, chunk);
         add_chunks(&missing, &rank, chunk + 1, CHUNK_COUNT);
-        assert_refused(parse(LAYOUT_VERSION, &missing, NULL, &rank), "damaged");
+        if (chunk < CHUNK_FIRST_OPTIONAL)
+            assert_refused(parse(LAYOUT_VERSION, &missing, NULL, &rank), "damaged");
         add_chunks(&repeated, &rank, 0, chunk + 1);
         add_chunks(&repeated, &rank, chunk, CHUNK_COUNT);
         assert_refused(parse(LAYOUT_VERSION, &repeated, NULL, &rank), "out of place");
@@ -115,6 +117,9 @@ TEST(value_out_of_range_is_refused)
     assert_spoils(thread->weights.items[0].metric = RANK_METRIC_COUNT, "WGHT");
     assert_spoils(thread->moments.items[0].node = (uint32_t)rank.nodes.count, "TIME");
     assert_spoils(thread->moments.items[0].metric = RANK_METRIC_COUNT, "TIME");
+    assert_spoils(thread->hits.items[0].node = (uint32_t)rank.nodes.count, "EVNT");
+    assert_spoils(thread->hits.items[0].counter = (uint32_t)rank.counters.count, "EVNT");
+    assert_spoils(rank.events.items[0].terms.items[0].counter = RANK_MAX_COUNTERS, "EVNT");
 }
 
 TEST(depth_has_a_limit)
