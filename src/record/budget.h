@@ -11,6 +11,7 @@
 
 struct ring_plan {
     size_t pages;     /* of data */
+    size_t page_size; /* in bytes */
     size_t copy_size; /* stack bytes in each sample */
     bool eager;       /* wake us for every sample, not when the ring is nearly full */
     bool doorbell;    /* a second ring wakes us for new threads; without one, every record does */
@@ -20,9 +21,21 @@ struct budget {
     size_t pages;        /* for this rank */
     size_t wanted_pages; /* for one ring, at this sampling rate */
     size_t threads;      /* that the pages are divided among */
+    size_t page_size;
 };
 
-/* From the limits, this host's ranks and the OpenMP settings. */
+/* In bytes, but for `cpus`. */
+struct lock_limits {
+    size_t page_size, cpus;
+    size_t pool_per_cpu; /* kernel.perf_event_mlock_kb */
+    size_t own;          /* ulimit -l */
+};
+
+/* From the limits, a host's ranks and the OpenMP settings. */
+struct budget budget_divide(const struct lock_limits *limits, unsigned local_ranks,
+                            uint64_t period_ns);
+
+/* The same from this host's limits. */
 struct budget budget_estimate(unsigned local_ranks, uint64_t period_ns);
 
 /* Divides anew if there are more threads than was planned for. */

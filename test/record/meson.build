@@ -1,3 +1,3 @@
-foreach name : ['bounds', 'ledger', 'maps']
+foreach name : ['bounds', 'ledger', 'maps', 'pages']
   unit_tests += {'record-' + name: {'sources': files(name + '.c'), 'dependencies': [record]}}
 endforeach
