@@ -18,7 +18,9 @@ static const char usage[] =
     "\n"
     "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT "); none is overwritten\n"
     "  -F, --rate HZ      samples per second and thread (default 293, at most 10000)\n"
+    "  -e, --event LIST   count events too, such as ipc,flops,cache or page-faults\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
+    "      --list-events [WORD]  show the events that can be counted here\n"
     "      --check        say what works on this machine, and how to fix the rest\n"
     "  -h, --help         show this help\n"
     "      --version      show the version\n"
@@ -29,6 +31,7 @@ static const char usage[] =
 enum action {
     RUN,
     CHECK,
+    LIST_EVENTS,
     HELP = 'h',
     VERSION,
     LABEL,
@@ -50,18 +53,22 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
     static const struct option options[] = {
         {"output", required_argument, NULL, 'o'},
         {"rate", required_argument, NULL, 'F'},
+        {"event", required_argument, NULL, 'e'},
+        {"list-events", no_argument, NULL, LIST_EVENTS},
         {"label", required_argument, NULL, LABEL},
         {"check", no_argument, NULL, CHECK},
         {"help", no_argument, NULL, HELP},
         {"version", no_argument, NULL, VERSION},
         {0},
     };
-    for (int option, at = 1; (option = getopt_long(argc, argv, "+:o:F:h", options, NULL)) != -1;
+    for (int option, at = 1; (option = getopt_long(argc, argv, "+:o:F:e:h", options, NULL)) != -1;
          at = optind) {
         if (option == 'o')
             job->output = optarg;
         else if (option == 'F')
             TRY(parse_rate(optarg, job));
+        else if (option == 'e')
+            TRY(event_set_add(job->events, optarg));
         else if (option == LABEL)
             job->label = optarg;
         else if (option == ':')
@@ -114,7 +121,9 @@ static int check(const struct job *job)
 
 int main(int argc, char **argv)
 {
-    struct job job = {.output = FOLDER_DEFAULT, .label = "", .rate = DEFAULT_RATE};
+    AUTO(event_set) struct event_set events = {0};
+    struct job job = {
+        .output = FOLDER_DEFAULT, .label = "", .rate = DEFAULT_RATE, .events = &events};
     identity_detect(&job.identity);
     enum action action = RUN;
     AUTO_ERROR struct error *error = parse_options(argc, argv, &job, &action);

@@ -1,5 +1,6 @@
 #include "record/drain.h"
 
+#include "record/counting.h"
 #include "record/follow.h"
 #include "record/thread.h"
 
@@ -10,6 +11,9 @@
 static struct error *on_sample(struct recording *recording, struct thread *thread,
                                const struct sample *sample, uint64_t time_ns)
 {
+    struct gauge *gauge;
+    if (gauges_find(&thread->gauges, sample->id, &gauge) && !gauge)
+        return NULL;
     uint32_t node = RANK_ROOT_NODE;
     /* Within exec and exit there is no user stack to read. */
     bool has_stack = !sample->in_kernel || (sample->stack.left && thread->process->program);
@@ -24,6 +28,8 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
         if (recording->walk.count || !sample->in_kernel)
             TRY(call_tree_add(&recording->tree, &recording->walk, &node));
     }
+    if (gauge)
+        return counting_add_sample(recording, thread, gauge, sample, node);
     ++*(sample->in_kernel ? &thread->account.kernel_samples : &thread->account.user_samples);
     return recording_add(recording, thread, node, sample->in_kernel ? RANK_KERNEL : RANK_USER,
                          time_ns, recording->sampling.period_ns);
@@ -61,6 +67,15 @@ static void on_loss(struct thread *thread)
     thread->process->missed_children = thread->process->missed_maps = true;
 }
 
+static void on_throttle(struct thread *thread, const struct perf_record *record, uint64_t time_ns)
+{
+    struct gauge *gauge;
+    if (!gauges_find(&thread->gauges, record->throttle.id, &gauge))
+        on_loss(thread);
+    else if (gauge)
+        gauge_throttle(gauge, record->throttle.begins, time_ns);
+}
+
 static struct error *on_record(struct recording *recording, struct thread *thread,
                                const struct perf_record *record, uint64_t time_ns)
 {
@@ -81,6 +96,9 @@ static struct error *on_record(struct recording *recording, struct thread *threa
         break;
     case RECORD_LOST:
         on_loss(thread);
+        break;
+    case RECORD_THROTTLE:
+        on_throttle(thread, record, time_ns);
         break;
     case RECORD_OTHER:
         break;
@@ -120,5 +138,7 @@ struct error *drain_rings(struct recording *recording)
                       subtract_or_zero(time, recording->epoch.perf_ns)));
         ring_pop(&thread->sampler.ring);
     }
+    vector_for_each (thread, &recording->threads)
+        gauges_drained(&(*thread)->gauges);
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "events/events.h"
 #include "record/identity.h"
 
 /* As with env(1). */
@@ -25,6 +26,7 @@ struct job {
     char **command;
     const char *output, *label;
     unsigned rate;
+    struct event_set *events; /* the recorder tries them, and notes the outcome there */
     struct identity identity;
 
     /* Set by the supervisor. */

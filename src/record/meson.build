@@ -1,5 +1,5 @@
 record = declare_dependency(
-  dependencies: [format, unwind, threads],
+  dependencies: [events, format, unwind, threads],
   link_with: static_library(
     'record',
     [
@@ -9,13 +9,17 @@ record = declare_dependency(
       'budget.c',
       'call_tree.c',
       'check.c',
+      'counting.c',
       'drain.c',
       'follow.c',
+      'gauge.c',
       'host.c',
       'identity.c',
       'live_memory.c',
       'module.c',
       'notice.c',
+      'pace.c',
+      'perf_event.c',
       'perf_record.c',
       'procfs.c',
       'program.c',
@@ -31,6 +35,6 @@ record = declare_dependency(
       'timeline.c',
       'watch.c',
     ],
-    dependencies: [format, unwind, threads],
+    dependencies: [events, format, unwind, threads],
   ),
 )

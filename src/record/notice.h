@@ -18,6 +18,9 @@ enum topic {
     TOPIC_TREE_LIMIT,
     TOPIC_ORDER,
     TOPIC_STOPPED,
+    TOPIC_EVENTS,
+    TOPIC_IDLE_EVENTS,
+    TOPIC_THREAD_EVENTS,
 };
 
 struct notices {

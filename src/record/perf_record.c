@@ -7,6 +7,10 @@ static void parse_sample(struct cursor *in, unsigned misc, struct sample *sample
     sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     sample->registers.known = sample->registers.in_memory = 0;
     cursor_u64(in); /* time */
+    sample->count = cursor_u64(in);
+    sample->enabled_ns = cursor_u64(in);
+    cursor_u64(in); /* running */
+    sample->id = cursor_u64(in);
     if (cursor_u64(in) != PERF_SAMPLE_REGS_ABI_NONE)
         for (unsigned i = 0; i < ARCH_REGISTERS; i++)
             registers_set(&sample->registers, arch_sampled_register(i), cursor_u64(in));
@@ -41,8 +45,13 @@ static enum perf_record_kind parse_body(struct cursor *in, uint32_t type, unsign
     case PERF_RECORD_EXIT:
         return RECORD_END;
     case PERF_RECORD_LOST:
-    case PERF_RECORD_THROTTLE:
         return RECORD_LOST;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        cursor_u64(in); /* time */
+        record->throttle.id = cursor_u64(in);
+        record->throttle.begins = type == PERF_RECORD_THROTTLE;
+        return RECORD_THROTTLE;
     default:
         return RECORD_OTHER;
     }

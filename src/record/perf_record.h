@@ -8,6 +8,7 @@
 #include "unwind/rule.h"
 
 struct sample {
+    uint64_t id, count, enabled_ns; /* of the event that took it */
     bool in_kernel;
     struct registers registers; /* of user mode; none are known if the thread has no such state */
     struct cursor stack;
@@ -20,7 +21,8 @@ enum perf_record_kind {
     RECORD_EXEC,
     RECORD_START, /* of another thread or process */
     RECORD_END,
-    RECORD_LOST, /* records were dropped, or the timer was throttled */
+    RECORD_LOST, /* records were dropped */
+    RECORD_THROTTLE,
 };
 
 struct perf_record {
@@ -34,6 +36,10 @@ struct perf_record {
         struct {
             pid_t pid, tid;
         } started;
+        struct {
+            uint64_t id;
+            bool begins;
+        } throttle;
     };
 };
 

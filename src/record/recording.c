@@ -25,6 +25,9 @@ struct error *recording_create(struct notices *notices, struct recording **recor
 void recording_destroy(struct recording *recording)
 {
     scope_close(&recording->epoll_fd);
+    vector_for_each (fd, &recording->family_totals)
+        scope_close(fd);
+    descriptors_deinit(&recording->family_totals);
     process_vector_deinit(&recording->processes);
     thread_vector_deinit(&recording->threads);
     call_tree_deinit(&recording->tree);

@@ -7,6 +7,7 @@
 #include "record/account.h"
 #include "record/call_tree.h"
 #include "record/clock.h"
+#include "record/gauge.h"
 #include "record/notice.h"
 #include "record/procfs.h"
 #include "record/stack_reader.h"
@@ -41,6 +42,10 @@ struct thread {
     bool ended;
     struct weight_index weights;
 
+    struct gauges gauges;
+    struct rank_counts earlier_counts;
+    struct weight_index hits; /* the same for its hits, with the counter for the metric */
+
     struct sampler sampler;
     struct ring_plan planned; /* what that was last asked for */
     bool missed_news;         /* it may have forked or executed while it had no ring */
@@ -57,6 +62,7 @@ struct thread {
     cpu_set_t cpus[4];
 };
 
+DEFINE_VECTOR(descriptors, int);
 DEFINE_VECTOR(process_vector, struct process *);
 DEFINE_VECTOR(thread_vector, struct thread *);
 
@@ -67,6 +73,10 @@ struct recording {
     struct sampling sampling;
     struct budget budget;
     int epoll_fd; /* an event's data is its thread */
+
+    const struct event_set *events;   /* NULL if none were asked for */
+    struct descriptors family_totals; /* by counter; -1 where there is none */
+    uint64_t events_warned_of;        /* bits by event */
 
     struct process_vector processes;
     struct thread_vector threads;

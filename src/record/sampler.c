@@ -2,36 +2,15 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <time.h>
 
 #include "base/scope.h"
 #include "record/procfs.h"
-#include "unwind/arch.h"
 
 #define WAKE_UP_DELAY (40 * MILLISECOND)
 
-/* Events that share a ring must agree on the clock and on how records end. */
-static struct perf_event_attr software_event(uint64_t config, bool at_exec)
-{
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = config,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-        .disabled = at_exec,
-        .enable_on_exec = at_exec,
-        .sample_type = PERF_SAMPLE_TIME,
-        .sample_id_all = true,
-        .use_clockid = true,
-        .clockid = CLOCK_MONOTONIC,
-    };
-}
-
 static struct perf_event_attr doorbell_event(bool at_exec)
 {
-    struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY, at_exec);
+    struct perf_event_attr attr = count_event(at_exec);
     attr.task = attr.watermark = true;
     attr.wakeup_watermark = 1;
     return attr;
@@ -43,8 +22,10 @@ static struct perf_event_attr ring_event(const struct sampling *sampling,
     struct perf_event_attr attr = doorbell_event(at_exec);
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = true;
     /* What is left must last until the scheduler gives us a turn. */
-    size_t size = plan->pages * (size_t)getpagesize();
-    size_t reserve = (size_t)(WAKE_UP_DELAY / sampling->period_ns + 1) * plan->copy_size;
+    size_t size = plan->pages * plan->page_size;
+    size_t reserve = sampling->counters /* whose samples come in bursts */
+                         ? size
+                         : (size_t)(WAKE_UP_DELAY / sampling->period_ns + 1) * plan->copy_size;
     if (plan->doorbell)
         attr.wakeup_watermark = (uint32_t)(size - MIN(MAX(reserve, size / 5), size / 2));
     return attr;
@@ -53,19 +34,11 @@ static struct perf_event_attr ring_event(const struct sampling *sampling,
 static struct perf_event_attr timer_event(const struct sampling *sampling,
                                           const struct ring_plan *plan, bool at_exec)
 {
-    struct perf_event_attr attr = software_event(PERF_COUNT_SW_TASK_CLOCK, at_exec);
+    struct perf_event_attr attr = sample_event(sampling->period_ns, plan->copy_size, at_exec);
+    attr.config = PERF_COUNT_SW_TASK_CLOCK;
     attr.exclude_kernel = !sampling->kernel;
-    attr.sample_period = sampling->period_ns;
-    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr.sample_regs_user = ARCH_PERF_REGISTERS;
-    attr.sample_stack_user = (uint32_t)plan->copy_size;
     attr.wakeup_events = plan->eager;
     return attr;
-}
-
-static int event_open(struct perf_event_attr attr, pid_t tid)
-{
-    return (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static bool under_seccomp(void)
@@ -101,7 +74,7 @@ struct error *sampling_probe(struct sampling *sampling, unsigned rate)
 {
     const struct ring_plan plan = {.pages = 1, .copy_size = 512};
     for (int kernel = 1; kernel >= 0; kernel--) {
-        *sampling = (struct sampling){SECOND / rate, kernel};
+        *sampling = (struct sampling){SECOND / rate, kernel, .max_rate = sampling_max_rate()};
         AUTO_CLOSE int fd = event_open(timer_event(sampling, &plan, true), 0);
         if (fd >= 0)
             return NULL;
@@ -115,6 +88,11 @@ unsigned sampling_max_rate(void)
     /* The cap is enforced in whole samples per tick, so stay clear of it. */
     long cap = procfs_sysctl("perf_event_max_sample_rate", 100000);
     return (unsigned)MIN(MAX(cap / 2, 1), SAMPLING_MAX_RATE);
+}
+
+double sampling_counter_rate(const struct sampling *sampling)
+{
+    return MIN(sampling->counters, 2) * (double)SECOND / (double)sampling->period_ns;
 }
 
 static struct error *timer_open(struct sampler *sampler, const struct sampling *sampling, pid_t tid,
@@ -161,7 +139,7 @@ struct error *sampler_retime(struct sampler *sampler, const struct sampling *sam
                              struct ring_plan plan)
 {
     sampler->plan.copy_size = MIN(plan.copy_size, ring_plan_max_copy(&sampler->plan));
-    sampler->plan.eager = plan.eager;
+    sampler->plan.eager = plan.eager && sampler->plan.doorbell;
     scope_close(&sampler->timer_fd);
     struct error *error = timer_open(sampler, sampling, tid, false);
     if (error)
@@ -180,6 +158,6 @@ void sampler_deinit(struct sampler *sampler)
 
 uint64_t sampler_on_cpu_ns(const struct sampler *sampler)
 {
-    uint64_t count;
-    return read(sampler->timer_fd, &count, sizeof count) == sizeof count ? count : 0;
+    struct event_reading reading;
+    return event_read(sampler->timer_fd, &reading) ? reading.count : 0;
 }

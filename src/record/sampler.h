@@ -3,14 +3,15 @@
 #ifndef RANKPROF_RECORD_SAMPLER_H
 #define RANKPROF_RECORD_SAMPLER_H
 
-#include <sys/types.h>
-
 #include "record/budget.h"
+#include "record/perf_event.h"
 #include "record/ring.h"
 
 struct sampling {
     uint64_t period_ns; /* 0 if this machine lets us take no samples */
     bool kernel;        /* time in the kernel is sampled too */
+    unsigned max_rate;  /* sampling_max_rate() at the start */
+    unsigned counters;  /* that take samples besides the timer */
 };
 
 /* Finds out what we may do. The error names the true cause and the fix. */
@@ -21,6 +22,9 @@ MUST_USE struct error *sampling_probe(struct sampling *sampling, unsigned rate);
 
 /* At most that, and what the kernel will not throttle. It lowers its cap by itself under load. */
 unsigned sampling_max_rate(void);
+
+/* Samples a second of all a thread's counters: one or two get the timer's rate, and more share. */
+double sampling_counter_rate(const struct sampling *sampling);
 
 struct sampler {
     int fd, timer_fd, doorbell_fd;

@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "format/folder.h"
+#include "record/counting.h"
 #include "record/drain.h"
 #include "record/follow.h"
 #include "record/host.h"
@@ -28,25 +29,28 @@ static struct error *describe_job(const struct job *job, struct rank_info *info)
     return host_describe(info);
 }
 
-static void choose_sampling(struct session *session)
+static struct error *choose_sampling(struct session *session, pid_t program)
 {
     struct recording *recording = session->recording;
     const struct job *job = session->job;
     unsigned most = sampling_max_rate(), rate = MIN(job->rate, most);
     AUTO_ERROR struct error *error = sampling_probe(&recording->sampling, rate);
+    TRY(counting_begin(recording, job->events, error, program));
     if (error) {
-        notice_warn(
-            &session->notices, TOPIC_SAMPLING,
-            "no samples can be taken, so the profile has times but no functions or lines: %s",
-            error->message);
-        return;
+        notice_warn(&session->notices, TOPIC_SAMPLING,
+                    "no samples can be taken, so the profile has times but no functions%s: %s",
+                    job->events->events.count ? ", lines or events" : " or lines", error->message);
+        return NULL;
     }
     if (rate < job->rate)
         notice_warn(&session->notices, TOPIC_RATE, "sampling at %u Hz, not %u: %s", rate, job->rate,
                     rate == SAMPLING_MAX_RATE ? "more would distort the program"
                                               : "kernel.perf_event_max_sample_rate allows no more");
     recording->rank.info.period_ns = recording->sampling.period_ns;
-    recording->budget = budget_estimate(job->identity.local_ranks, recording->sampling.period_ns);
+    double all_rates = rate + sampling_counter_rate(&recording->sampling);
+    recording->budget =
+        budget_estimate(job->identity.local_ranks, (uint64_t)((double)SECOND / all_rates));
+    return NULL;
 }
 
 static void warn_of_copy(struct session *session, const struct error *error)
@@ -107,7 +111,7 @@ static struct error *try_open(struct session *session, pid_t program)
     TRY(describe_job(job, &session->recording->rank.info));
     host_raise_limit(RLIMIT_MEMLOCK);
     host_raise_limit(RLIMIT_NOFILE);
-    choose_sampling(session);
+    TRY(choose_sampling(session, program));
     TRY(follow_program(session->recording, program));
     save(session, false);
     recording_restart_clock(session->recording);
@@ -139,6 +143,8 @@ void session_begin(struct session *session)
                     "round, the ranks on this host are recorded as one and the others not at all",
                     program);
     struct recording *recording = session->recording;
+    if (recording)
+        counting_warn(recording, TOPIC_EVENTS);
     if (recording && recording->threads.items[0]->schedstat_fd < 0)
         notice_warn(
             &session->notices, TOPIC_ACCOUNTS,
@@ -210,6 +216,7 @@ static struct error *try_step(struct session *session)
 
     if (now >= session->next_save_ns) {
         TRY(watch_settle(recording));
+        TRY(counting_settle(recording));
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
         save(session, false);
         session->saved_ns = now;
@@ -249,6 +256,8 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     struct rank_info *info = &recording->rank.info;
     error_free(drain_rings(recording));
     follow_end_all(recording);
+    error_free(counting_settle(recording));
+    counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)
         info->wall_ns = MAX(info->wall_ns, thread->end_ns);
     info->ending = ending->si_code == CLD_EXITED ? RANK_EXITED : RANK_SIGNALLED;

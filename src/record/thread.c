@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/scope.h"
+#include "record/counting.h"
 #include "record/watch.h"
 
 #define BUSY_SAMPLES 30
@@ -17,11 +18,29 @@ static void close_files(struct thread *thread)
 
 static void thread_free(struct thread *thread)
 {
+    gauges_deinit(&thread->gauges);
+    rank_counts_deinit(&thread->earlier_counts);
+    weight_index_deinit(&thread->hits);
     sampler_deinit(&thread->sampler);
     close_files(thread);
     stack_reader_deinit(&thread->stacks);
     weight_index_deinit(&thread->weights);
     free(thread);
+}
+
+static struct error *continue_record(struct thread *thread, const struct rank_thread *record)
+{
+    struct weight_index_entry *entry;
+    thread->earlier = record->ledger;
+    vector_for_each (weight, &record->weights)
+        TRY(weight_index_insert(&thread->weights, (struct weight_key){weight->node, weight->metric},
+                                &entry));
+    vector_for_each (hit, &record->hits)
+        TRY(weight_index_insert(&thread->hits, (struct weight_key){hit->node, hit->counter},
+                                &entry));
+    vector_for_each (count, &record->counts)
+        TRY(rank_counts_push(&thread->earlier_counts, *count));
+    return NULL;
 }
 
 static struct error *claim_record(struct recording *recording, struct thread *thread)
@@ -30,14 +49,7 @@ static struct error *claim_record(struct recording *recording, struct thread *th
     struct process *process = thread->process;
     if (records->count >= THREAD_THRIFTY_RECORDS && process->free_lanes.count) {
         thread->index = process->free_lanes.items[--process->free_lanes.count];
-        struct rank_thread *record = thread_record(recording, thread);
-        thread->earlier = record->ledger;
-        vector_for_each (weight, &record->weights) {
-            struct weight_index_entry *entry;
-            TRY(weight_index_insert(&thread->weights,
-                                    (struct weight_key){weight->node, weight->metric}, &entry));
-        }
-        return NULL;
+        return continue_record(thread, thread_record(recording, thread));
     }
     thread->index = records->count;
     return rank_threads_push(records, (struct rank_thread){
@@ -130,7 +142,9 @@ static struct ring_plan plan_for(const struct recording *recording, const struct
     const struct account *account = &thread->account;
     struct ring_plan plan =
         budget_plan(&recording->budget, thread->stacks.copy_size, thread->stacks.eager);
-    if (thread->index && account->user_samples + account->kernel_samples < BUSY_SAMPLES)
+    /* Counters can take many samples in a thread's first moments. */
+    if (thread->index && !recording->sampling.counters &&
+        account->user_samples + account->kernel_samples < BUSY_SAMPLES)
         ring_plan_for_idle(&plan, &recording->budget);
     return plan;
 }
@@ -153,7 +167,8 @@ void thread_attach(struct recording *recording, struct thread *thread, bool at_e
     if (!recording->sampling.period_ns || account->refused)
         return;
     const struct ring_plan plan = plan_for(recording, thread), before = thread->planned;
-    const bool same_ring = thread->sampler.fd >= 0 && plan.pages == before.pages;
+    const bool same_ring =
+        thread->sampler.fd >= 0 && plan.pages == before.pages && plan.doorbell == before.doorbell;
     if (same_ring && plan.copy_size == before.copy_size && plan.eager == before.eager)
         return;
 
@@ -167,6 +182,7 @@ void thread_attach(struct recording *recording, struct thread *thread, bool at_e
     AUTO_ERROR struct error *error =
         same_ring ? sampler_retime(&thread->sampler, &recording->sampling, thread->tid, plan)
                   : open_sampler(recording, thread, at_exec);
+    counting_attach(recording, thread, at_exec);
     if (!error)
         return;
     account->lossy = true;
@@ -208,6 +224,7 @@ void thread_end(struct recording *recording, struct thread *thread)
     struct rank_threads *records = &recording->rank.threads;
     struct process *process = thread->process;
     watch_last(recording, thread);
+    error_free(counting_read(recording, thread, true));
     recording->lost_samples += account_lost_samples(&thread->account, &recording->sampling);
     process->threads--;
     process->leader_ended |= thread->tid == process->pid;

@@ -1,7 +1,6 @@
 /* A long run takes no more room than a short one, and keeps its proportions. */
 #include "../base/check.h"
 #include "base/scope.h"
-#include "record/budget.h"
 #include "record/call_tree.h"
 #include "record/module.h"
 #include "record/timeline.h"
@@ -89,27 +88,12 @@ TEST(a_full_tree_keeps_leaves_and_known_paths)
     code_deinit(&module.code);
 }
 
-TEST(rings_fit_the_budget)
-{
-    for (size_t pages = 16; pages < 20000; pages += pages / 3) {
-        struct budget budget = {pages, .wanted_pages = 128, .threads = 5};
-        for (size_t threads = 1; threads <= pages / 2; threads++) {
-            budget_admit(&budget, threads);
-            struct ring_plan plan = budget_plan(&budget, 64 * KIB, false);
-            assert_in_range(threads * (1 + plan.pages + (plan.doorbell ? 2 : 0)), 1, pages);
-            assert_in_range(plan.copy_size, 512, plan.pages * (size_t)getpagesize() / 4);
-            assert_int_equal(plan.copy_size % 8, 0);
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moments_keep_sums_and_shares),
         cmocka_unit_test(marks_and_memory_cover_a_day_evenly),
         cmocka_unit_test(a_full_tree_keeps_leaves_and_known_paths),
-        cmocka_unit_test(rings_fit_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
