@@ -52,13 +52,13 @@ class Machine:
         self.qemu.kill()
         self.qemu.wait()
 
-    def run(self, script, folder, user):
+    def run(self, script, folder, user, paranoid):
         """Runs in a copy of the folder at the same path, which then replaces the host's."""
         (self.folder / "script").write_text(script)
         with tarfile.open(self.folder / "request.tar", "w", format=tarfile.GNU_FORMAT) as request:
             request.add(self.folder / "script", "job/script")
             request.add(folder)
-        self.qemu.stdin.write(f"{user} {folder}\n".encode())
+        self.qemu.stdin.write(f"{user}:{paranoid}:{folder}\n".encode())
         self.await_prompt()
 
         reply = self.folder / "reply"
@@ -117,12 +117,12 @@ class ArmBench(Bench):
         compiler, *options = self.machines.compiler(COMPILERS[Path(source).suffix])
         return super().build(source, *options, *flags, compiler=compiler, output=output)
 
-    def guest(self, script, status=0, user="root"):
+    def guest(self, script, status=0, user="root", paranoid=""):
         """Runs a shell script as 'root' or 'user'. `status=None` accepts any.
 
-        The folder goes there and back. perf_event_paranoid is Debian's 3 at each start.
+        The folder goes there and back. perf_event_paranoid is Debian's 3 unless given.
         """
-        done = self.machines.get(*self.kind).run(script, self.folder, user)
+        done = self.machines.get(*self.kind).run(script, self.folder, user, paranoid)
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
 
