@@ -8,7 +8,9 @@ prof-run - record where a program's time goes
 
 *mpirun* -n 64 *prof-run* [_OPTION_...] [--] _PROGRAM_ [_ARG_...]
 
-*prof-run* --check
+*prof-run* --check [-e _EVENT_,...]
+
+*prof-run* --list-events [_WORD_]
 
 # DESCRIPTION
 
@@ -38,6 +40,22 @@ standard output.
 	Samples for each second that a thread runs; the default is 293. Raise it for
 	runs of a few seconds; the cost rises with it. A rate above 10000, or above
 	half of _kernel.perf_event_max_sample_rate_, is lowered with a warning.
+
+*-e*, *--event* _EVENT_[,_EVENT_...]
+	Count these events too, and find the lines that cause them; repeatable, up
+	to 64 events on 64 counters. An _EVENT_ is one of the groups *ipc*, *flops*,
+	*cache*, *branch*, *vector* and *memory*, a name that *perf*(1) or libpfm4
+	knows, a PAPI preset, or a raw code such as *r01c7*. Events count in user
+	mode, unless they end in *:k* or *:uk*. Together they take up to twice as
+	many samples as the timer, so the cost of profiling can triple.
+
+	A misspelt name is refused before the program starts. An event that this
+	machine cannot count gets a warning and reads "not measured". With more
+	events than the CPU has counters, they take turns, and are scaled and marked.
+
+*--list-events* [_WORD_]
+	Show the events that can be counted on this machine, or those whose name
+	holds _WORD_. Run it on a compute node.
 
 *--label* _TEXT_
 	A name for this launch, of up to 200 bytes, which *prof-report* takes in
@@ -108,8 +126,8 @@ are stored in the profile. No others are.
 
 # REQUIREMENTS
 
-Linux 4.18 or later on x86-64, with _kernel.perf_event_paranoid_ at 2 or less.
-At 2, time in the kernel is measured but has no call path. At 3 or more on
+Linux 4.18 or later on x86-64 or aarch64, with _kernel.perf_event_paranoid_ at 2
+or less. At 2, time in the kernel is measured but has no call path. At 3 or more on
 Debian, and at 4 on Ubuntu, the profile has times but no functions.
 
 # EXAMPLES
@@ -117,6 +135,9 @@ Debian, and at 4 on Ubuntu, the profile has times but no functions.
 ```
 mpirun -n 64 prof-run ./app input.dat
 prof-report --lines
+
+mpirun -n 64 prof-run -e ipc,flops ./app
+prof-report --functions --sort flops
 
 srun prof-run -o $SCRATCH/prof --label tuned ./run.sh
 ```

@@ -66,6 +66,19 @@ static bool check_rings(const struct job *job, const struct sampling *sampling, 
     return true;
 }
 
+/* Those asked for with -e, or else the one that every PMU has. */
+static struct error *check_events(struct event_set *set, FILE *out)
+{
+    if (!set->events.count)
+        TRY(event_set_add(set, "cycles"));
+    struct perf_event_attr attr = trial_event();
+    TRY(event_set_probe(set, &attr));
+    vector_for_each (event, &set->events)
+        say(out, *event->problem ? LIMITED : OK, "events", "%s: %s", event->name,
+            *event->problem ? event->problem : "opens; --list-events shows what else does");
+    return NULL;
+}
+
 static bool check_sampling(const struct job *job, FILE *out)
 {
     struct sampling sampling;
@@ -81,6 +94,8 @@ static bool check_sampling(const struct job *job, FILE *out)
     else
         say(out, LIMITED, "kernel time",
             "measured, but with no call path; that needs kernel.perf_event_paranoid=1");
+    if ((error = check_events(job->events, out)))
+        say(out, LIMITED, "events", "%s", error->message);
     return true;
 }
 
