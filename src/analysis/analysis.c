@@ -3,7 +3,7 @@
 struct error *analysis_init(struct analysis *analysis, const struct view *view,
                             struct question question)
 {
-    *analysis = (struct analysis){.view = view, .question = question};
+    *analysis = (struct analysis){.view = view, .question = question, .figures = view->figures};
     analysis->state = calloc(1, view->state_size);
     return analysis->state ? NULL : error_no_memory();
 }
@@ -13,6 +13,7 @@ void analysis_deinit(struct analysis *analysis)
     if (analysis->state && analysis->view->deinit)
         analysis->view->deinit(analysis->state);
     free(analysis->state);
+    readings_deinit(&analysis->readings);
     *analysis = (struct analysis){0};
 }
 
@@ -21,6 +22,7 @@ struct error *analysis_add(struct analysis *analysis, const struct slice *slice)
     analysis->whole.ranks++;
     analysis->whole.thread_s += slice->thread_s;
     analysis->whole.sampled |= slice->sampled;
+    TRY(readings_add(&analysis->readings, &slice->readings));
     return analysis->view->add(analysis, slice);
 }
 
@@ -31,6 +33,9 @@ struct error *analysis_tabulate(struct analysis *analysis, struct table *table)
     table->caption = view->caption;
     table->ranks = analysis->whole.ranks;
     TRY(code_label(&analysis->question.profile->code));
+    if (analysis->figures == FIGURES_EXACT || analysis->figures == FIGURES_SAMPLED)
+        TRY(figures_add_columns(table, &analysis->question.profile->measures, &analysis->readings,
+                                analysis->figures));
     TRY(view->tabulate(analysis, table));
     return view->order ? table_sort(table, column_find(view->columns, view->order)) : NULL;
 }

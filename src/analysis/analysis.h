@@ -2,7 +2,7 @@
 #ifndef RANKPROF_ANALYSIS_ANALYSIS_H
 #define RANKPROF_ANALYSIS_ANALYSIS_H
 
-#include "analysis/table.h"
+#include "analysis/figures.h"
 #include "analysis/tally.h"
 #include "profile/profile.h"
 #include "profile/sources.h"
@@ -18,7 +18,9 @@ struct analysis {
     const struct view *view;
     struct question question;
     struct whole whole;
-    void *state; /* the view's; starts as zeroes */
+    enum figures figures;     /* the view's, unless its table is only a section */
+    struct readings readings; /* of all its ranks */
+    void *state;              /* the view's; starts as zeroes */
 };
 
 struct view {
@@ -26,7 +28,8 @@ struct view {
     const char *caption;
     const char *order; /* the key to sort by; NULL for the order of making */
     bool ranked;       /* the first rows matter most, so people need not see all */
-    bool timeline;     /* see profile_open */
+    bool timeline;     /* see struct needs */
+    enum figures figures;
     size_t state_size;
     /* Keeps nothing of the slice but what it folds into its state. */
     struct error *(*add)(struct analysis *analysis, const struct slice *slice);
@@ -37,13 +40,19 @@ struct view {
 };
 
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
-    stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view;
+    stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view;
+
+static inline struct needs view_needs(const struct view *view)
+{
+    return (struct needs){.timeline = view->timeline, .events = view->figures != FIGURES_NONE};
+}
 
 /* The summary's table has these sections. */
 enum {
     SUMMARY_PARTS,
     SUMMARY_FUNCTIONS,
     SUMMARY_LINES,
+    SUMMARY_COUNTERS,
     SUMMARY_SECTION_COUNT
 };
 

@@ -1,7 +1,7 @@
 /* Which lines of the user's source take the time, themselves or through the libraries they call? */
 #include <math.h>
 
-#include "analysis/analysis.h"
+#include "analysis/portions.h"
 #include "base/scope.h"
 #include "binary/binary.h"
 
@@ -22,18 +22,19 @@ static const struct column columns[] = {
     {"self_s", NULL, CELL(SECONDS, self_s)},
     {"library_s", NULL, CELL(SECONDS, library_s)},
     {NULL, "library", CELL(SECONDS_PER_RANK, library_s), .spare = 1, .hide_zeroes = true},
+    FIGURE_COLUMNS,
     {"file", NULL, CELL(PATH, file)},
     {"line", NULL, CELL(ID, line)},
     {NULL, "line", CELL(PATH, location)},
     FUNCTION_COLUMNS(4, NULL),
     {"source", NULL, CELL(TEXT, source)},
     {NULL, "source", CELL(TEXT, shown)},
-    {"events", .type = COLUMN_EVENTS},
     {0},
 };
 
 struct sums {
     struct tally time;
+    struct portion portion;
     double self_s, library_s;
     /* Template instances and OpenMP regions share lines. This is the one with most of the line's
      * time if any has, by a running majority vote. */
@@ -44,40 +45,74 @@ struct sums {
 /* A known line is keyed without its function, and time outside the user's code without a file. */
 DEFINE_MAP(sums_by_line, struct place, struct sums);
 
-static void deinit(void *state)
+struct state {
+    struct sums_by_line lines;
+    struct coverage coverage;
+};
+
+static void deinit(void *memory)
 {
-    sums_by_line_deinit(state);
+    struct state *state = memory;
+    vector_for_each (line, &state->lines)
+        portion_deinit(&line->value.portion);
+    sums_by_line_deinit(&state->lines);
+    coverage_deinit(&state->coverage);
 }
 
 static void vote(struct sums *sums, uint32_t function, double seconds)
 {
     sums->lead_s += function == sums->function ? seconds : -seconds;
-    if (sums->lead_s < 0) {
+    if (sums->lead_s < 0 || !sums->function) {
         sums->function = function;
         sums->lead_s = -sums->lead_s;
     }
 }
 
+/* The prefix of a path that ends in the row to charge. */
+static uint32_t charged_path(const struct code *code, uint32_t path)
+{
+    uint32_t user_path = code_traits(code, path)->user_path;
+    return user_path == PATH_ROOT ? path : user_path;
+}
+
+static struct error *find_line(struct state *state, const struct code *code, uint32_t path,
+                               double seconds, struct sums **sums)
+{
+    struct place key = *code_place(code, charged_path(code, path));
+    uint32_t function = key.function;
+    if (code_traits(code, path)->user_path == PATH_ROOT)
+        key = (struct place){.function = function};
+    else if (key.line)
+        key.function = 0;
+
+    struct sums_by_line_entry *line;
+    TRY(sums_by_line_insert(&state->lines, key, &line));
+    *sums = &line->value;
+    vote(*sums, function, seconds);
+    return NULL;
+}
+
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
+    struct state *state = analysis->state;
     const struct code *code = &analysis->question.profile->code;
+    const struct measures *measures = &analysis->question.profile->measures;
+    struct sums *sums;
     vector_for_each (cost, &slice->costs) {
-        uint32_t user_path = code_traits(code, cost->path)->user_path;
-        uint32_t charged = user_path == PATH_ROOT ? cost->path : user_path;
-        struct place key = *code_place(code, charged);
-        uint32_t function = key.function;
-        if (user_path == PATH_ROOT)
-            key = (struct place){.function = function};
-        else if (key.line)
-            key.function = 0;
-
-        struct sums_by_line_entry *line;
-        TRY(sums_by_line_insert(analysis->state, key, &line));
-        tally_add(&line->value.time, slice->number, cost);
-        *(charged == cost->path ? &line->value.self_s : &line->value.library_s) += cost->seconds;
-        vote(&line->value, function, cost->seconds);
+        TRY(find_line(state, code, cost->path, cost->seconds, &sums));
+        tally_add(&sums->time, slice->number, cost);
+        bool self = charged_path(code, cost->path) == cost->path;
+        *(self ? &sums->self_s : &sums->library_s) += cost->seconds;
+        if (analysis->figures)
+            TRY(portion_add_cost(&sums->portion, measures, slice, cost));
     }
-    return NULL;
+    if (!analysis->figures)
+        return NULL;
+    vector_for_each (hit, &slice->hits) {
+        TRY(find_line(state, code, hit->path, 0, &sums));
+        TRY(portion_add_hit(&sums->portion, slice, hit));
+    }
+    return coverage_add(&state->coverage, measures, slice);
 }
 
 /* The files that one warning is about. */
@@ -158,7 +193,8 @@ static struct error *explain_no_lines(struct analysis *analysis, struct table *t
 
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
-    struct sums_by_line *lines = analysis->state;
+    struct state *state = analysis->state;
+    struct sums_by_line *lines = &state->lines;
     struct profile *profile = analysis->question.profile;
     AUTO(files_by_name) struct files_by_name names = {0};
     struct doubts doubts = {0};
@@ -189,7 +225,11 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         else if (!row.file && names.count)
             row.shown = TAKE(row.function.label);
         TRY(table_add(table, &row, sizeof row, 0));
+        if (analysis->figures)
+            TRY(portion_add_figures(&line->value.portion, line->value.function, &state->coverage,
+                                    analysis, table));
     }
+    TRY(coverage_warn(&state->coverage, profile));
     if (!names.count)
         return explain_no_lines(analysis, table);
     TRY(doubt_warn(
@@ -206,7 +246,8 @@ const struct view lines_view = {
     .caption = "Lines: seconds per rank, and the part of them spent in library code",
     .order = "time_s",
     .ranked = true,
-    .state_size = sizeof(struct sums_by_line),
+    .figures = FIGURES_SAMPLED,
+    .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,
     .deinit = deinit,

@@ -30,8 +30,10 @@ DEFINE_MAP(hosts, const char *, struct host);
 static void deinit(void *state)
 {
     struct hosts *hosts = state;
-    vector_for_each (host, hosts)
+    vector_for_each (host, hosts) {
         spans_deinit(&host->value.ranks);
+        readings_deinit(&host->value.usage.readings);
+    }
     hosts_deinit(hosts);
 }
 
@@ -52,6 +54,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         for (int part = 0; part < PART_COUNT; part++)
             sum->parts[part] += rank.parts[part];
     }
+    TRY(readings_add(&sum->readings, &slice->readings));
     return spans_add(&host->value.ranks, slice->number);
 }
 
@@ -65,7 +68,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         usage_finish(&row.usage, &analysis->whole);
         TRY(spans_format(&host->value.ranks, SIZE_MAX, &list));
         TRY(text_pool_intern(&table->texts, list, &row.rank_list));
-        TRY(table_add(table, &row, sizeof row, 0));
+        TRY(usage_add_row(analysis, table, &row.usage, sizeof row));
     }
     return NULL;
 }
@@ -73,6 +76,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 const struct view nodes_view = {
     .columns = columns,
     .caption = "Hosts: seconds summed over their threads; memory of the largest rank",
+    .figures = FIGURES_EXACT,
     .state_size = sizeof(struct hosts),
     .add = add,
     .tabulate = tabulate,

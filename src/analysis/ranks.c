@@ -19,16 +19,21 @@ DEFINE_VECTOR(rows, struct row);
 
 static void deinit(void *state)
 {
-    rows_deinit(state);
+    struct rows *rows = state;
+    vector_for_each (row, rows)
+        readings_deinit(&row->usage.readings);
+    rows_deinit(rows);
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
+    struct rows *rows = analysis->state;
     struct row row;
     TRY(usage_of_rank(analysis, slice, &row.usage));
     TRY(text_pool_intern(&analysis->question.profile->code.texts, slice->rank.info.cpus,
                          &row.cpus));
-    return rows_push(analysis->state, row);
+    TRY(rows_push(rows, row));
+    return readings_add(&rows->items[rows->count - 1].usage.readings, &slice->readings);
 }
 
 static struct error *tabulate(struct analysis *analysis, struct table *table)
@@ -36,7 +41,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     struct rows *rows = analysis->state;
     vector_for_each (row, rows) {
         usage_finish(&row->usage, &analysis->whole);
-        TRY(table_add(table, row, sizeof *row, 0));
+        TRY(usage_add_row(analysis, table, &row->usage, sizeof *row));
     }
     return NULL;
 }
@@ -44,6 +49,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 const struct view ranks_view = {
     .columns = columns,
     .caption = "Ranks: seconds summed over each one's threads",
+    .figures = FIGURES_EXACT,
     .state_size = sizeof(struct rows),
     .add = add,
     .tabulate = tabulate,

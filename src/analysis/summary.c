@@ -33,11 +33,13 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         [SUMMARY_PARTS] = &parts_view,
         [SUMMARY_FUNCTIONS] = &functions_view,
         [SUMMARY_LINES] = &lines_view,
+        [SUMMARY_COUNTERS] = &counters_view,
     };
     struct analysis *sections = analysis->state;
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++) {
         if (!sections[i].view)
             TRY(analysis_init(&sections[i], views[i], analysis->question));
+        sections[i].figures = FIGURES_NONE;
         TRY(analysis_add(&sections[i], slice));
     }
     return NULL;
@@ -123,6 +125,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 const struct view summary_view = {
     .columns = columns,
     .order = "cost_s",
+    .figures = FIGURES_OWN,
     .state_size = SUMMARY_SECTION_COUNT * sizeof(struct analysis),
     .add = add,
     .tabulate = tabulate,

@@ -11,8 +11,13 @@ const struct column *column_find(const struct column *columns, const char *name)
     const struct column *by_heading = NULL;
     size_t length = strlen(name);
     for (const struct column *column = columns; column_exists(column); column++) {
-        if (column->type == COLUMN_EVENTS || column->type == COLUMN_BAR)
+        if (column->type == COLUMN_GROUP || column->type == COLUMN_BAR)
             continue;
+        if (column->group && text_starts_with(name, column->group)) {
+            const char *rest = name + strlen(column->group);
+            if (*rest == '.' && !strcasecmp(rest + 1, column->key))
+                return column;
+        }
         if (column->key && !strncasecmp(column->key, name, length) &&
             (!column->key[length] || !strcmp(column->key + length, "_s") ||
              !strcmp(column->key + length, "_bytes")))
@@ -25,6 +30,8 @@ const struct column *column_find(const struct column *columns, const char *name)
 
 static void table_deinit_own(struct table *table)
 {
+    columns_deinit(&table->own_columns);
+    columns_deinit(&table->second_grid);
     table_rows_deinit(&table->rows);
     buffer_deinit(&table->cells);
     text_pool_deinit(&table->texts);
@@ -47,6 +54,12 @@ struct error *table_add(struct table *table, const void *row, size_t size, uint3
                               .depth = parent ? table->rows.items[parent - 1].depth + 1 : 0};
     buffer_add(&table->cells, row, size);
     return table->cells.failed ? error_no_memory() : table_rows_push(&table->rows, added);
+}
+
+struct error *table_add_figure(struct table *table, struct figure figure)
+{
+    buffer_add(&table->cells, &figure, sizeof figure);
+    return table->cells.failed ? error_no_memory() : NULL;
 }
 
 struct error *table_print(struct table *table, const char **cell, const char *format, ...)
@@ -74,6 +87,12 @@ const char *table_text(const struct table *table, size_t row, const struct colum
 double table_number(const struct table *table, size_t row, const struct column *column)
 {
     return *(const double *)cell_of(table, &table->rows.items[row], column);
+}
+
+const struct figure *table_figure(const struct table *table, size_t row,
+                                  const struct column *column)
+{
+    return cell_of(table, &table->rows.items[row], column);
 }
 
 struct ordering {

@@ -20,7 +20,22 @@ enum column_type {
     COLUMN_SHARE,            /* 0 to 1 */
     COLUMN_BAR,              /* 0 to 1; for terminals only */
     COLUMN_FLAG,             /* 0 or 1 */
-    COLUMN_EVENTS,           /* counts by name; has no cell, since none are recorded */
+    COLUMN_REAL,             /* not for people */
+    COLUMN_FIGURE,           /* holds a struct figure, and is its value */
+    COLUMN_GROUP,            /* has no cell: an object that JSON has even if no column is in it */
+};
+
+/* An event's count or a derived metric. What is not known, or does not apply, is NAN. */
+struct figure {
+    double value;
+    double error, samples; /* of an estimate from samples */
+    double counted;        /* the share of the time; below 1, the value was scaled up */
+    double partial;        /* 1 if some of the row's threads were not measured */
+    enum {
+        FIGURE_COUNT,
+        FIGURE_RATIO,
+        FIGURE_SHARE
+    } style;
 };
 
 /* A list of them ends with one that has neither key nor heading. */
@@ -29,11 +44,17 @@ struct column {
     const char *heading; /* for people; NULL to leave it out of their tables */
     enum column_type type;
     size_t offset;
-    unsigned spare;    /* a narrow table drops the highest first, and never 0 */
-    bool keep_whole;   /* useless when shortened, so the other texts give way first */
-    bool across_ranks; /* tells people nothing about a single rank */
-    bool hide_zeroes;  /* tells people nothing if every cell is 0 */
+    unsigned spare;     /* a narrow table drops the highest first, and never 0 */
+    bool keep_whole;    /* useless when shortened, so the other texts give way first */
+    bool across_ranks;  /* tells people nothing about a single rank */
+    bool hide_zeroes;   /* tells people nothing if every cell is 0 */
+    bool show_unknown;  /* tells people something even if no cell is known */
+    bool spell_unknown; /* as "not measured" */
+    unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
+    const char *group;  /* the object that holds its key in JSON; in CSV, the key's prefix */
 };
+
+DEFINE_VECTOR(columns, struct column);
 
 /* For a file whose rows are `struct row`. */
 #define CELL(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct row, member)
@@ -48,7 +69,8 @@ static inline bool column_is_text(const struct column *column)
     return column->type < COLUMN_ID;
 }
 
-/* By key, by key without its unit, or by heading; NULL if there is none to sort by. */
+/* By key, by key without its unit, by GROUP.KEY, or by heading; NULL if there is none to sort by.
+ */
 const struct column *column_find(const struct column *columns, const char *name);
 
 struct table_row {
@@ -62,9 +84,14 @@ DEFINE_VECTOR(table_rows, struct table_row);
 /* All zeroes is an empty table. Text cells point into `texts`, or into the profile. */
 struct table {
     const struct column *columns;
-    const char *caption; /* says what the numbers are */
-    bool tree;           /* each row is followed by those under it */
-    size_t ranks;        /* that its sums are over */
+    const char *caption;         /* says what the numbers are */
+    const char *if_empty;        /* what to tell people if there are no rows, or NULL */
+    const char *rate_basis;      /* the seconds that its rates are per, or NULL if it has none */
+    struct columns own_columns;  /* what `columns` points to, if they depend on the profile */
+    struct columns second_grid;  /* further columns of the same rows, for people; or none */
+    const struct column *chosen; /* by the user, so that it must be shown; or NULL */
+    bool tree;                   /* each row is followed by those under it */
+    size_t ranks;                /* that its sums are over */
     struct table_rows rows;
     size_t rows_cut; /* by table_keep */
     struct buffer cells;
@@ -79,12 +106,17 @@ void table_deinit(struct table *table);
 MUST_USE struct error *table_add(struct table *table, const void *row, size_t size,
                                  uint32_t parent);
 
+/* Lengthens the row that was added last. */
+MUST_USE struct error *table_add_figure(struct table *table, struct figure figure);
+
 /* Makes a text for a cell. */
 MUST_USE PRINTF_LIKE(3, 4) struct error *table_print(struct table *table, const char **cell,
                                                      const char *format, ...);
 
 const char *table_text(const struct table *table, size_t row, const struct column *column);
 double table_number(const struct table *table, size_t row, const struct column *column);
+const struct figure *table_figure(const struct table *table, size_t row,
+                                  const struct column *column);
 
 /* Amounts fall, texts and ids rise, unknowns come last and ties keep their order. In a tree it
  * orders siblings. */

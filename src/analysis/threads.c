@@ -30,11 +30,15 @@ DEFINE_VECTOR(rows, struct row);
 
 static void deinit(void *state)
 {
-    rows_deinit(state);
+    struct rows *rows = state;
+    vector_for_each (row, rows)
+        readings_deinit(&row->usage.readings);
+    rows_deinit(rows);
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
+    struct rows *rows = analysis->state;
     struct text_pool *texts = &analysis->question.profile->code.texts;
     vector_for_each (thread, &slice->threads) {
         const struct rank_thread *recorded = thread->recorded;
@@ -53,7 +57,8 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         TRY(text_pool_intern(texts, recorded->name, &row.name));
         TRY(text_pool_intern(texts, recorded->program, &row.program));
         TRY(text_pool_intern(texts, recorded->cpus, &row.cpus));
-        TRY(rows_push(analysis->state, row));
+        TRY(rows_push(rows, row));
+        TRY(readings_add(&rows->items[rows->count - 1].usage.readings, &thread->readings));
     }
     return NULL;
 }
@@ -65,7 +70,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         usage_finish(&row->usage, &analysis->whole);
         if (row->helper)
             row->usage.share = row->usage.share_error = row->usage.compute_share = NAN;
-        TRY(table_add(table, row, sizeof *row, 0));
+        TRY(usage_add_row(analysis, table, &row->usage, sizeof *row));
     }
     return NULL;
 }
@@ -73,6 +78,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 const struct view threads_view = {
     .columns = columns,
     .caption = "Threads: seconds of each one's life; helpers count in no other view",
+    .figures = FIGURES_EXACT,
     .state_size = sizeof(struct rows),
     .add = add,
     .tabulate = tabulate,

@@ -30,3 +30,10 @@ void usage_finish(struct usage *usage, const struct whole *whole)
     usage->share = whole->thread_s > 0 ? usage->thread_s / whole->thread_s : NAN;
     usage->share_error = 0; /* thread time comes from the ledger, not from samples */
 }
+
+struct error *usage_add_row(const struct analysis *analysis, struct table *table,
+                            const struct usage *row, size_t size)
+{
+    TRY(table_add(table, row, size, 0));
+    return figures_add_exact(table, &analysis->question.profile->measures, &row->readings);
+}

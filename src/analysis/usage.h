@@ -9,6 +9,7 @@ struct usage {
     double rank, threads, wall_s, thread_s, io_s, max_rss_bytes;
     double parts[PART_COUNT];
     double share, share_error, compute_share; /* see usage_finish */
+    struct readings readings;                 /* the view fills and frees them */
 };
 
 /* Its host lives as long as the profile. */
@@ -19,6 +20,10 @@ MUST_USE struct error *usage_of_rank(struct analysis *analysis, const struct sli
 void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], bool sampled);
 
 void usage_finish(struct usage *usage, const struct whole *whole);
+
+/* Adds a row that starts with its usage, and that row's figures. */
+MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct table *table,
+                                     const struct usage *row, size_t size);
 
 /* For a `struct row` with a `struct usage usage`. */
 /* clang-format off */
@@ -36,7 +41,8 @@ void usage_finish(struct usage *usage, const struct whole *whole);
     {"runqueue_s", "no CPU", CELL(SECONDS, usage.parts[PART_RUNQUEUE])},                           \
     {"max_rss_bytes", "memory", CELL(BYTES, usage.max_rss_bytes), .spare = 1},                     \
     {"share", NULL, CELL(SHARE, usage.share)},                                                     \
-    {"share_error", NULL, CELL(SHARE, usage.share_error)}
+    {"share_error", NULL, CELL(SHARE, usage.share_error)},                                         \
+    FIGURE_COLUMNS
 /* clang-format on */
 
 #endif

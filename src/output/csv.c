@@ -7,19 +7,7 @@
 
 static bool in_csv(const struct column *column)
 {
-    return column->key && column->type != COLUMN_EVENTS;
-}
-
-void csv_print_header(FILE *out, const struct column *columns, bool per_rank)
-{
-    const char *separator = per_rank ? "rank," : "";
-    for (const struct column *column = columns; column_exists(column); column++) {
-        if (in_csv(column)) {
-            fprintf(out, "%s%s", separator, column->key);
-            separator = ",";
-        }
-    }
-    fputc('\n', out);
+    return column->key && column->type != COLUMN_GROUP;
 }
 
 static struct error *print_text(FILE *out, const char *cell)
@@ -43,12 +31,31 @@ static struct error *print_text(FILE *out, const char *cell)
     return NULL;
 }
 
+struct error *csv_print_header(FILE *out, const struct column *columns, bool per_rank)
+{
+    const char *separator = per_rank ? "rank," : "";
+    AUTO_FREE char *key = NULL;
+    for (const struct column *column = columns; column_exists(column); column++) {
+        if (!in_csv(column))
+            continue;
+        fputs(separator, out);
+        separator = ",";
+        if (column->group)
+            TRY(text_set(&key, "%s.%s", column->group, column->key));
+        TRY(print_text(out, column->group ? key : column->key));
+    }
+    fputc('\n', out);
+    return NULL;
+}
+
 static void print_number(FILE *out, enum column_type type, double number)
 {
     if (isnan(number))
         return;
     if (type == COLUMN_FLAG)
         fputs(number > 0 ? "true" : "false", out);
+    else if ((type == COLUMN_FIGURE || type == COLUMN_REAL) && number != floor(number))
+        fprintf(out, number < 1e6 ? "%.7g" : "%.1f", number);
     else
         fprintf(out, "%.*f", type == COLUMN_SECONDS || type == COLUMN_SHARE ? 6 : 0, number);
 }

@@ -7,7 +7,7 @@
 #include "analysis/table.h"
 
 /* With `per_rank`, a first column holds the rank. */
-void csv_print_header(FILE *out, const struct column *columns, bool per_rank);
+MUST_USE struct error *csv_print_header(FILE *out, const struct column *columns, bool per_rank);
 
 /* `rank` is NULL unless the header had that column. */
 MUST_USE struct error *csv_print_rows(FILE *out, const struct table *table, const uint32_t *rank);

@@ -2,6 +2,7 @@
 #include <libsmartcols.h>
 
 #include "base/scope.h"
+#include "output/legend.h"
 #include "output/printable.h"
 #include "output/text.h"
 
@@ -86,19 +87,74 @@ static struct error *add_row(struct libscols_table *grid, const struct layout *l
     return NULL;
 }
 
-/* Padded headings hold the widths, so that the tables of one screen line up. */
+/* Headings are rows, since they can take several lines, and end on the same one. They are padded to
+ * hold the widths, so that the tables of one screen line up. */
 static struct error *add_columns(struct libscols_table *grid, const struct layout *layout)
 {
-    AUTO_FREE char *heading = NULL;
+    size_t height = 0;
     vector_for_each (slot, &layout->slots) {
-        bool text = column_is_text(slot->column), right = !text && slot->column->type != COLUMN_BAR;
-        TRY(text_set(&heading, "%*s", text ? 0 : (int)slot->width, slot->column->heading));
-        struct libscols_column *column =
-            scols_table_new_column(grid, heading, 0, right ? SCOLS_FL_RIGHT : 0);
-        if (!column || scols_cell_set_color(scols_column_get_header(column), STYLE_BOLD))
+        AUTO(text_list) struct text_vector heading = {0};
+        bool right = !column_is_text(slot->column) && slot->column->type != COLUMN_BAR;
+        TRY(layout_heading(layout, slot->column, &heading));
+        height = MAX(height, heading.count);
+        if (!scols_table_new_column(grid, "", 0, right ? SCOLS_FL_RIGHT : 0))
             return error_no_memory();
     }
+    AUTO_FREE char *text = NULL;
+    for (; height; height--) {
+        struct libscols_line *line = scols_table_new_line(grid, NULL);
+        for (size_t i = 0; i < layout->slots.count; i++) {
+            const struct slot *slot = &layout->slots.items[i];
+            AUTO(text_list) struct text_vector heading = {0};
+            TRY(layout_heading(layout, slot->column, &heading));
+            const char *part = height <= heading.count ? heading.items[heading.count - height] : "";
+            size_t padding = column_is_text(slot->column) ? 0 : slot->width - printable_width(part);
+            TRY(text_set(&text, "%*s%s", (int)padding, "", part));
+            if (!line || scols_line_set_data(line, i, text) ||
+                (*part && scols_cell_set_color(scols_line_get_cell(line, i), STYLE_BOLD)))
+                return error_no_memory();
+        }
+    }
     return NULL;
+}
+
+static struct error *print_legend(const struct layout *layout)
+{
+    const struct table *table = layout->table;
+    struct legend legend = {0};
+    bool any = false, spelled = false;
+    vector_for_each (slot, &layout->slots) {
+        if (slot->column->type != COLUMN_FIGURE)
+            continue;
+        any = true;
+        spelled |= slot->column->spell_unknown;
+        for (size_t row = 0; row < table->rows.count; row++)
+            legend_add(&legend, table_figure(table, row, slot->column));
+    }
+    legend.unknown &= !spelled;
+    AUTO_FREE char *text = NULL;
+    size_t lines = 0;
+    TRY(legend_format(&legend, column_find(table->columns, "share") != NULL, &text));
+    if (any && table->rate_basis)
+        TRY(text_set(&text, "%s%srates are per second of %s", text, *text ? "; " : "",
+                     table->rate_basis));
+    TRY(screen_paragraph(layout->screen, STYLE_FAINT, "", text, &lines));
+    if (!layout->left_out.count)
+        return NULL;
+
+    /* As many names as fit a line. */
+    size_t named = 0, count = layout->left_out.count;
+    TRY(text_set(&text, "No room for %s", layout->left_out.items[named++].column->heading));
+    for (; named < count; named++) {
+        const char *name = layout->left_out.items[named].column->heading;
+        if (strlen(text) + strlen(name) + strlen(",  and 00 more.") > layout->screen->width)
+            break;
+        TRY(text_set(&text, "%s, %s", text, name));
+    }
+    if (named < count)
+        TRY(text_set(&text, "%s and %zu more", text, count - named));
+    return screen_paragraph(layout->screen, STYLE_FAINT, text,
+                            ". --sort NAME shows any one, and --format csv all", &lines);
 }
 
 /* libsmartcols pads a row even where its last cells are empty. */
@@ -127,6 +183,7 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     TRY(layout_choose(&layout, most_spare));
     if (!grid || scols_table_set_column_separator(grid, layout.gap > 1 ? "  " : " "))
         return error_no_memory();
+    scols_table_enable_noheadings(grid, true);
     scols_table_enable_colors(grid, screen->colour);
     /* The cells are printable and fit already. */
     scols_table_enable_noencoding(grid, true);
@@ -134,5 +191,6 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     TRY(add_columns(grid, &layout));
     for (size_t row = 0; row < table->rows.count; row++)
         TRY(add_row(grid, &layout, row, &seen));
-    return print_trimmed(grid, screen->stream);
+    TRY(print_trimmed(grid, screen->stream));
+    return print_legend(&layout);
 }

@@ -56,13 +56,28 @@ static json_t *cell_value(const struct table *table, size_t row, const struct co
 {
     if (column_is_text(column))
         return text_value(table_text(table, row, column));
-    if (column->type == COLUMN_EVENTS)
+    if (column->type == COLUMN_GROUP)
         return json_object();
     double number = table_number(table, row, column);
     if (column->type == COLUMN_FLAG)
-        return json_boolean(number > 0);
-    bool real = column->type == COLUMN_SECONDS || column->type == COLUMN_SHARE;
+        return isnan(number) ? json_null() : json_boolean(number > 0);
+    bool real = column->type == COLUMN_SECONDS || column->type == COLUMN_SHARE ||
+                column->type == COLUMN_REAL;
+    if (column->type == COLUMN_FIGURE)
+        real = table_figure(table, row, column)->style != FIGURE_COUNT || number != floor(number) ||
+               number >= 0x1p63;
     return real ? real_value(number) : integer_value(number);
+}
+
+/* Its key is an event's name, and so may be any bytes. */
+static void set_in_group(json_t **object, const struct column *column, json_t *value)
+{
+    if (!json_object_get(*object, column->group))
+        set(object, column->group, json_object());
+    AUTO_FREE char *key = NULL;
+    AUTO_ERROR struct error *error = printable_utf8(column->key, &key);
+    if (json_object_set_new(error ? NULL : json_object_get(*object, column->group), key, value))
+        json_decref(TAKE(*object));
 }
 
 /* Takes the value. The caller checks the stream at its end. */
@@ -84,7 +99,9 @@ struct error *json_report_add(struct json_report *report, const struct table *ta
         if (rank)
             set(&object, "rank", json_integer(*rank));
         for (const struct column *column = table->columns; column_exists(column); column++)
-            if (column->key)
+            if (column->group)
+                set_in_group(&object, column, cell_value(table, row, column));
+            else if (column->key)
                 set(&object, column->key, cell_value(table, row, column));
         TRY(dump(report->out, report->rows++ ? ",\n" : OPENING "\n", object));
     }

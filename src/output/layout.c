@@ -4,13 +4,18 @@
 #include <math.h>
 
 #include "base/scope.h"
+#include "output/legend.h"
 #include "output/printable.h"
 
 /* A spare column is shown only while the texts keep this much room. */
 #define ROOM_FOR_TEXT 30
 #define ROOM_FOR_TREE 48
 #define ROOM_FOR_PATH 22
+#define ROOM_BESIDE_FIGURES 24
 #define LEAST_ROOM 8
+#define HEADING_WIDTH 13
+#define LONGEST_HEADING 60
+#define LOWEST_PRIORITY 1000
 #define NUMBER_WIDTH 5
 /* In a file or a pipe nothing is dropped, but one huge name should not pad every line. */
 #define UNLIMITED_TEXT 120
@@ -18,6 +23,7 @@
 void layout_deinit(struct layout *layout)
 {
     slots_deinit(&layout->slots);
+    slots_deinit(&layout->left_out);
 }
 
 static double shown_number(const struct table *table, size_t row, const struct column *column)
@@ -90,6 +96,13 @@ struct error *layout_cell(const struct layout *layout, size_t row, const struct 
                           size_t width, char **text)
 {
     const struct table *table = layout->table;
+    if (column->type == COLUMN_FIGURE) {
+        char amount[AMOUNT_SIZE];
+        const struct figure *figure = table_figure(table, row, column);
+        figure_format(figure, amount);
+        bool spelled = column->spell_unknown && isnan(figure->counted);
+        return text_set(text, "%s", spelled ? "not measured" : amount);
+    }
     if (!column_is_text(column))
         return number_format(layout, column->type, shown_number(table, row, column), text);
     const char *cell = table_text(table, row, column);
@@ -100,12 +113,34 @@ struct error *layout_cell(const struct layout *layout, size_t row, const struct 
     return NULL;
 }
 
+struct error *layout_heading(const struct layout *layout, const struct column *column,
+                             struct text_vector *lines)
+{
+    AUTO_FREE char *heading = NULL;
+    TRY(printable_line(column->heading, &heading));
+    printable_cut(heading, layout->screen->width ? LONGEST_HEADING : UNLIMITED_TEXT,
+                  LONGEST_HEADING / 2);
+    const char *rest = heading;
+    bool folded = layout->screen->width && column->type == COLUMN_FIGURE;
+    while (folded && printable_width(rest) > HEADING_WIDTH) {
+        size_t most = printable_prefix(rest, HEADING_WIDTH), size = most;
+        while (size && !strchr("_:.-/,= ", rest[size - 1]))
+            size--;
+        size = size ? size : most;
+        TRY(text_list_add(lines, "%.*s", (int)size, rest));
+        rest += size;
+    }
+    return text_list_add(lines, "%s", rest);
+}
+
 static bool tells_something(const struct layout *layout, const struct column *column)
 {
     const struct table *table = layout->table;
     if (!column->heading || (column->across_ranks && table->ranks < 2) ||
         (column->type == COLUMN_BAR && !layout->screen->terminal))
         return false;
+    if (column->show_unknown)
+        return true;
     for (size_t row = 0; row < table->rows.count; row++) {
         if (column_is_text(column)) {
             if (table_text(table, row, column))
@@ -121,7 +156,16 @@ static bool tells_something(const struct layout *layout, const struct column *co
 
 static struct error *measure(struct layout *layout, const struct column *column)
 {
-    struct slot slot = {column, strlen(column->heading), column->spare};
+    const struct column *chosen = layout->table->chosen;
+    struct slot slot = {column, 0,
+                        column->spare ? LOWEST_PRIORITY + column->spare : column->priority};
+    if (chosen && column->type == COLUMN_FIGURE && chosen->offset == column->offset)
+        slot.spare = 0;
+    layout->figures |= column->priority > 0;
+    AUTO(text_list) struct text_vector heading = {0};
+    TRY(layout_heading(layout, column, &heading));
+    vector_for_each (line, &heading)
+        slot.width = MAX(slot.width, printable_width(*line));
     if (column->type >= COLUMN_SECONDS)
         slot.width = MAX(slot.width, column->type == COLUMN_BAR ? BAR_WIDTH : NUMBER_WIDTH);
     size_t limit = layout->screen->width ? layout->screen->width : UNLIMITED_TEXT;
@@ -144,6 +188,10 @@ static size_t total_width(const struct layout *layout, unsigned most_spare, bool
         size_t room = slot->column->type == COLUMN_PATH ? ROOM_FOR_PATH
                       : layout->table->tree             ? ROOM_FOR_TREE
                                                         : ROOM_FOR_TEXT;
+        if (layout->figures)
+            room = MIN(room, ROOM_BESIDE_FIGURES);
+        if (slot->column->keep_whole)
+            room = MAX(room, layout->screen->width / 2);
         if (slot->spare <= most_spare)
             total += (total ? layout->gap : 0) + (modest ? MIN(slot->width, room) : slot->width);
     }
@@ -151,7 +199,7 @@ static size_t total_width(const struct layout *layout, unsigned most_spare, bool
 }
 
 /* Spare columns go while the rest is too wide, but one text must stay to name the rows. */
-static void drop_spare_columns(struct layout *layout, unsigned most_spare)
+static struct error *drop_spare_columns(struct layout *layout, unsigned most_spare)
 {
     size_t width = layout->screen->width;
     struct slot *naming = NULL;
@@ -164,10 +212,14 @@ static void drop_spare_columns(struct layout *layout, unsigned most_spare)
     while (width && most_spare && total_width(layout, most_spare, true) > width)
         most_spare--;
     size_t kept = 0;
-    vector_for_each (slot, &layout->slots)
+    vector_for_each (slot, &layout->slots) {
         if (slot->spare <= most_spare)
             layout->slots.items[kept++] = *slot;
+        else if (slot->column->priority)
+            TRY(slots_push(&layout->left_out, *slot));
+    }
     layout->slots.count = kept;
+    return NULL;
 }
 
 /* Of the texts that can still lose a letter; or NULL. */
@@ -207,7 +259,7 @@ struct error *layout_choose(struct layout *layout, unsigned most_spare)
         if (tells_something(layout, column))
             TRY(measure(layout, column));
     }
-    drop_spare_columns(layout, MIN(most_spare, sparest));
+    TRY(drop_spare_columns(layout, LOWEST_PRIORITY + MIN(most_spare, sparest)));
     if (layout->screen->width)
         narrow_texts(layout);
     return NULL;

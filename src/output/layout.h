@@ -10,7 +10,7 @@
 struct slot {
     const struct column *column;
     size_t width;
-    unsigned spare;
+    unsigned spare; /* as the column's, but with those of some priority below all others */
 };
 
 DEFINE_VECTOR(slots, struct slot);
@@ -22,6 +22,8 @@ struct layout {
     int decimals; /* of seconds */
     struct slots slots;
     size_t gap;
+    bool figures;          /* some column has a priority */
+    struct slots left_out; /* those of them that did not fit */
 };
 
 /* Columns that are more spare than `most_spare` are left out however much room there is. */
@@ -31,6 +33,10 @@ void layout_deinit(struct layout *layout);
 /* A cell as people see it, no wider than `width` if it is a text. Sets `*text` as text_set does. */
 MUST_USE struct error *layout_cell(const struct layout *layout, size_t row,
                                    const struct column *column, size_t width, char **text);
+
+/* Adds the lines of a column's heading to a list. A long event's name takes several. */
+MUST_USE struct error *layout_heading(const struct layout *layout, const struct column *column,
+                                      struct text_vector *lines);
 
 /* The decimals that suit a table's seconds. */
 int layout_decimals(const struct table *table);

@@ -7,6 +7,7 @@ output_sources = files(
   'grid.c',
   'json.c',
   'layout.c',
+  'legend.c',
   'printable.c',
   'progress.c',
   'screen.c',

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "base/scope.h"
+#include "output/legend.h"
 #include "output/text.h"
 
 #define USUAL_WIDTH 80
@@ -48,11 +49,12 @@ static struct error *print_quality(const struct screen *screen, const struct pro
                        (size_t)quality->lost_samples);
 }
 
-/* The costliest finding that the tables do not already spell out; then the quality. */
+/* Counters, the costliest finding that the tables do not already spell out, and the quality. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
                                 const struct profile *profile, size_t *lines)
 {
     const struct column *kind = column_find(summary->columns, "kind");
+    TRY(legend_print_counters(screen, &summary->sections[SUMMARY_COUNTERS], lines));
     for (size_t row = 0; row < summary->rows.count; row++) {
         if (!strcmp(table_text(summary, row, kind), "function"))
             continue;
@@ -128,7 +130,7 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     }
 
     TRY(text_print_run(&screen, profile));
-    for (size_t i = 0; i < SUMMARY_SECTION_COUNT; i++) {
+    for (size_t i = 0; i <= SUMMARY_LINES; i++) {
         if (airy && summary->sections[i].rows.count)
             fputc('\n', screen.stream);
         TRY(text_print_grid(&screen, &summary->sections[i], layout_decimals(parts), MOST_SPARE));

@@ -8,15 +8,16 @@
 #define LEAST_ROWS 10
 #define ROWS_OFF_SCREEN 40
 #define LINES_AROUND_ROWS 8
+#define LINES_AROUND_FIGURES 4
 #define NOTABLE_BRANCH 0.02 /* of the largest */
 
 struct error *text_keep_notable(const struct screen *screen, struct table *table)
 {
+    size_t around = LINES_AROUND_ROWS + (table->own_columns.count ? LINES_AROUND_FIGURES : 0);
     if (!table->tree)
-        return table_keep(table,
-                          screen->height
-                              ? MAX(subtract_or_zero(screen->height, LINES_AROUND_ROWS), LEAST_ROWS)
-                              : ROWS_OFF_SCREEN);
+        return table_keep(table, screen->height
+                                     ? MAX(subtract_or_zero(screen->height, around), LEAST_ROWS)
+                                     : ROWS_OFF_SCREEN);
     const struct column *share = column_find(table->columns, "share");
     double largest = 0;
     size_t notable = 0;
@@ -29,11 +30,20 @@ struct error *text_keep_notable(const struct screen *screen, struct table *table
 
 struct error *text_print_table(const struct screen *screen, const struct table *table)
 {
+    size_t lines = 0;
+    if (!table->rows.count && table->if_empty)
+        return screen_paragraph(screen, STYLE_PLAIN, "", table->if_empty, &lines);
     if (table->caption)
         TRY(screen_line(screen, STYLE_FAINT, "%s", table->caption));
     if (!table->rows.count)
         return screen_line(screen, STYLE_PLAIN, "Nothing was recorded for this selection.");
     TRY(text_print_grid(screen, table, layout_decimals(table), UINT_MAX));
+    if (table->second_grid.count) {
+        struct table second = *table;
+        second.columns = table->second_grid.items;
+        fputc('\n', screen->stream);
+        TRY(text_print_grid(screen, &second, 0, UINT_MAX));
+    }
     if (!table->rows_cut)
         return NULL;
     return screen_line(screen, STYLE_FAINT, "%zu more row%s; --top N shows N, and --top 0 all",

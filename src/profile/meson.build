@@ -2,15 +2,17 @@ profile_sources = files(
   'code.c',
   'labels.c',
   'launch.c',
+  'measures.c',
   'origin.c',
   'profile.c',
   'quality.c',
+  'readings.c',
   'roles.c',
   'selection.c',
   'slice.c',
   'sources.c',
 )
 profile = declare_dependency(
-  dependencies: [base, binary, format, symbols, libm],
-  link_with: static_library('profile', profile_sources, dependencies: [base, binary, format, symbols, libm]),
+  dependencies: [base, binary, derived, format, symbols, libm],
+  link_with: static_library('profile', profile_sources, dependencies: [base, binary, derived, format, symbols, libm]),
 )

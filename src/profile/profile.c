@@ -8,13 +8,14 @@
 #include "base/scope.h"
 
 struct error *profile_open(struct profile *profile, const struct launch *launch,
-                           const struct selection *selection, bool timeline)
+                           const struct selection *selection, struct needs needs)
 {
     *profile = (struct profile){.launch = launch,
                                 .selection = selection,
                                 .fewest_threads = UINT32_MAX,
                                 .max_rss_bytes = NAN,
-                                .timeline = timeline || selection->timed};
+                                .events = needs.events,
+                                .timeline = needs.timeline || selection->timed};
     if (profile->timeline)
         profile->survey = launch_survey(launch);
     double length = seconds_of(
@@ -30,6 +31,7 @@ void profile_deinit(struct profile *profile)
     slice_deinit(&profile->slice);
     rank_groups_deinit(&profile->hosts);
     rank_groups_deinit(&profile->bindings);
+    measures_deinit(&profile->measures);
     quality_deinit(&profile->quality);
     code_deinit(&profile->code);
 }
@@ -68,7 +70,8 @@ struct error *profile_next(struct profile *profile, const struct slice **next)
         if (profile->timeline)
             slice->offset_s = seconds_of(subtract_or_zero(slice->rank.info.started_unix_ns,
                                                           profile->survey.started_unix_ns));
-        TRY(slice_fill(slice, &profile->code, profile->selection));
+        TRY(slice_fill(slice, &profile->code, profile->events ? &profile->measures : NULL,
+                       profile->selection));
         *next = slice;
         return add_facts(profile, slice);
     }
@@ -87,12 +90,23 @@ static struct error *explain_no_rank(struct profile *profile)
     return error_new("--rank selects nothing: %s has %s", profile->launch->path, names);
 }
 
+static struct error *warn_of_events(struct profile *profile)
+{
+    AUTO(remark_list) struct remark_list list = {0};
+    if (profile->measures.list.count && profile->selection->timed)
+        return quality_warn(&profile->quality,
+                            "events have no timeline, so with --time they are not measured");
+    TRY(measures_remark(&profile->measures, &list));
+    return quality_warn_of_events(&profile->quality, &list);
+}
+
 struct error *profile_conclude(struct profile *profile)
 {
     if (!profile->quality.ranks_read)
         return explain_no_rank(profile);
     if (!profile->any_thread && profile->selection->threads.count)
         return error_new("--thread selects nothing; --threads shows the threads and their numbers");
+    TRY(warn_of_events(profile));
     TRY(quality_conclude(&profile->quality, profile->launch, &profile->code));
     if (profile->any_thread && !profile->most_threads)
         return quality_warn(&profile->quality,

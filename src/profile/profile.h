@@ -11,11 +11,18 @@
 
 #include "profile/quality.h"
 
+/* What a view needs besides seconds by call path. */
+struct needs {
+    bool timeline; /* marks, moments and memory, on one clock, which takes a look at every file */
+    bool events;
+};
+
 struct profile {
     const struct launch *launch;
     const struct selection *selection;
     struct code code;
     struct quality quality;
+    struct measures measures; /* empty unless events are needed */
 
     /* Of the ranks read so far. */
     struct ranks_by_text hosts, bindings;
@@ -23,17 +30,15 @@ struct profile {
     double wall_s, max_rss_bytes; /* the highest of a rank */
     bool any_thread;
 
-    bool timeline;
+    bool timeline, events;
     struct launch_survey survey; /* only with a timeline */
     size_t files_done;           /* of `launch->ranks` */
     struct slice slice;
 };
 
-/* `launch` and `selection` must outlive it. `timeline` asks for marks, moments and memory, and puts
- * the ranks on one clock, which takes a look at every file. Call profile_deinit after a failure
- * too. */
+/* `launch` and `selection` must outlive it. Call profile_deinit after a failure too. */
 MUST_USE struct error *profile_open(struct profile *profile, const struct launch *launch,
-                                    const struct selection *selection, bool timeline);
+                                    const struct selection *selection, struct needs needs);
 void profile_deinit(struct profile *profile);
 
 /* The next selected rank that can be read, valid until the next call; NULL after the last. */

@@ -57,6 +57,25 @@ static struct error *add_ending(struct quality *quality, const struct slice *sli
                   : NULL;
 }
 
+/* The recorder has usually made a note of it already. */
+static struct error *add_problems(struct quality *quality, const struct slice *slice)
+{
+    AUTO(remark_list) struct remark_list list = {0};
+    AUTO_FREE char *text = NULL;
+    vector_for_each (event, &slice->rank.events) {
+        bool noted = !*event->problem;
+        vector_for_each (note, &slice->rank.info.notes)
+            noted |= strstr(*note, event->problem) != NULL;
+        if (!noted)
+            TRY(remark_list_add(&list, event->name, "%s", event->problem));
+    }
+    vector_for_each (remark, &list.remarks) {
+        TRY(text_set(&text, "not measured: %s: %s", remark->value, remark->key));
+        TRY(rank_groups_add(&quality->notes, &quality->texts, text, slice->number));
+    }
+    return NULL;
+}
+
 struct error *quality_add_rank(struct quality *quality, const struct slice *slice)
 {
     const struct rank_info *info = &slice->rank.info;
@@ -86,6 +105,7 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
         TRY(spans_add(&quality->unsampled, slice->number));
     vector_for_each (note, &info->notes)
         TRY(rank_groups_add(&quality->notes, &quality->texts, *note, slice->number));
+    TRY(add_problems(quality, slice));
     return add_ending(quality, slice);
 }
 
@@ -104,6 +124,16 @@ struct error *quality_warn(struct quality *quality, const char *warning)
         if (!strcmp(*known, warning))
             return NULL;
     return text_list_add(&quality->warnings, "%s", warning);
+}
+
+struct error *quality_warn_of_events(struct quality *quality, const struct remark_list *list)
+{
+    AUTO_FREE char *warning = NULL;
+    vector_for_each (remark, &list->remarks) {
+        TRY(text_set(&warning, "%s: %s", remark->value, remark->key));
+        TRY(quality_warn(quality, warning));
+    }
+    return NULL;
 }
 
 double quality_complete_stacks(const struct quality *quality)

@@ -41,6 +41,9 @@ MUST_USE struct error *quality_conclude(struct quality *quality, const struct la
 /* Adds a warning, unless it is there already. */
 MUST_USE struct error *quality_warn(struct quality *quality, const char *warning);
 
+MUST_USE struct error *quality_warn_of_events(struct quality *quality,
+                                              const struct remark_list *list);
+
 /* 0 to 1, or NAN with no samples. */
 double quality_complete_stacks(const struct quality *quality);
 

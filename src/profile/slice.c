@@ -15,8 +15,13 @@ struct sharing {
 void slice_deinit(struct slice *slice)
 {
     rank_deinit(&slice->rank);
+    vector_for_each (thread, &slice->threads)
+        readings_deinit(&thread->readings);
     slice_threads_deinit(&slice->threads);
     costs_deinit(&slice->costs);
+    readings_deinit(&slice->readings);
+    hits_deinit(&slice->hits);
+    factors_deinit(&slice->factors);
     *slice = (struct slice){0};
 }
 
@@ -85,10 +90,10 @@ static struct error *add_cost(struct sharing *sharing, int state, struct cost co
     cost.part = plain[state].part;
     if (sharing->slice->sampled && (traits->in_mpi || traits->in_openmp))
         cost.part = traits->in_mpi ? PART_MPI : PART_OPENMP;
-    if (cost.path == PATH_ROOT)
-        cost.path = plain[state].path;
-    else if (traits->runtime_only && traits->in_openmp && sharing->thread.role != ROLE_MAIN)
-        cost.path = PATH_IDLE;
+    cost.path = cost.path == PATH_ROOT
+                    ? plain[state].path
+                    : path_or_idle(sharing->code, cost.path, sharing->thread.role);
+    cost.thread = (uint32_t)sharing->slice->threads.count;
 
     sharing->thread.parts[cost.part] += cost.seconds;
     sharing->thread.thread_s += cost.seconds;
@@ -188,7 +193,8 @@ double slice_peak_rss(const struct slice *slice, struct window window)
     return peak;
 }
 
-struct error *slice_fill(struct slice *slice, struct code *code, const struct selection *selection)
+struct error *slice_fill(struct slice *slice, struct code *code, struct measures *measures,
+                         const struct selection *selection)
 {
     const struct rank_info *info = &slice->rank.info;
     struct window window = {0, INFINITY};
@@ -217,5 +223,5 @@ struct error *slice_fill(struct slice *slice, struct code *code, const struct se
         if (spans_admit(&selection->threads, number))
             TRY(add_thread(&sharing, window));
     }
-    return NULL;
+    return measures ? slice_count(slice, measures, code, &paths, selection) : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef RANKPROF_PROFILE_SLICE_H
 #define RANKPROF_PROFILE_SLICE_H
 
+#include "profile/readings.h"
 #include "profile/roles.h"
 #include "profile/selection.h"
 
@@ -26,6 +27,7 @@ struct stratum {
 /* The costs of a stratum lie next to each other. A path can occur several times. */
 struct cost {
     uint32_t path;
+    uint32_t thread; /* indexes the slice's */
     enum part part;
     bool timer; /* from timer samples */
     double seconds;
@@ -38,6 +40,7 @@ struct slice_thread {
     enum role role;
     double wall_s, thread_s;
     double parts[PART_COUNT];
+    struct readings readings;
 };
 
 DEFINE_VECTOR(costs, struct cost);
@@ -56,15 +59,30 @@ struct slice {
     uint64_t samples, samples_with_path, complete_samples, looks;
     struct slice_threads threads;
     struct costs costs;
+    struct readings readings;
+    struct hits hits;
+    struct factors factors;
 };
 
-/* Works out the rest from `rank` and `offset_s`. */
-MUST_USE struct error *slice_fill(struct slice *slice, struct code *code,
+/* Works out the rest from `rank` and `offset_s`. With NULL for `measures` it leaves out events. */
+MUST_USE struct error *slice_fill(struct slice *slice, struct code *code, struct measures *measures,
                                   const struct selection *selection);
 void slice_deinit(struct slice *slice);
 
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);
+
+/* A counter's factor in each measure. */
+static inline const struct factor *slice_factors(const struct slice *slice, uint32_t counter)
+{
+    return &slice->factors.items[counter * slice->readings.list.count];
+}
+
+static inline uint32_t path_or_idle(const struct code *code, uint32_t path, enum role role)
+{
+    const struct path_traits *traits = code_traits(code, path);
+    return traits->runtime_only && traits->in_openmp && role != ROLE_MAIN ? PATH_IDLE : path;
+}
 
 static inline double seconds_of(uint64_t ns)
 {

@@ -148,7 +148,7 @@ const struct table *ask(const struct view *view, const struct selection *selecti
     answer.sources.folders = &no_folders;
     assert_ok(launch_find(FOLDER_DEFAULT, &answer.launch));
     assert_ok(profile_open(&answer.profile, &answer.launch, selection ? selection : &everything,
-                           view->timeline));
+                           view_needs(view)));
     assert_ok(analysis_init(&answer.analysis, view,
                             (struct question){&answer.profile, &answer.sources, argument}));
     for (const struct slice *slice;;) {

@@ -86,7 +86,7 @@ def test_json_has_the_keys_and_csv_the_same_cells(job, view):
     assert len(table) == len(report["rows"])
     for cells, values in zip(table, report["rows"]):
         assert set(VIEWS[view]) <= set(values)
-        assert set(cells) == set(values) - {"events"}
+        assert set(cells) == set(values) - {"events", "derived"}
         for key, cell in cells.items():
             if isinstance(values[key], bool):
                 assert cell == str(values[key]).lower()

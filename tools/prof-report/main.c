@@ -18,7 +18,7 @@ static bool use_utf8(void)
 
 int main(int argc, char **argv)
 {
-    bool unicode = use_utf8();
+    bool unicode = use_utf8(), misused = false;
     AUTO(options) struct options options = {0};
     AUTO_ERROR struct error *error = options_parse(&options, argc, argv);
     if (error) {
@@ -29,7 +29,7 @@ int main(int argc, char **argv)
         fputs(options_help, stdout);
     else if (options.action == ACTION_VERSION)
         puts("prof-report (rankprof) " RANKPROF_VERSION);
-    else if ((error = report_run(&options, unicode)))
+    else if ((error = report_run(&options, unicode, &misused)))
         report_message("", error->message);
-    return error ? EXIT_FAILURE : EXIT_SUCCESS;
+    return misused ? EXIT_USAGE : error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

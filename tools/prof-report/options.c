@@ -25,9 +25,9 @@ enum {
     OPTION_FORMAT,
 };
 
-static const struct view *const views[] = {&functions_view, &lines_view, &tree_view,
-                                           &callers_view,   &ranks_view, &threads_view,
-                                           &nodes_view,     &memory_view};
+static const struct view *const views[] = {&functions_view, &lines_view,  &tree_view,
+                                           &callers_view,   &ranks_view,  &threads_view,
+                                           &nodes_view,     &memory_view, &counters_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -38,6 +38,7 @@ static const struct option known[] = {
     {"threads", no_argument, NULL, OPTION_VIEW + 5},
     {"nodes", no_argument, NULL, OPTION_VIEW + 6},
     {"memory", no_argument, NULL, OPTION_VIEW + 7},
+    {"counters", no_argument, NULL, OPTION_VIEW + 8},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"rank", required_argument, NULL, OPTION_RANK},
@@ -57,7 +58,7 @@ static const struct option known[] = {
 
 /* What can be judged only when all of the line has been read. */
 struct pending {
-    const char *sort, *format;
+    const char *format;
 };
 
 void options_deinit(struct options *options)
@@ -174,7 +175,7 @@ static struct error *take_option(struct options *options, struct pending *pendin
         options->per_rank = true;
         return NULL;
     case OPTION_SORT:
-        pending->sort = value;
+        options->sort = value;
         return NULL;
     case OPTION_FORMAT:
         pending->format = value;
@@ -203,16 +204,17 @@ static struct error *settle_format(struct options *options, const char *name)
                      strcmp(name, "folded") != 0 ? "" : "; use --export folded");
 }
 
-static struct error *settle_sort(struct options *options, const char *name)
+struct error *options_find_sort(const struct options *options, const struct column *columns,
+                                const struct column **found)
 {
-    const struct column *columns = options->view ? options->view->columns : list_columns;
-    if ((options->sort = column_find(columns, name)))
+    if ((*found = column_find(columns, options->sort)))
         return NULL;
     AUTO_FREE char *keys = NULL;
     for (const struct column *column = columns; column_exists(column); column++)
-        if (column->key && column->type != COLUMN_EVENTS)
+        if (column->key && column->type != COLUMN_GROUP &&
+            (!column->group || column->type == COLUMN_FIGURE))
             TRY(text_set(&keys, "%s%s%s", keys ? keys : "", keys ? ", " : "", column->key));
-    return error_new("--sort: this view has no column '%s'; it has %s", name, keys);
+    return error_new("--sort: this view has no column '%s'; it has %s", options->sort, keys);
 }
 
 static struct error *settle(struct options *options, const struct pending *pending)
@@ -223,7 +225,7 @@ static struct error *settle(struct options *options, const struct pending *pendi
         options->profile = FOLDER_DEFAULT;
     if (pending->format)
         TRY(settle_format(options, pending->format));
-    if (options->format == FORMAT_FOLDED && (options->top || pending->sort))
+    if (options->format == FORMAT_FOLDED && (options->top || options->sort))
         return error_new("--export writes every stack; leave out --top and --sort");
     if (!view && (selection->ranks.count || selection->threads.count || selection->timed ||
                   options->per_rank))
@@ -233,14 +235,19 @@ static struct error *settle(struct options *options, const struct pending *pendi
         return error_new("threads share their rank's memory; leave out --thread");
     if (view == &summary_view && options->per_rank)
         return error_new("--per-rank needs a view, such as --functions or --lines");
-    if (view == &summary_view && options->format == FORMAT_TABLE && pending->sort)
+    if (view == &summary_view && options->format == FORMAT_TABLE && options->sort)
         return error_new("--sort needs a view, such as --functions or --lines");
     /* Their rows are by rank already. */
     if (view == &ranks_view || view == &threads_view)
         options->per_rank = false;
     if (view == &nodes_view && options->per_rank)
         return error_new("--nodes sums over ranks; --ranks has a row for each");
-    return pending->sort ? settle_sort(options, pending->sort) : NULL;
+    /* Only the profile knows the names of its events. */
+    if (!options->sort ||
+        (view && (view->figures == FIGURES_EXACT || view->figures == FIGURES_SAMPLED)))
+        return NULL;
+    const struct column *sort;
+    return options_find_sort(options, view ? view->columns : list_columns, &sort);
 }
 
 /* getopt takes any unique start of a name, but a script that relied on one would break when a

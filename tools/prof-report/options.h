@@ -25,9 +25,9 @@ struct options {
     const char *view_option; /* that chose it, without dashes; NULL for the summary */
     const char *argument;    /* the view's */
     const char *profile;
-    const char *output;        /* NULL for stdout */
-    const struct column *sort; /* or NULL */
-    size_t top;                /* 0 if not given, SIZE_MAX for all */
+    const char *output; /* NULL for stdout */
+    const char *sort;   /* or NULL */
+    size_t top;         /* 0 if not given, SIZE_MAX for all */
     bool per_rank;
     struct selection selection;
     struct text_vector source_folders;
@@ -37,6 +37,10 @@ extern const char options_help[];
 
 /* Fills zeroed options. Every error is one of usage. */
 MUST_USE struct error *options_parse(struct options *options, int argc, char **argv);
+
+/* The column that --sort means. An error is one of usage. */
+MUST_USE struct error *options_find_sort(const struct options *options,
+                                         const struct column *columns, const struct column **found);
 void options_deinit(struct options *options);
 
 #endif

@@ -11,7 +11,7 @@
 
 struct printer {
     const struct options *options;
-    bool unicode;
+    bool unicode, *misused;
     struct screen screen; /* has no stream before the first table */
     struct json_report json;
 };
@@ -41,7 +41,7 @@ static struct error *printer_open(struct printer *printer, const struct table *t
     printer->screen = screen_of(out, printer->unicode);
     printer->json.out = out;
     if (options->format == FORMAT_CSV)
-        csv_print_header(out, table->columns, options->per_rank);
+        TRY(csv_print_header(out, table->columns, options->per_rank));
     return NULL;
 }
 
@@ -74,9 +74,15 @@ static struct error *print_table(struct printer *printer, struct table *table,
 {
     const struct options *options = printer->options;
     const uint32_t *rank = slice ? &slice->number : NULL;
+    if (options->sort) {
+        struct error *error = options_find_sort(options, table->columns, &table->chosen);
+        *printer->misused = error != NULL;
+        TRY(error);
+        TRY(table_sort(table, table->chosen));
+    }
     TRY(printer_open(printer, table));
-    if (options->sort)
-        TRY(table_sort(table, options->sort));
+    if (!table->rows.count && table->if_empty && options->format != FORMAT_TABLE && !slice)
+        report_message("", table->if_empty);
     if (options->top)
         TRY(table_keep(table, options->top));
     switch (options->format) {
@@ -137,6 +143,9 @@ static struct error *fold_ranks(struct printer *printer, struct analysis *analys
             if (!printer->screen.stream || printer->screen.terminal)
                 progress_deinit(&progress);
             TRY(answer(printer, analysis, slice));
+            /* The header is out. */
+            profile->measures.closed =
+                printer->options->format == FORMAT_CSV && analysis->figures != FIGURES_OWN;
         }
         progress_update(&progress, profile->files_done, profile->launch->ranks.count);
     }
@@ -150,7 +159,7 @@ static struct error *report_launch(struct printer *printer, const struct launch 
     AUTO(sources) struct sources sources = {.folders = &options->source_folders};
     AUTO(analysis) struct analysis analysis = {0};
     struct question question = {&profile, &sources, options->argument};
-    TRY(profile_open(&profile, launch, &options->selection, view->timeline));
+    TRY(profile_open(&profile, launch, &options->selection, view_needs(view)));
     TRY(analysis_init(&analysis, view, question));
     TRY(fold_ranks(printer, &analysis));
     TRY(profile_conclude(&profile));
@@ -172,9 +181,10 @@ static struct error *report_list(struct printer *printer)
     return print_end(printer, NULL, &warnings);
 }
 
-struct error *report_run(const struct options *options, bool unicode)
+struct error *report_run(const struct options *options, bool unicode, bool *misused)
 {
-    AUTO(printer) struct printer printer = {.options = options, .unicode = unicode};
+    AUTO(printer)
+    struct printer printer = {.options = options, .unicode = unicode, .misused = misused};
     AUTO(launch) struct launch launch = {0};
     if (options->action == ACTION_LIST)
         return report_list(&printer);

@@ -4,8 +4,8 @@
 
 #include "options.h"
 
-/* `unicode` is the screen's. */
-MUST_USE struct error *report_run(const struct options *options, bool unicode);
+/* `unicode` is the screen's. Sets `*misused` if the error is one of usage. */
+MUST_USE struct error *report_run(const struct options *options, bool unicode, bool *misused);
 
 /* Prints any bytes on stderr, after the command's name. */
 void report_message(const char *kind, const char *text);
