@@ -46,21 +46,35 @@ struct function_starts function_starts_of(Elf *elf)
     return (struct function_starts){0};
 }
 
+static uint64_t start_at(const struct function_starts *starts, size_t index)
+{
+    struct cursor entry = cursor_over(starts->table + index * 8, 8);
+    return starts->base + (uint64_t)(int64_t)(int32_t)cursor_u32(&entry);
+}
+
+static size_t count_up_to(const struct function_starts *starts, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = starts->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (start_at(starts, middle) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 uint64_t function_starts_find(const struct function_starts *starts, uint64_t address)
 {
-    uint64_t found = 0;
-    for (size_t low = 0, high = starts->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        struct cursor entry = cursor_over(starts->table + middle * 8, 8);
-        uint64_t start = starts->base + (uint64_t)(int64_t)(int32_t)cursor_u32(&entry);
-        if (start <= address) {
-            found = start;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return found;
+    size_t count = count_up_to(starts, address);
+    return count ? start_at(starts, count - 1) : 0;
+}
+
+uint64_t function_starts_next(const struct function_starts *starts, uint64_t address)
+{
+    size_t count = count_up_to(starts, address);
+    return count < starts->count ? start_at(starts, count) : UINT64_MAX;
 }
 
 bool binary_path_is_system(const char *path)

@@ -27,6 +27,9 @@ struct function_starts function_starts_of(Elf *elf);
  * information gets the start of the function before it. */
 uint64_t function_starts_find(const struct function_starts *starts, uint64_t address);
 
+/* The first start after `address`, or UINT64_MAX. */
+uint64_t function_starts_next(const struct function_starts *starts, uint64_t address);
+
 /* Whether a path belongs to the operating system's packages. */
 bool binary_path_is_system(const char *path);
 

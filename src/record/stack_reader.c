@@ -42,6 +42,7 @@ void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_sp
     *reader = (struct stack_reader){tid,
                                     space,
                                     memory,
+                                    arch_cpu_here(),
                                     .copy_size = FIRST_COPY,
                                     .stretch = FIRST_STRETCH,
                                     .stretch_left = FIRST_STRETCH};
@@ -84,8 +85,9 @@ void stack_reader_blocked(struct stack_reader *reader, uint64_t sp, uint64_t pc,
     registers_set(&registers, ARCH_SP, sp);
     registers_set(&registers, ARCH_PC, pc);
     live_memory_next_round(reader->memory);
-    walk_stack(walk, &registers,
-               &(struct walk_source){&visit, locate, read_live, .stands_still = true});
+    walk_stack(
+        walk, &registers,
+        &(struct walk_source){&visit, locate, read_live, .stands_still = true, .cpu = reader->cpu});
 }
 
 static struct error *observe(struct stack_reader *reader, const struct walk_late_word *late,
@@ -154,11 +156,14 @@ static bool word_fits(const struct walk *walk, const struct walk_late_word *late
 static size_t list_anchors(const struct walk *walk, struct live_word words[LIVE_MAX_COMPARED])
 {
     size_t count = 0;
+    struct site last = {0}; /* not the word, whose signature differs from frame to frame */
     for (size_t i = MIN(walk->late[0].frame, walk->count);
          i-- > 1 && count < LIVE_MAX_COMPARED / 2;) {
         const struct walk_frame *frame = &walk->frames[i];
-        if (frame->slot && (!count || frame->word != words[count - 1].word))
-            words[count++] = (struct live_word){frame->slot, frame->word};
+        if (!frame->slot || (frame->site.code == last.code && frame->site.address == last.address))
+            continue;
+        words[count++] = (struct live_word){frame->slot, frame->word};
+        last = frame->site;
     }
     return count;
 }
@@ -226,7 +231,7 @@ struct error *stack_reader_sample(struct stack_reader *reader, const struct samp
     reader->met_unmapped = false;
     walk_stack(walk, &sample->registers,
                &(struct walk_source){&visit, locate, read_live, sample->stack.at,
-                                     sample->stack.left, false});
+                                     sample->stack.left, false, reader->cpu});
     uint64_t doubted = 0;
     if (walk->late_count)
         TRY(judge(reader, walk, age_ns < FRESH, &doubted));

@@ -24,6 +24,7 @@ struct stack_reader {
     pid_t tid;
     struct address_space *space;
     struct live_memory *memory;
+    struct arch_cpu cpu;
     struct slot_histories slots;
     bool met_unmapped; /* the last walk came to an address in no known mapping */
 

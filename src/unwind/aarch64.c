@@ -1,5 +1,14 @@
+#include <sys/prctl.h>
+
 #include "base/cursor.h"
-#include "unwind/rule.h"
+#include "unwind/aarch64_code.h"
+
+/* Where the kernel's signal frame holds x0, which x1 to x30, SP and PC follow: past the siginfo,
+ * the head of the ucontext and the fault's address. */
+#define SIGNAL_REGISTERS (128 + 176 + 8)
+
+/* Where CFI describes a frame, it errs only near a return. */
+#define SHORT_PATH 256
 
 const struct rule rule_at_entry = {
     .kind = RULE_CALL,
@@ -20,19 +29,90 @@ unsigned arch_sampled_register(unsigned n)
     return n;
 }
 
+struct arch_cpu arch_cpu_here(void)
+{
+    /* The signature has the bits that the kernel's size of address space leaves. xpaclri clears
+     * just those, and does nothing on a processor that cannot sign. Bit 55 marks the kernel. */
+    const uint64_t user = ~(UINT64_C(1) << 55);
+    uint64_t address;
+    __asm__("mov x30, %1\n\thint #7\n\tmov %0, x30" : "=r"(address) : "r"(user) : "x30");
+    int bytes = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    return (struct arch_cpu){user & ~address,
+                             bytes < 0 ? 0 : (uint32_t)(bytes & PR_SVE_VL_LEN_MASK) / 8};
+}
+
 enum arch_call arch_call_before(const uint8_t bytes[ARCH_CALL_BYTES], int64_t lowest,
                                 int64_t highest, int64_t *target)
 {
     struct cursor in = cursor_over(bytes, ARCH_CALL_BYTES);
-    uint32_t word = cursor_u32(&in);
-    if (word >> 26 != 0x25)
-        return (word & 0xfefff000) == 0xd63f0000 ? ARCH_INDIRECT_CALL : ARCH_NO_CALL;
-    *target = (int32_t)(word << 6) / 16 - 4;
+    enum a64_flow flow = a64_flow_of(cursor_u32(&in), target);
+    if (flow != A64_CALL)
+        return flow == A64_CALL_BY_REGISTER ? ARCH_INDIRECT_CALL : ARCH_NO_CALL;
+    *target -= 4;
     return *target >= lowest && *target < highest ? ARCH_DIRECT_CALL : ARCH_NO_CALL;
 }
 
-uint64_t arch_prologue_locals(const uint8_t *bytes, size_t size)
+bool arch_is_veneer(struct code *code, uint64_t address)
 {
-    (void)bytes, (void)size;
-    return 0;
+    uint64_t target;
+    return a64_stub_at(&(struct a64_reader){.code = code}, address, &target) != A64_NO_STUB;
+}
+
+/* mov x8, #__NR_rt_sigreturn; svc #0. The vdso's CFI for it is missing or gives too little. */
+static bool ends_signal(struct a64_reader *reader, uint64_t address)
+{
+    if (a64_read(reader, address) == 0xd4000001)
+        address -= 4;
+    return a64_read(reader, address) == 0xd2801168 && a64_read(reader, address + 4) == 0xd4000001;
+}
+
+static struct rule signal_rule(void)
+{
+    struct rule rule = {.kind = RULE_SIGNAL, .count = ARCH_REGISTERS, .cfa = {.base = ARCH_SP}};
+    for (uint8_t number = 0; number < ARCH_REGISTERS; number++)
+        rule.saved[number] =
+            (struct rule_formula)RULE_SAVED_AT(number, SIGNAL_REGISTERS + 8 * number);
+    return rule;
+}
+
+/* DW_CFA_AARCH64_negate_ra_state has the number of SPARC's DW_CFA_GNU_window_save. A libdw that
+ * takes it for that has registers saved in the caller's frame, SP among them. */
+static bool is_misread(const struct rule *rule)
+{
+    const struct rule_formula *sp = rule_formula_for(rule, ARCH_SP);
+    return sp && sp->load && sp->base == RULE_CFA && sp->offset == 8 * (ARCH_SP - 16);
+}
+
+/* Before version 15, clang describes only a function's body: its CFI is late in the prologue, and
+ * stays on through the epilogue and into blocks that have no frame. */
+static bool contradicts(const struct rule *path, const struct rule *cfi)
+{
+    const struct rule_formula *pc = rule_formula_for(cfi, ARCH_PC);
+    return rule_formula_for(path, ARCH_PC)->load != (pc && pc->load) ||
+           (path->cfa.base == cfi->cfa.base &&
+            (path->cfa.offset != cfi->cfa.offset || path->cfa.scaled != cfi->cfa.scaled));
+}
+
+bool arch_mend_rule(struct code *code, uint64_t address, const struct rule *rule,
+                    struct rule *mended)
+{
+    const bool interrupted = address % 4 == 0;
+    const bool usable = rule->kind == RULE_CALL && !is_misread(rule);
+    if (rule->kind == RULE_ROOT || (usable && !interrupted && !rule_is_empty(rule)))
+        return false;
+    struct a64_reader reader = {.code = code};
+    const uint64_t next = a64_resumes_at(address);
+    if (ends_signal(&reader, next)) {
+        *mended = signal_rule();
+        return true;
+    }
+    if (rule->kind == RULE_SIGNAL)
+        return false;
+    const int steps = usable && !rule_is_empty(rule) ? SHORT_PATH : A64_LONG_PATH;
+    if (a64_rule_by_path(&reader, next, steps, mended)) {
+        mended->undescribed = rule->kind == RULE_NONE;
+        return !usable || contradicts(mended, rule);
+    }
+    *mended = (struct rule){.kind = RULE_NONE};
+    return !usable;
 }

@@ -21,6 +21,11 @@ typedef uint64_t register_set;
 #define ARCH_PERF_REGISTERS UINT64_C(0x1ffffffff)
 
 #define ARCH_CALL_BYTES 4
-#define ARCH_PROLOGUE_BYTES 96
+#define ARCH_HAS_LINK_REGISTER true
+#define ARCH_HAS_SCALED_FRAMES true /* SVE: their size depends on the vector length */
+#define ARCH_VECTOR_LENGTH 46       /* VG */
+
+/* Login nodes are often of another architecture, and then lack the system's libraries. */
+#define ARCH_REPORTED_ELSEWHERE true
 
 #endif

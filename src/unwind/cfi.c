@@ -17,6 +17,7 @@ struct term {
     uint64_t base;
     bool load;
     uint64_t offset, addend;
+    uint64_t scaled; /* so many vector lengths belong to the offset */
 };
 
 struct machine {
@@ -37,6 +38,10 @@ static bool push_register(struct machine *machine, uint64_t number, uint64_t off
 {
     if (number == ARCH_PC)
         return push(machine, CONSTANT, pc + offset);
+    if (number == ARCH_VECTOR_LENGTH && push(machine, CONSTANT, offset)) {
+        machine->stack[machine->depth - 1].scaled = 1;
+        return true;
+    }
     return number < ARCH_REGISTERS && push(machine, number, offset);
 }
 
@@ -55,9 +60,17 @@ static bool combine(struct machine *machine, uint8_t atom)
         return false;
     if (atom == DW_OP_plus || atom == DW_OP_minus) {
         add_constant(left, atom == DW_OP_plus ? right.offset : 0 - right.offset);
-        return true;
+        left->scaled += atom == DW_OP_plus ? right.scaled : 0 - right.scaled;
+        return !left->load || !right.scaled;
     }
     if (left->base != CONSTANT)
+        return false;
+    if (atom == DW_OP_mul && !(left->scaled && right.scaled)) {
+        left->scaled = left->scaled * right.offset + right.scaled * left->offset;
+        left->offset *= right.offset;
+        return true;
+    }
+    if (left->scaled || right.scaled)
         return false;
     if (atom == DW_OP_and)
         left->offset &= right.offset;
@@ -123,6 +136,14 @@ static bool reduce(const Dwarf_Op *ops, size_t count, uint64_t pc, struct term *
     return term->base != CONSTANT && fits_32_bits(term->offset) && fits_32_bits(term->addend);
 }
 
+static bool formula_init(struct rule_formula *formula, unsigned target, const struct term *term,
+                         bool load)
+{
+    *formula = (struct rule_formula){(int32_t)term->offset, (uint8_t)target, (uint8_t)term->base,
+                                     .load = load};
+    return rule_formula_scale(formula, (int64_t)term->scaled);
+}
+
 static bool add_register(struct rule *rule, unsigned number, const Dwarf_Op *ops, size_t count,
                          uint64_t pc)
 {
@@ -130,10 +151,12 @@ static bool add_register(struct rule *rule, unsigned number, const Dwarf_Op *ops
     bool is_value;
     if (!reduce(ops, count, pc, &term, &is_value) || term.addend || (term.load && !is_value))
         return false;
-    struct rule_formula formula = {(int32_t)term.offset, (uint8_t)number, (uint8_t)term.base,
-                                   term.load || !is_value};
+    struct rule_formula formula;
+    if (!formula_init(&formula, number, &term, term.load || !is_value))
+        return false;
     /* That the caller's SP is the CFA goes without saying. */
-    if (number != ARCH_SP || formula.base != RULE_CFA || formula.offset || formula.load)
+    if (number != ARCH_SP || formula.base != RULE_CFA || formula.offset || formula.scaled ||
+        formula.load)
         rule->saved[rule->count++] = formula;
     return true;
 }
@@ -178,9 +201,8 @@ struct rule cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *end)
 
     struct term cfa;
     if (dwarf_frame_cfa(frame, &ops, &count) || !reduce(ops, count, address, &cfa, &is_value) ||
-        cfa.base == RULE_CFA)
+        cfa.base == RULE_CFA || !formula_init(&rule.cfa, 0, &cfa, cfa.load))
         return none;
-    rule.cfa = (struct rule_formula){(int32_t)cfa.offset, 0, (uint8_t)cfa.base, cfa.load};
     rule.cfa_addend = (int32_t)cfa.addend;
     /* Anything but register + offset can depend on the PC. */
     if (count == 1 && ops->atom == DW_OP_bregx)

@@ -80,12 +80,17 @@ const struct code_range *code_segment(const struct code *code, uint64_t address)
     return range_holding(&code->segments, address);
 }
 
+bool code_is_stub(const struct code *code, uint64_t address)
+{
+    return range_holding(&code->stubs, address);
+}
+
 static struct rule rule_make(struct code *code, uint64_t address, uint64_t *end)
 {
     struct rule rule = cfi_rule(code->eh_frame, address, end);
     if (rule.kind != RULE_NONE)
         return rule;
-    if (range_holding(&code->stubs, address)) /* lld and mold describe no stubs */
+    if (code_is_stub(code, address)) /* lld and mold describe no stubs */
         return rule_at_entry;
     if (code->entry && address - code->entry < ENTRY_SIZE &&
         function_starts_find(&code->starts, address) <= code->entry)
@@ -113,6 +118,7 @@ static struct code_facts *facts_of(struct code *code, uint64_t address)
 static struct error *rule_find(struct code *code, uint64_t address, uint32_t *rule)
 {
     struct code_rows *rows = &code->rows;
+    struct code_rules_entry *entry;
     TRY(code_rows_reserve(rows, rows->count + 1));
     struct code_row *next = rows->items, *const last = rows->items + rows->count;
     for (struct code_row *high = last; next < high;) {
@@ -124,7 +130,6 @@ static struct error *rule_find(struct code *code, uint64_t address, uint32_t *ru
     }
     if (next == last || next->start > address) {
         uint64_t end;
-        struct code_rules_entry *entry;
         TRY(code_rules_insert(&code->rules, rule_make(code, address, &end), &entry));
         if (next == last || next->start + next->size != end) {
             end = next == last ? end : MIN(end, next->start);
@@ -135,6 +140,12 @@ static struct error *rule_find(struct code *code, uint64_t address, uint32_t *ru
                                   (uint32_t)(entry - code->rules.items) + 1};
     }
     *rule = next->rule;
+
+    struct rule mended;
+    if (arch_mend_rule(code, address, &code->rules.items[next->rule - 1].key, &mended)) {
+        TRY(code_rules_insert(&code->rules, mended, &entry));
+        *rule = (uint32_t)(entry - code->rules.items) + 1;
+    }
     return NULL;
 }
 
@@ -153,7 +164,7 @@ uint32_t *site_tag(struct site site)
     return facts ? &facts->tag : NULL;
 }
 
-static bool code_read(struct code *code, uint64_t address, void *bytes, size_t size)
+bool code_read(struct code *code, uint64_t address, void *bytes, size_t size)
 {
     const struct code_range *segment = code_segment(code, address + size - 1);
     return segment &&
@@ -177,6 +188,8 @@ static enum arch_call site_call(struct site site, uint64_t *target)
                                ? arch_call_before(bytes, lowest, highest, &distance)
                                : ARCH_NO_CALL);
         facts->target = (int32_t)distance;
+        if (facts->call == 1 + ARCH_DIRECT_CALL && arch_is_veneer(code, next + (uint64_t)distance))
+            facts->call = 1 + ARCH_INDIRECT_CALL;
     }
     *target = next + (uint64_t)(int64_t)facts->target;
     return facts->call - 1;
@@ -195,7 +208,7 @@ enum edge site_edge(struct site caller, struct site callee)
     enum arch_call call = site_call(caller, &target);
     if (call == ARCH_NO_CALL)
         return EDGE_MISMATCH;
-    if (call == ARCH_INDIRECT_CALL || range_holding(&code->stubs, target))
+    if (call == ARCH_INDIRECT_CALL || code_is_stub(code, target))
         return EDGE_POSSIBLE;
     if (callee.code != code || target > callee.address)
         return EDGE_MISMATCH;
@@ -203,24 +216,8 @@ enum edge site_edge(struct site caller, struct site callee)
         return EDGE_POSSIBLE;
     uint64_t start = function_starts_find(&code->starts, callee.address);
     /* Code without CFI is not in the table: it lies somewhere after the function that is. */
-    if (code_rule(code, callee.address)->kind == RULE_NONE)
+    const struct rule *rule = code_rule(code, callee.address);
+    if (rule->kind == RULE_NONE || rule->undescribed)
         return target > start ? EDGE_PROVEN : EDGE_MISMATCH;
     return target == start ? EDGE_PROVEN : EDGE_MISMATCH;
-}
-
-uint64_t site_fixed_frame_size(struct site site)
-{
-    uint64_t start = function_starts_find(&site.code->starts, site.address);
-    uint8_t bytes[ARCH_PROLOGUE_BYTES];
-    size_t size = MIN(sizeof bytes, site.address + 1 - start);
-    if (!start || !code_read(site.code, start, bytes, size))
-        return 0;
-    const struct rule *rule = code_rule(site.code, site.address);
-    int32_t pushed = 0;
-    for (unsigned i = 0; i < rule->count; i++) {
-        if (rule->saved[i].base != RULE_CFA)
-            return 0;
-        pushed = MAX(pushed, -rule->saved[i].offset);
-    }
-    return (uint64_t)pushed + arch_prologue_locals(bytes, size);
 }

@@ -59,6 +59,12 @@ void code_deinit(struct code *code);
 /* The executable segment that holds an address, or NULL. */
 const struct code_range *code_segment(const struct code *code, uint64_t address);
 
+/* Whether an address is in one of the linker's tables of stubs. */
+bool code_is_stub(const struct code *code, uint64_t address);
+
+/* Instructions, up to the end of a segment. */
+bool code_read(struct code *code, uint64_t address, void *bytes, size_t size);
+
 /* Valid until the next call for this code. */
 const struct rule *code_rule(struct code *code, uint64_t address);
 
@@ -82,8 +88,5 @@ enum edge {
 
 /* Whether the call at `caller` leads to the function that holds `callee`. */
 enum edge site_edge(struct site caller, struct site callee);
-
-/* The distance from SP to the CFA, if the function moved SP in its prologue only; else 0. */
-uint64_t site_fixed_frame_size(struct site site);
 
 #endif

@@ -1,6 +1,7 @@
 #include "unwind/rule.h"
 
 #include <assert.h>
+#include <stddef.h>
 
 static_assert(sizeof(struct rule) == 8 + 8 * (1 + ARCH_REGISTERS), "no padding");
 
@@ -18,6 +19,27 @@ enum rule_outcome registers_get(struct registers *registers, unsigned number,
     return RULE_DONE;
 }
 
+bool rule_is_empty(const struct rule *rule)
+{
+    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry.cfa.offset &&
+           !rule->cfa.scaled;
+}
+
+const struct rule_formula *rule_formula_for(const struct rule *rule, unsigned number)
+{
+    for (unsigned i = 0; i < rule->count; i++)
+        if (rule->saved[i].target == number)
+            return &rule->saved[i];
+    return NULL;
+}
+
+static uint64_t offset_of(const struct rule_formula *formula, const struct registers *registers)
+{
+    int64_t scaled =
+        ARCH_HAS_SCALED_FRAMES ? formula->scaled * (int64_t)registers->vector_length : 0;
+    return (uint64_t)(formula->offset + scaled);
+}
+
 void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *registers,
                    const struct memory *memory)
 {
@@ -30,7 +52,7 @@ void rule_apply_at(const struct rule *rule, uint64_t cfa, struct registers *regi
         if (formula->base != RULE_CFA &&
             registers_get(registers, formula->base, memory, &base) != RULE_DONE)
             failed |= REGISTER_BIT(formula->target);
-        results[i] = base + (uint64_t)(int64_t)formula->offset;
+        results[i] = base + offset_of(formula, registers);
         /* Compilers do not note an epilogue's pops, so the slot can lie below SP. */
         if (formula->load && rule->kind == RULE_CALL && results[i] < registers->value[ARCH_SP])
             popped |= REGISTER_BIT(i);
@@ -55,7 +77,7 @@ enum rule_outcome rule_apply(const struct rule *rule, struct registers *register
     enum rule_outcome outcome = registers_get(registers, rule->cfa.base, memory, &cfa);
     if (outcome != RULE_DONE)
         return outcome;
-    cfa += (uint64_t)(int64_t)rule->cfa.offset;
+    cfa += offset_of(&rule->cfa, registers);
     if (rule->cfa.load && !memory->read(memory->context, cfa, &cfa))
         return RULE_NO_MEMORY;
     rule_apply_at(rule, cfa + (uint64_t)(int64_t)rule->cfa_addend, registers, memory);

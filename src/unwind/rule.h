@@ -11,12 +11,13 @@
 
 #define RULE_CFA ARCH_REGISTERS /* as a base: the frame's canonical address */
 
-/* target = base + offset, or the word stored at that address. */
+/* target = base + offset + scaled * vector length, or the word stored at that address. */
 struct rule_formula {
     int32_t offset;
     uint8_t target;
     uint8_t base;
-    uint16_t load;
+    signed scaled : 15;
+    unsigned load : 1;
 };
 
 #define RULE_SAVED_AT(number, at)                                                                  \
@@ -33,7 +34,8 @@ enum rule_kind {
 
 /* No padding, so that rules can be interned. */
 struct rule {
-    uint16_t kind;
+    uint8_t kind;
+    bool undescribed; /* worked out for code that has no CFI */
     uint16_t count;
     int32_t cfa_addend; /* added after the load */
     struct rule_formula cfa;
@@ -45,6 +47,7 @@ struct registers {
     uint64_t value[ARCH_REGISTERS];
     register_set known;     /* bits by register */
     register_set in_memory; /* of those, the ones whose `value` is still their address */
+    uint32_t vector_length; /* see struct arch_cpu */
 };
 
 struct memory {
@@ -71,6 +74,21 @@ static inline void registers_set_address(struct registers *registers, unsigned n
     registers_set(registers, number, address);
     registers->in_memory |= REGISTER_BIT(number);
 }
+
+/* False if it is more than a formula holds. */
+static inline bool rule_formula_scale(struct rule_formula *formula, int64_t scaled)
+{
+    formula->scaled = (int)(scaled & 0x3fff);
+    if (scaled < 0)
+        formula->scaled |= -0x4000;
+    return formula->scaled == scaled;
+}
+
+/* What hand-written CFI says, whatever the code does. */
+bool rule_is_empty(const struct rule *rule);
+
+/* Where the rule finds a register of the caller, or NULL if it is unchanged. */
+const struct rule_formula *rule_formula_for(const struct rule *rule, unsigned number);
 
 enum rule_outcome registers_get(struct registers *registers, unsigned number,
                                 const struct memory *memory, uint64_t *value);

@@ -15,12 +15,13 @@ struct walk_source {
     const uint8_t *copy; /* from SP upwards, taken with the registers */
     size_t copy_size;
     bool stands_still; /* the thread has not run since, so live memory is as good as a copy */
+    struct arch_cpu cpu;
 };
 
 struct walk_frame {
     struct site site; /* `site.code` is NULL for a gap: frames that could not be told for sure */
     uint64_t slot;    /* where on the stack its address was found; 0 if nowhere */
-    uint64_t word;    /* what was found there */
+    uint64_t word;    /* what was found there, with its signature if it has one */
 };
 
 /* A word that was read after the thread may have run on. Frames from `frame` outwards rest on it.

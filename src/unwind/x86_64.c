@@ -23,6 +23,25 @@ unsigned arch_sampled_register(unsigned n)
     return numbers[n];
 }
 
+struct arch_cpu arch_cpu_here(void)
+{
+    return (struct arch_cpu){0};
+}
+
+bool arch_is_veneer(struct code *code, uint64_t address)
+{
+    (void)code, (void)address;
+    return false;
+}
+
+/* Instructions cannot be followed for certain. The walk searches the stack instead. */
+bool arch_mend_rule(struct code *code, uint64_t address, const struct rule *rule,
+                    struct rule *mended)
+{
+    (void)code, (void)address, (void)rule, (void)mended;
+    return false;
+}
+
 /* Whether `ff /2` with its operand is exactly `size` bytes long. */
 static bool is_indirect_call(const uint8_t *bytes, size_t size)
 {
@@ -57,7 +76,7 @@ enum arch_call arch_call_before(const uint8_t bytes[ARCH_CALL_BYTES], int64_t lo
     return ARCH_NO_CALL;
 }
 
-uint64_t arch_prologue_locals(const uint8_t *bytes, size_t size)
+uint64_t x86_prologue_locals(const uint8_t *bytes, size_t size)
 {
     /* Compilers move other instructions in among the pushes, so look for the pattern. */
     for (size_t at = 0; at + 7 <= size; at++) {

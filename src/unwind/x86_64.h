@@ -2,6 +2,7 @@
 #ifndef RANKPROF_UNWIND_X86_64_H
 #define RANKPROF_UNWIND_X86_64_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* DWARF's numbers. */
@@ -20,6 +21,14 @@ typedef uint32_t register_set;
 #define ARCH_PERF_REGISTERS UINT64_C(0xff01ff)
 
 #define ARCH_CALL_BYTES 7
-#define ARCH_PROLOGUE_BYTES 96
+#define ARCH_HAS_LINK_REGISTER false
+#define ARCH_HAS_SCALED_FRAMES false
+#define ARCH_VECTOR_LENGTH UINT64_MAX /* no such register */
+#define ARCH_REPORTED_ELSEWHERE false
+
+#define X86_PROLOGUE_BYTES 96
+
+/* The stack space that the start of a function reserves with a constant, apart from pushes. */
+uint64_t x86_prologue_locals(const uint8_t *bytes, size_t size);
 
 #endif

@@ -112,7 +112,7 @@ TEST(agrees_with_libunwind)
     for (const struct interruption *it = interruptions; it < interruptions + SAMPLES; it++) {
         walk_stack(
             &walk, &it->registers,
-            &(struct walk_source){&space, locate, read_nothing, it->stack, it->stack_size, false});
+            &(struct walk_source){&space, locate, read_nothing, it->stack, it->stack_size, false, arch_cpu_here()});
         assert_in_range(walk.count, 1, it->count);
         for (size_t i = 0; i < walk.count; i++)
             assert_int_equal(walk.frames[i].word, it->expected[i]);

@@ -100,9 +100,9 @@ TEST(prologues_give_their_locals)
     static const uint8_t small[16] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x20};
     static const uint8_t large[16] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x81, 0xec, 0x00, 0x02};
     static const uint8_t none[16] = {0x55, 0x48, 0x89, 0xe5};
-    assert_int_equal(arch_prologue_locals(small, sizeof small), 0x20);
-    assert_int_equal(arch_prologue_locals(large, sizeof large), 0x200);
-    assert_int_equal(arch_prologue_locals(none, sizeof none), 0);
+    assert_int_equal(x86_prologue_locals(small, sizeof small), 0x20);
+    assert_int_equal(x86_prologue_locals(large, sizeof large), 0x200);
+    assert_int_equal(x86_prologue_locals(none, sizeof none), 0);
 }
 
 static bool locate_in_generated_code(void *code, uint64_t address, struct site *site)
@@ -117,7 +117,7 @@ TEST(unknown_code_gives_no_guess)
     struct code generated = {0};
     const struct walk_source source = {&generated,   locate_in_generated_code,
                                        read_stack,   (const uint8_t *)stack,
-                                       sizeof stack, false};
+                                       sizeof stack, false, {0}};
     struct registers registers = {0};
     registers_set(&registers, ARCH_SP, BASE);
     registers_set(&registers, ARCH_PC, 0x10);
