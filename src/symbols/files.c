@@ -73,6 +73,33 @@ static Elf *open_saved(const char *path, const char *id)
     return keep_if(elf, elf && !strncmp(actual, id, strcspn(id, "-") + 1));
 }
 
+static struct error *list_debug_folders(struct text_vector *folders)
+{
+    for (const char *at = getenv("RANKPROF_DEBUG_DIRS"); at && *at; at += *at == ':') {
+        size_t length = strcspn(at, ":");
+        if (length)
+            TRY(text_list_add(folders, "%.*s", (int)length, at));
+        at += length;
+    }
+    return text_list_add(folders, SYSTEM_DEBUG_FOLDER);
+}
+
+/* A copy of another machine's file: in a tree like that machine's, or loose in a folder. */
+static struct error *find_elsewhere(const char *path, const char *id, Elf **found)
+{
+    AUTO(text_list) struct text_vector folders = {0};
+    AUTO(text_list) struct text_vector paths = {0};
+    TRY(list_debug_folders(&folders));
+    vector_for_each (folder, &folders) {
+        TRY(text_list_add(&paths, "%s%s", *folder, path));
+        TRY(text_list_add(&paths, "%s/%s", *folder, basename(path)));
+    }
+    vector_for_each (candidate, &paths)
+        if ((*found = open_by_id(*candidate, id)))
+            break;
+    return NULL;
+}
+
 struct error *files_find_build(const char *archive, const char *path, const char *id, Elf **found,
                                uint64_t *built)
 {
@@ -89,18 +116,7 @@ struct error *files_find_build(const char *archive, const char *path, const char
     /* Stripping keeps the id, so the original may hold less than it did. */
     original = keep_if(original, !saved);
     *found = saved ? saved : original;
-    return NULL;
-}
-
-static struct error *list_debug_folders(struct text_vector *folders)
-{
-    for (const char *at = getenv("RANKPROF_DEBUG_DIRS"); at && *at; at += *at == ':') {
-        size_t length = strcspn(at, ":");
-        if (length)
-            TRY(text_list_add(folders, "%.*s", (int)length, at));
-        at += length;
-    }
-    return text_list_add(folders, SYSTEM_DEBUG_FOLDER);
+    return *found || path[0] != '/' ? NULL : find_elsewhere(path, id, found);
 }
 
 static struct error *list_by_id(const struct text_vector *folders, const char *id,

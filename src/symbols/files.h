@@ -17,8 +17,8 @@ static inline uint64_t files_time(const struct stat *status)
     return (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
 }
 
-/* The binary with that id: its copy in the archive, or else `path`. `*built` is the time of the
- * newer one, or 0. */
+/* The binary with that id: its copy in the archive, or else `path`, or else a copy under
+ * RANKPROF_DEBUG_DIRS. `*built` is the time of the newer of the first two, or 0. */
 MUST_USE struct error *files_find_build(const char *archive, const char *path, const char *id,
                                         Elf **found, uint64_t *built);
 

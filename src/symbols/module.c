@@ -62,7 +62,8 @@ static struct error *explain_missing_files(struct module *module)
     const char *path = module->shown.path;
     if (!module->build && !module->debug)
         return set_problem(module, "has no names, since the build that ran is no longer at ", path,
-                           " and the profile has no copy: report on a machine that has that build");
+                           " and the profile has no copy: report on a machine that has that build, "
+                           "or copy it to a folder named in RANKPROF_DEBUG_DIRS");
     /* Nearly every system library links to a debug file that nobody has installed. */
     GElf_Word checksum;
     const char *link = module->build ? dwelf_elf_gnu_debuglink(module->build, &checksum) : NULL;

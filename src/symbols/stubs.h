@@ -15,7 +15,7 @@ struct stubs {
 /* Whether a section's name is that of a table of stubs. */
 bool stubs_are_in(const char *section_name);
 
-/* Decodes x86-64 stubs, whatever machine this is. */
+/* Decodes the stubs of x86-64 and aarch64 files, whatever machine this is. */
 MUST_USE struct error *stubs_init(struct stubs *stubs, Elf *elf, const struct symbol_table *table);
 void stubs_deinit(struct stubs *stubs);
 
