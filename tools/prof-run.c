@@ -4,9 +4,12 @@
 #include <sys/wait.h>
 
 #include "base/scope.h"
+#include "events/list.h"
 #include "format/folder.h"
 #include "record/check.h"
 #include "record/notice.h"
+#include "record/perf_event.h"
+#include "record/sampler.h"
 #include "record/supervisor.h"
 
 #define DEFAULT_RATE 293 /* a prime, out of step with every kernel tick */
@@ -119,6 +122,17 @@ static int check(const struct job *job)
     return works ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static struct error *list_events(const struct job *job)
+{
+    if (job->command[0] && job->command[1])
+        return error_new("--list-events takes one word at most, as in '--list-events cache'");
+    struct sampling sampling;
+    TRY(sampling_probe(&sampling, job->rate));
+    struct perf_event_attr trial = trial_event();
+    TRY(events_list(stdout, job->command[0], &trial));
+    return fflush(stdout) ? error_from_errno("cannot write the list of events") : NULL;
+}
+
 int main(int argc, char **argv)
 {
     AUTO(event_set) struct event_set events = {0};
@@ -133,6 +147,11 @@ int main(int argc, char **argv)
     }
     if (action == CHECK)
         return check(&job);
+    if (action == LIST_EVENTS) {
+        if (!job.identity.rank && (error = list_events(&job)))
+            notice_fatal(&job.identity, "%s", error->message);
+        return error ? STATUS_FAILED : EXIT_SUCCESS;
+    }
     if (action == RUN)
         return end_like(supervisor_run(&job));
     if (!job.identity.rank)

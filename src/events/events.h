@@ -7,9 +7,10 @@
 
 #include <linux/perf_event.h>
 
+#include "events/machine.h"
 #include "format/rank.h"
 
-#define COUNTER_MAX_ENCODINGS 4
+#define COUNTER_MAX_ENCODINGS MACHINE_MAX_PMUS
 
 /* The fields of a perf_event_attr that say what to count, on one kind of core. */
 struct encoding {
@@ -30,6 +31,9 @@ struct counter {
     /* Set by event_set_probe. */
     bool wanted;  /* it opens, and so do the other counters of an event that needs it */
     bool sampled; /* it can overflow, and not only be read */
+    /* Some kind of core cannot count it. The binding keeps off that kind, but a thread that leaves
+     * the binding is not seen there, and its count must not be scaled up to that time. */
+    bool partial;
 };
 
 DEFINE_VECTOR(counters, struct counter);
@@ -38,6 +42,8 @@ DEFINE_VECTOR(counters, struct counter);
 struct event_set {
     struct rank_events events; /* in the order asked for; their terms index `counters` */
     struct counters counters;
+    uint8_t modes[RANK_MAX_EVENTS]; /* of each event */
+    struct machine machine;         /* this one, unless it is set before the first event */
 };
 
 void event_set_deinit(struct event_set *set);

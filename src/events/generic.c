@@ -129,8 +129,25 @@ bool generic_find(const char *name, struct generic_event *found)
     return find_cache_event(name, found);
 }
 
+bool generic_find_code(uint32_t type, uint64_t config, struct generic_event *found)
+{
+    config &= UINT32_MAX; /* the rest can name a kind of core */
+    for (const struct generic_event *event = generic_events; event->name; event++) {
+        *found = *event;
+        if (found->type == type && found->config == config)
+            return true;
+    }
+    char name[GENERIC_NAME_SIZE];
+    for (unsigned n = 0; n < GENERIC_CACHE_NAMES && type == PERF_TYPE_HW_CACHE; n++)
+        if (generic_cache_name(n, name) && find_cache_event(name, found) && found->config == config)
+            return true;
+    return false;
+}
+
 bool generic_needs_kernel(uint32_t type, uint64_t config)
 {
+    if (type == PERF_TYPE_TRACEPOINT)
+        return true;
     return type == PERF_TYPE_SOFTWARE &&
            (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS ||
             config == CGROUP_SWITCHES);

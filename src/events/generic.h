@@ -27,6 +27,9 @@ bool generic_cache_name(unsigned n, char name[GENERIC_NAME_SIZE]);
 /* Ignores case. A cache event comes back with no name. */
 bool generic_find(const char *name, struct generic_event *found);
 
+/* The same by the kernel's numbers. */
+bool generic_find_code(uint32_t type, uint64_t config, struct generic_event *found);
+
 /* Whether it happens in kernel mode alone, and so reads 0 in user mode. */
 bool generic_needs_kernel(uint32_t type, uint64_t config);
 
