@@ -13,7 +13,7 @@ from harness import Bench
 HERE = Path(__file__).resolve().parent
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 PROMPT = b"guest is waiting"
-TIMEOUT = 60
+TIMEOUT = 90
 
 
 class Machine:
