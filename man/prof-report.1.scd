@@ -48,6 +48,14 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	The time of each rank, thread or host, split into compute, MPI, OpenMP,
 	kernel, blocked and waiting for a CPU.
 
+*--counters*
+	The total of each event of *prof-run -e* and the metrics that follow from
+	them, such as IPC and GFLOP/s, with their least, mean and most on a rank.
+	*--functions*, *--lines*, *--ranks*, *--threads* and *--nodes* have a column
+	for each of these too. *~* marks a count that was scaled up because events
+	took turns on the counters, and *\** one that lacks some ranks or threads. A
+	dash was not measured, or rests on too few samples.
+
 *--memory*
 	Resident memory over the run, in up to 20 steps. *--time* zooms in.
 
@@ -71,7 +79,7 @@ Long options must be spelled out.
 
 *--time* _FROM_:_TO_
 	Only these seconds, counted from the start of the first rank. Either may be
-	left out.
+	left out. Events have no timeline, so they then read as not measured.
 
 *--user-code* _PREFIX_
 	Your code is that whose source path starts with _PREFIX_. By default it is
@@ -92,8 +100,10 @@ Long options must be spelled out.
 	screenful, and trees the branches of at least 2% of the largest.
 
 *--sort* _COLUMN_
-	Order by a JSON key, with or without its unit, or by a heading. Amounts
-	fall, and names and ids rise. In a tree it orders siblings.
+	Order by a JSON key, with or without its unit, by a heading, or by an event
+	or a metric, as in *--sort cycles* or *--sort ipc*. Amounts fall, and names
+	and ids rise. In a tree it orders siblings. A narrow table always shows the
+	event or metric that it is sorted by.
 
 *--format* *table*|*csv*|*json*
 	The default is *table*. Warnings come under a table, in JSON's
@@ -133,6 +143,12 @@ The hot lines of rank 0, after its first minute:
 
 ```
 prof-report --lines --rank 0 --time 60:
+```
+
+The functions with the most cache misses, after *prof-run -e cache-misses*:
+
+```
+prof-report --functions --sort cache-misses
 ```
 
 Who calls memcpy, in the launch labelled "before":

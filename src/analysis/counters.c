@@ -78,6 +78,8 @@ static struct error *add_row(struct analysis *analysis, struct table *table, siz
     const struct measure *measure = &measures->list.items[index];
     const struct spread *spread = (const struct spread *)analysis->state + index;
     struct figure total = figure_of_reading(measures, &analysis->readings, index);
+    /* Rounding must not take it out of their range. */
+    double mean = fmin(fmax(spread->sum / fmax(spread->ranks, 1), spread->min), spread->max);
     struct row row = {
         .event = measure->name,
         .label = measure->metric ? measure->metric->heading : measure->name,
@@ -86,7 +88,7 @@ static struct error *add_row(struct analysis *analysis, struct table *table, siz
         .problem = problem_of(readings_get(&analysis->readings, index), total),
         .total = total,
         .min = plain(total, spread, spread->min),
-        .mean = plain(total, spread, spread->sum / fmax(spread->ranks, 1)),
+        .mean = plain(total, spread, mean),
         .max = plain(total, spread, spread->max),
         .max_rank = spread->ranks > 0 ? (double)spread->max_rank : NAN,
         .ranks = spread->ranks,

@@ -136,7 +136,7 @@ static struct error *print_legend(const struct layout *layout)
     size_t lines = 0;
     TRY(legend_format(&legend, column_find(table->columns, "share") != NULL, &text));
     if (any && table->rate_basis)
-        TRY(text_set(&text, "%s%srates are per second of %s", text, *text ? "; " : "",
+        TRY(text_set(&text, "%s%sfigures per second use %s", text, *text ? "; " : "",
                      table->rate_basis));
     TRY(screen_paragraph(layout->screen, STYLE_FAINT, "", text, &lines));
     if (!layout->left_out.count)

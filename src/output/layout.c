@@ -12,10 +12,12 @@
 #define ROOM_FOR_TREE 48
 #define ROOM_FOR_PATH 22
 #define ROOM_BESIDE_FIGURES 24
+#define ROOM_FOR_SOURCE 16 /* beside figures; its location names the row */
 #define LEAST_ROOM 8
+#define FIGURE_WIDTH 8
 #define HEADING_WIDTH 13
 #define LONGEST_HEADING 60
-#define LOWEST_PRIORITY 1000
+#define LOWEST_PRIORITY 1000 /* no column's is a larger number */
 #define NUMBER_WIDTH 5
 /* In a file or a pipe nothing is dropped, but one huge name should not pad every line. */
 #define UNLIMITED_TEXT 120
@@ -122,6 +124,13 @@ struct error *layout_heading(const struct layout *layout, const struct column *c
                   LONGEST_HEADING / 2);
     const char *rest = heading;
     bool folded = layout->screen->width && column->type == COLUMN_FIGURE;
+    /* A metric's heading, such as "Branch miss", is a few words over a narrow number. */
+    const char *space = strrchr(rest, ' ');
+    if (folded && space && printable_width(rest) > FIGURE_WIDTH &&
+        printable_width(rest) <= HEADING_WIDTH) {
+        TRY(text_list_add(lines, "%.*s", (int)(space - rest), rest));
+        rest = space + 1;
+    }
     while (folded && printable_width(rest) > HEADING_WIDTH) {
         size_t most = printable_prefix(rest, HEADING_WIDTH), size = most;
         while (size && !strchr("_:.-/,= ", rest[size - 1]))
@@ -189,7 +198,8 @@ static size_t total_width(const struct layout *layout, unsigned most_spare, bool
                       : layout->table->tree             ? ROOM_FOR_TREE
                                                         : ROOM_FOR_TEXT;
         if (layout->figures)
-            room = MIN(room, ROOM_BESIDE_FIGURES);
+            room = MIN(room,
+                       slot->column->type == COLUMN_TEXT ? ROOM_FOR_SOURCE : ROOM_BESIDE_FIGURES);
         if (slot->column->keep_whole)
             room = MAX(room, layout->screen->width / 2);
         if (slot->spare <= most_spare)

@@ -114,8 +114,8 @@ struct error *measures_remark(const struct measures *measures, struct remark_lis
         if (event->ranks.count && spans_size(&event->ranks) < measures->ranks) {
             TRY(spans_name_ranks(&event->ranks, &ranks));
             TRY(remark_list_add(list, event->name,
-                                "measured on %s only; sums and ratios leave out the other %zu",
-                                ranks, measures->ranks - (size_t)spans_size(&event->ranks)));
+                                "measured on %s only, of %zu; sums and ratios leave out the rest",
+                                ranks, measures->ranks));
         }
         if (event->starved_threads)
             TRY(remark_list_add(list, event->name,

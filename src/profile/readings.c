@@ -9,7 +9,7 @@
  * it ran longer than this. */
 #define BRIEF_SECONDS 0.01
 
-#define NOT_ASKED "it was not among this rank's events"
+#define NOT_ASKED "not among the events that a rank was given"
 #define NO_TIMELINE "--time cannot be applied to events"
 #define STARVED "no counter was free"
 #define UNATTACHED "no counter was attached in time"

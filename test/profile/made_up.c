@@ -77,6 +77,7 @@ struct rank_thread *start_thread(uint64_t pid, uint64_t tid, double start, doubl
 {
     struct rank_thread thread = {
         .pid = pid, .tid = tid, .start_ns = ns_of(start), .end_ns = ns_of(end)};
+    assert_ok(rank_counts_resize(&thread.counts, rank.counters.count));
     assert_ok(rank_threads_push(&rank.threads, thread));
     return last_thread();
 }
@@ -127,6 +128,37 @@ void mark(double time, double user, double blocked)
     assert_ok(rank_marks_push(&last_thread()->marks, made));
 }
 
+void failed_event(const char *name, const char *role, const char *problem)
+{
+    struct rank_event made = {
+        .name = strdup(name), .role = strdup(role), .problem = strdup(problem)};
+    assert_ok(rank_events_push(&rank.events, made));
+}
+
+void event(const char *name, const char *role, const char *terms)
+{
+    failed_event(name, role, "");
+    for (char *end; *terms; terms = end) {
+        struct rank_term term = {.counter = (uint32_t)strtoul(terms, &end, 10)};
+        term.weight = (int32_t)strtol(end + 1, &end, 10);
+        assert_ok(rank_terms_push(&rank.events.items[rank.events.count - 1].terms, term));
+        assert_ok(rank_counters_resize(&rank.counters, MAX(rank.counters.count, term.counter + 1)));
+    }
+}
+
+void count(uint32_t counter, uint64_t value, double enabled, double running)
+{
+    last_thread()->counts.items[counter] =
+        (struct rank_count){value, ns_of(enabled), ns_of(running)};
+}
+
+void hit(uint32_t counter, const char *path, uint64_t samples, uint64_t period)
+{
+    struct rank_hit made = {node_of(path), counter, samples, samples * period,
+                            (double)samples * (double)period * (double)period};
+    assert_ok(rank_hits_push(&last_thread()->hits, made));
+}
+
 void save_rank(const char *launch)
 {
     AUTO_FREE char *path = NULL;
@@ -139,8 +171,7 @@ void save_rank(const char *launch)
     rank_deinit(&rank);
 }
 
-const struct table *ask(const struct view *view, const struct selection *selection,
-                        const char *argument)
+struct table *ask(const struct view *view, const struct selection *selection, const char *argument)
 {
     static const struct selection everything;
     static const struct text_vector no_folders;
@@ -160,6 +191,11 @@ const struct table *ask(const struct view *view, const struct selection *selecti
     assert_ok(profile_conclude(&answer.profile));
     assert_ok(analysis_tabulate(&answer.analysis, &answer.table));
     return &answer.table;
+}
+
+const struct profile *answer_profile(void)
+{
+    return &answer.profile;
 }
 
 const struct quality *answer_quality(void)

@@ -25,12 +25,19 @@ void spend(int state, double seconds);
 void sample(enum rank_metric metric, const char *path, uint64_t samples);
 void moment(enum rank_metric metric, const char *path, double time, double value);
 void mark(double time, double user, double blocked);
+/* `terms` is as in "0:1 2:-4": counters by index, which it adds, and their weights. A rank's events
+ * come before its threads. */
+void event(const char *name, const char *role, const char *terms);
+void failed_event(const char *name, const char *role, const char *problem);
+void count(uint32_t counter, uint64_t value, double enabled, double running);
+/* Samples that each stand for `period` events. */
+void hit(uint32_t counter, const char *path, uint64_t samples, uint64_t period);
 /* Writes it into prof.out/LAUNCH. */
 void save_rank(const char *launch);
 
 /* An answer about the newest launch, valid until the next. `selection` may be NULL. */
-const struct table *ask(const struct view *view, const struct selection *selection,
-                        const char *argument);
+struct table *ask(const struct view *view, const struct selection *selection, const char *argument);
+const struct profile *answer_profile(void);
 const struct quality *answer_quality(void);
 bool warned_of(const char *words);
 size_t look_ups(void);

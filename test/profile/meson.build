@@ -8,6 +8,9 @@ made_up_launches = declare_dependency(
   ),
 )
 unit_tests += {
+  'profile-counts': {'sources': files('counts.c'), 'dependencies': [made_up_launches]},
+  'profile-event-tables': {'sources': files('event_tables.c'), 'dependencies': [made_up_launches, output]},
+  'profile-portions': {'sources': files('portions.c'), 'dependencies': [made_up_launches]},
   'profile-launches': {'sources': files('launches.c'), 'dependencies': [made_up_launches]},
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
   'profile-seconds': {'sources': files('seconds.c'), 'dependencies': [made_up_launches]},
