@@ -57,8 +57,8 @@ def test_stacks_reach_main(loops):
 
 
 def test_functions_that_take_turns_every_50_microseconds(arm):
-    # Round numbers, with which a round sampling period would fall into step.
-    rounds, first, second = 4000, 37_500, 12_500
+    # With the calls a round is 100 000 cycles, and a round period would fall into step with it.
+    rounds, first, second = 4000, 37_497, 12_499
     record(arm, "cycles", "alternate", rounds, first, second)
     functions = arm.report("--functions")
     ours = [row(functions, function=name)["events"]["cycles"] for name in ("first", "second")]
