@@ -76,8 +76,35 @@ TEST(version_1)
     assert_in_range(peak, 32 * MIB, 36 * MIB);
 }
 
+TEST(version_1_with_events)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/events.prof", RANK_READ_TOTALS, &rank));
+    assert_true(rank_is_sound(&rank));
+    assert_int_equal(rank.events.count, 2);
+    const struct rank_event *faults = &rank.events.items[0], *cycles = &rank.events.items[1];
+    assert_string_equal(faults->name, "page-faults");
+    assert_string_equal(faults->problem, "");
+    assert_string_equal(cycles->role, "cycles");
+    assert_non_null(strstr(cycles->problem, "no hardware counters"));
+
+    const uint64_t ballast_pages = 32 * MIB / (4 * KIB);
+    const struct rank_thread *first = &rank.threads.items[0];
+    assert_int_equal(faults->terms.items[0].weight, 1);
+    struct rank_count count = first->counts.items[faults->terms.items[0].counter];
+    assert_near(count.value, ballast_pages);
+    assert_int_equal(count.running_ns, count.enabled_ns);
+    uint64_t sampled = 0;
+    vector_for_each (hit, &first->hits)
+        sampled += hit->value;
+    assert_near(sampled, ballast_pages);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(version_1)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(version_1),
+        cmocka_unit_test(version_1_with_events),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,10 @@
 /*
- * The program in rank-00000.prof, which stays as it is so that version 1 stays readable.
- * It was recorded in /tmp/example, on a host named "example":
+ * The program in the profiles here, which stay as they are so that version 1 stays readable.
+ * They were recorded in /tmp/example, on a host named "example":
  *
  *     gcc -O2 -pthread example.c -o example
- *     OMP_NUM_THREADS=2 prof-run -F 1000 --label kept ./example an-argument
+ *     OMP_NUM_THREADS=2 prof-run -F 1000 --label kept ./example an-argument    (rank-00000.prof)
+ *     prof-run -e page-faults,cycles ./example                                 (events.prof)
  */
 #include <pthread.h>
 #include <string.h>
