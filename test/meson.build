@@ -8,6 +8,7 @@ unit_tests = {}
 subdir('base')
 subdir('format')
 subdir('unwind')
+subdir('events')
 subdir('record')
 subdir('symbols')
 subdir('profile')

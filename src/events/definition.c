@@ -6,7 +6,7 @@
 #include "events/native.h"
 #include "events/sysfs.h"
 
-#define NO_PRESET "no preset for this CPU; 'prof-run --list-events' shows what it can count"
+#define NO_PRESET "no preset for this CPU" SEE_LIST
 #define NOT_PER_THREAD "only a core's own counters can follow a thread; use a system-wide tool"
 
 /* The encoding of one of this CPU's native events, or of a generic one. */
@@ -194,9 +194,9 @@ static struct error *define_from_outside(const struct machine *machine, const ch
         definition->problem = NOT_PER_THREAD;
     } else if (answer.verdict == LIBPFM_ELSEWHERE || native_find(name, ~0u) || foreign) {
         definition->problem = machine_explain(
-            machine, libpfm_knows_cpu() ? NO_SUCH_EVENT
-                                        : "the installed libpfm4 does not know this CPU; give the "
-                                          "event's raw code, or build with a newer libpfm4");
+            machine, answer.knows_cpu ? NO_SUCH_EVENT
+                                      : "the installed libpfm4 does not know this CPU; give the "
+                                        "event's raw code, or install a newer libpfm4");
     } else {
         TRY(spelling_advise(&spelling, &advice));
         return error_new("there is no event named '%s'; %s", name, advice);

@@ -1,5 +1,6 @@
 #include "events/libpfm.h"
 
+#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 
 #include "base/scope.h"
@@ -7,11 +8,32 @@
 
 #define MASK_SEPARATORS ":."
 
-static struct error *start(void)
+#define LIBRARY "libpfm.so.4"
+
+#define FUNCTIONS(X)                                                                               \
+    X(initialize)                                                                                  \
+    X(strerror) X(find_event) X(get_pmu_info) X(get_event_info) X(get_event_next)                  \
+        X(get_event_attr_info) X(get_os_event_encoding)
+
+struct pfm {
+#define DECLARE(name) __typeof__(pfm_##name) *name;
+    FUNCTIONS(DECLARE)
+};
+
+/* It is not linked, since relocating its tables would cost every rank milliseconds and megabytes,
+ * and most runs need none of its names. Once loaded, it stays. */
+static struct error *start(struct pfm *pfm)
 {
-    int status = pfm_initialize();
+    void *library = dlopen(LIBRARY, RTLD_NOW);
+    if (!library)
+        return error_new("%s; install libpfm4, or add its folder to LD_LIBRARY_PATH", dlerror());
+#define LOAD(name)                                                                                 \
+    if (!(pfm->name = (__typeof__(pfm->name))dlsym(library, "pfm_" #name)))                        \
+        return error_new(LIBRARY " lacks pfm_" #name);
+    FUNCTIONS(LOAD)
+    int status = pfm->initialize();
     return status == PFM_SUCCESS ? NULL
-                                 : error_new("libpfm4 cannot start: %s", pfm_strerror(status));
+                                 : error_new("libpfm4 cannot start: %s", pfm->strerror(status));
 }
 
 /* Walks the events of all tables, those for other CPUs too. All zeroes is the start. */
@@ -34,27 +56,28 @@ static bool own_core_pmu(const pfm_pmu_info_t *pmu)
     return pmu->is_present && pmu->type == PFM_PMU_TYPE_CORE;
 }
 
-static bool walk_next(struct walk *walk, pmu_filter *wanted)
+static bool walk_next(const struct pfm *pfm, struct walk *walk, pmu_filter *wanted)
 {
-    int index = walk->in_pmu ? pfm_get_event_next(walk->event.idx) : -1;
+    int index = walk->in_pmu ? pfm->get_event_next(walk->event.idx) : -1;
     while (true) {
         walk->event = (pfm_event_info_t){.size = sizeof walk->event};
-        walk->in_pmu =
-            index >= 0 && pfm_get_event_info(index, PFM_OS_PERF_EVENT, &walk->event) == PFM_SUCCESS;
+        walk->in_pmu = index >= 0 &&
+                       pfm->get_event_info(index, PFM_OS_PERF_EVENT, &walk->event) == PFM_SUCCESS;
         if (walk->in_pmu || walk->next_pmu == PFM_PMU_MAX)
             return walk->in_pmu;
         walk->pmu = (pfm_pmu_info_t){.size = sizeof walk->pmu};
-        bool known = pfm_get_pmu_info((pfm_pmu_t)walk->next_pmu++, &walk->pmu) == PFM_SUCCESS;
+        bool known = pfm->get_pmu_info((pfm_pmu_t)walk->next_pmu++, &walk->pmu) == PFM_SUCCESS;
         index = known && wanted(&walk->pmu) ? walk->pmu.first_event : -1;
     }
 }
 
 /* The n-th unit mask or modifier of an event. False after the last. */
-static bool get_attribute(const pfm_event_info_t *event, int n, pfm_event_attr_info_t *attribute)
+static bool get_attribute(const struct pfm *pfm, const pfm_event_info_t *event, int n,
+                          pfm_event_attr_info_t *attribute)
 {
     *attribute = (pfm_event_attr_info_t){.size = sizeof *attribute};
     return n < event->nattrs &&
-           pfm_get_event_attr_info(event->idx, n, PFM_OS_PERF_EVENT, attribute) == PFM_SUCCESS;
+           pfm->get_event_attr_info(event->idx, n, PFM_OS_PERF_EVENT, attribute) == PFM_SUCCESS;
 }
 
 /* [PMU::]EVENT[:MASK|:MODIFIER[=VALUE]]... */
@@ -75,49 +98,54 @@ static void split(const char *name, struct parts *parts)
     snprintf(parts->event, sizeof parts->event, "%.*s", (int)(parts->attributes - event), event);
 }
 
-static bool has_attribute(const pfm_event_info_t *event, const char *name)
+static bool has_attribute(const struct pfm *pfm, const pfm_event_info_t *event, const char *name)
 {
     pfm_event_attr_info_t attribute;
-    for (int n = 0; get_attribute(event, n, &attribute); n++)
+    for (int n = 0; get_attribute(pfm, event, n, &attribute); n++)
         if (!strcasecmp(attribute.name, name))
             return true;
     return !strncasecmp(name, "0x", 2); /* a unit mask by its number */
 }
 
 /* Copies the first of `attributes` that the event lacks, and returns what follows it; or NULL. */
-static const char *find_stranger(const pfm_event_info_t *event, const char *attributes,
-                                 char stranger[EVENT_NAME_SIZE])
+static const char *find_stranger(const struct pfm *pfm, const pfm_event_info_t *event,
+                                 const char *attributes, char stranger[EVENT_NAME_SIZE])
 {
     while (*attributes++) {
         snprintf(stranger, EVENT_NAME_SIZE, "%.*s", (int)strcspn(attributes, "=" MASK_SEPARATORS),
                  attributes);
         attributes += strcspn(attributes, MASK_SEPARATORS);
-        if (!has_attribute(event, stranger))
+        if (!has_attribute(pfm, event, stranger))
             return attributes;
     }
     return NULL;
 }
 
-static struct error *refuse_mask(const char *name, const pfm_event_info_t *event, const char *mask)
+static void offer_masks(const struct pfm *pfm, const pfm_event_info_t *event,
+                        struct spelling *spelling)
 {
-    struct spelling spelling = {.typed = mask};
-    AUTO_FREE char *advice = NULL;
     pfm_event_attr_info_t attribute;
-    for (int n = 0; get_attribute(event, n, &attribute); n++)
+    for (int n = 0; get_attribute(pfm, event, n, &attribute); n++)
         if (attribute.type == PFM_ATTR_UMASK)
-            spelling_offer(&spelling, attribute.name);
-    if (spelling.count)
-        TRY(spelling_advise(&spelling, &advice));
+            spelling_offer(spelling, attribute.name);
+}
+
+static struct error *refuse_mask(const char *name, const char *event, const struct spelling *masks)
+{
+    AUTO_FREE char *advice = NULL;
+    if (masks->count)
+        TRY(spelling_advise(masks, &advice));
     else
-        TRY(text_set(&advice, "'prof-run --list-events %s' shows what it has", event->name));
-    return error_new("in '%s', %s has no unit mask or modifier '%s'; %s", name, event->name, mask,
+        TRY(text_set(&advice, "'prof-run --list-events %s' shows what it has", event));
+    return error_new("in '%s', %s has no unit mask or modifier '%s'; %s", name, event, masks->typed,
                      advice);
 }
 
-static struct error *ask_for_mask(const char *name, const pfm_event_info_t *event)
+static struct error *ask_for_mask(const struct pfm *pfm, const char *name,
+                                  const pfm_event_info_t *event)
 {
     pfm_event_attr_info_t attribute;
-    for (int n = 0; get_attribute(event, n, &attribute); n++)
+    for (int n = 0; get_attribute(pfm, event, n, &attribute); n++)
         if (attribute.type == PFM_ATTR_UMASK)
             return error_new("'%s' needs a unit mask, as in %s:%s; 'prof-run --list-events %s' "
                              "shows them all",
@@ -126,16 +154,17 @@ static struct error *ask_for_mask(const char *name, const pfm_event_info_t *even
 }
 
 /* Finds out what is wrong with a name that libpfm4 refused with `status`. */
-static struct error *search_tables(const char *name, int status, struct libpfm_answer *answer,
-                                   struct spelling *spelling)
+static struct error *search_tables(const struct pfm *pfm, const char *name, int status,
+                                   struct libpfm_answer *answer, struct spelling *spelling)
 {
     struct parts parts;
     split(name, &parts);
     char stranger[EVENT_NAME_SIZE], offer[EVENT_NAME_SIZE];
-    /* The namesake that has most of the unit masks, and of those this CPU's. */
-    pfm_event_info_t nearest = {0};
+    /* Near unit masks come from the namesakes that get furthest through those typed. */
+    char misspelt[EVENT_NAME_SIZE];
+    struct spelling masks = {0};
     const char *furthest = NULL;
-    for (struct walk walk = {0}; walk_next(&walk, any_pmu);) {
+    for (struct walk walk = {0}; walk_next(pfm, &walk, any_pmu);) {
         bool uncore = walk.pmu.type == PFM_PMU_TYPE_UNCORE;
         if (strcasecmp(parts.event, walk.event.name) != 0 ||
             (*parts.pmu && strcasecmp(parts.pmu, walk.pmu.name) != 0)) {
@@ -145,46 +174,57 @@ static struct error *search_tables(const char *name, int status, struct libpfm_a
                 spelling_offer(spelling, offer);
             continue;
         }
-        const char *reached = find_stranger(&walk.event, parts.attributes, stranger);
+        const char *reached = find_stranger(pfm, &walk.event, parts.attributes, stranger);
         if (!reached && walk.pmu.is_present && !uncore)
             return status == PFM_ERR_UMASK
-                       ? ask_for_mask(name, &walk.event)
-                       : error_new("libpfm4 refuses '%s': %s", name, pfm_strerror(status));
+                       ? ask_for_mask(pfm, name, &walk.event)
+                       : error_new("libpfm4 refuses '%s': %s", name, pfm->strerror(status));
         if (!reached && answer->verdict != LIBPFM_ELSEWHERE)
             answer->verdict = uncore ? LIBPFM_UNCORE : LIBPFM_ELSEWHERE;
-        if (reached &&
-            (!furthest || reached > furthest || (reached == furthest && walk.pmu.is_present))) {
-            nearest = walk.event;
+        if (reached && (!furthest || reached > furthest)) {
             furthest = reached;
+            memcpy(misspelt, stranger, sizeof misspelt);
+            masks = (struct spelling){.typed = misspelt};
         }
+        if (reached && reached == furthest)
+            offer_masks(pfm, &walk.event, &masks);
     }
-    if (answer->verdict != LIBPFM_UNKNOWN || !furthest)
-        return NULL;
-    find_stranger(&nearest, parts.attributes, stranger);
-    return refuse_mask(name, &nearest, stranger);
+    return answer->verdict == LIBPFM_UNKNOWN && furthest ? refuse_mask(name, parts.event, &masks)
+                                                         : NULL;
+}
+
+static bool knows_cpu(const struct pfm *pfm)
+{
+    /* The few events that all Intel CPUs have do not count. */
+    for (struct walk walk = {0}; walk_next(pfm, &walk, own_core_pmu);)
+        if (walk.pmu.pmu != PFM_PMU_INTEL_X86_ARCH)
+            return true;
+    return false;
 }
 
 struct error *libpfm_look_up(const char *name, struct libpfm_answer *answer,
                              struct spelling *spelling)
 {
-    TRY(start());
-    *answer = (struct libpfm_answer){0};
+    struct pfm loaded, *pfm = &loaded;
+    TRY(start(pfm));
+    *answer = (struct libpfm_answer){.knows_cpu = knows_cpu(pfm)};
     struct perf_event_attr attr = {.size = sizeof attr};
     pfm_perf_encode_arg_t encoded = {.attr = &attr, .size = sizeof encoded};
-    int status = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoded);
+    int status = pfm->get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoded);
     if (status != PFM_SUCCESS)
-        return search_tables(name, status, answer, spelling);
+        return search_tables(pfm, name, status, answer, spelling);
 
     pfm_event_info_t event = {.size = sizeof event};
     pfm_pmu_info_t pmu = {.size = sizeof pmu};
-    if (pfm_get_event_info(encoded.idx, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS ||
-        pfm_get_pmu_info(event.pmu, &pmu) != PFM_SUCCESS)
+    if (pfm->get_event_info(encoded.idx, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS ||
+        pfm->get_pmu_info(event.pmu, &pmu) != PFM_SUCCESS)
         return error_new("libpfm4 encodes '%s' but cannot describe it", name);
     *answer = (struct libpfm_answer){
         /* LIBPFM_ENCODE_INACTIVE lets another CPU's code through, which would count nonsense. */
         .verdict = pmu.type == PFM_PMU_TYPE_UNCORE ? LIBPFM_UNCORE
                    : pmu.is_present                ? LIBPFM_ENCODED
                                                    : LIBPFM_ELSEWHERE,
+        .knows_cpu = answer->knows_cpu,
         .type = attr.type,
         .config = attr.config,
         .config1 = attr.config1,
@@ -195,28 +235,20 @@ struct error *libpfm_look_up(const char *name, struct libpfm_answer *answer,
     return NULL;
 }
 
-bool libpfm_knows_cpu(void)
-{
-    /* The few events that all Intel CPUs have do not count. */
-    for (struct walk walk = {0}; walk_next(&walk, own_core_pmu);)
-        if (walk.pmu.pmu != PFM_PMU_INTEL_X86_ARCH)
-            return true;
-    return false;
-}
-
 struct error *libpfm_for_each(struct error *(*visit)(const struct libpfm_name *, void *),
                               void *context)
 {
-    TRY(start());
-    for (struct walk walk = {0}; walk_next(&walk, own_core_pmu);) {
+    struct pfm loaded, *pfm = &loaded;
+    TRY(start(pfm));
+    for (struct walk walk = {0}; walk_next(pfm, &walk, own_core_pmu);) {
         /* Two tables can have the name; bare, it means the first one's. */
-        int bare = pfm_find_event(walk.event.name);
+        int bare = pfm->find_event(walk.event.name);
         bool prefix = bare >= 0 && bare != walk.event.idx && !walk.event.equiv;
         char name[EVENT_NAME_SIZE];
         size_t length = (size_t)snprintf(name, sizeof name, "%s%s%s", prefix ? walk.pmu.name : "",
                                          prefix ? "::" : "", walk.event.name);
         pfm_event_attr_info_t mask;
-        for (int n = 0; get_attribute(&walk.event, n, &mask); n++) {
+        for (int n = 0; get_attribute(pfm, &walk.event, n, &mask); n++) {
             if (mask.type != PFM_ATTR_UMASK)
                 continue;
             snprintf(name + length, sizeof name - length, ":%s", mask.name);

@@ -1,4 +1,4 @@
-/* The names that libpfm4 knows. It is started at the first call here. Not thread-safe. */
+/* The names that libpfm4 knows. It is loaded at the first call here. Not thread-safe. */
 #ifndef RANKPROF_EVENTS_LIBPFM_H
 #define RANKPROF_EVENTS_LIBPFM_H
 
@@ -16,6 +16,7 @@ enum libpfm_verdict {
 
 struct libpfm_answer {
     enum libpfm_verdict verdict;
+    bool knows_cpu; /* it has a table for this machine's cores */
     uint32_t type;
     uint64_t config, config1, config2;
     bool user, kernel;
@@ -25,9 +26,6 @@ struct libpfm_answer {
  * error. For an unknown one, its tables' names are offered to `spelling`. */
 MUST_USE struct error *libpfm_look_up(const char *name, struct libpfm_answer *answer,
                                       struct spelling *spelling);
-
-/* Whether it has a table for this machine's cores. Call it after a look-up. */
-bool libpfm_knows_cpu(void);
 
 /* An event of this machine's cores, with one of its unit masks if it has any. */
 struct libpfm_name {

@@ -72,7 +72,7 @@ static struct error *note_failure(struct listing *listing, const char *name, con
 
 static bool trial_should_cause(const char *name)
 {
-    return !strstr(name, "prefetch") && !strstr(name, "node-") && !strstr(name, "FMA");
+    return !strstr(name, "prefetch") && !strstr(name, "node-");
 }
 
 /* Sets `*works`, or notes why not. Only a `common` event is known well enough for a trial. */
@@ -214,6 +214,9 @@ static struct error *print_failures(struct listing *listing)
         if (failure->count > MOST_NAMED)
             TRY(text_set(&failure->names, "%s and %zu more", failure->names,
                          failure->count - MOST_NAMED));
+        char *circular = strstr(failure->problem, SEE_LIST);
+        if (circular)
+            *circular = '\0';
         fputc('\n', listing->out);
         print_folded(listing->out, "Not here", failure->names);
         print_folded(listing->out, "  because", failure->problem);

@@ -81,6 +81,7 @@ bool machine_pmu_file(const struct machine *machine, const char *pmu, const char
 /* Why a hardware event cannot be counted: `otherwise`, unless none can. */
 const char *machine_explain(const struct machine *machine, const char *otherwise);
 
-#define NO_SUCH_EVENT "this CPU has no such event; 'prof-run --list-events' shows what it has"
+#define SEE_LIST "; 'prof-run --list-events' shows what it can count"
+#define NO_SUCH_EVENT "this CPU has no such event" SEE_LIST
 
 #endif

@@ -4,7 +4,9 @@ derived = declare_dependency(
   link_with: static_library('derived', 'derived.c', dependencies: [base]),
 )
 
-libpfm = cc.find_library('pfm')
+# Only its headers are needed here: the library is loaded when a name calls for it.
+libpfm = cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h')
+events_dependencies = [base, format, libm, cc.find_library('dl')]
 events_sources = files(
   'counter.c',
   'definition.c',
@@ -21,6 +23,6 @@ events_sources = files(
   'trial.c',
 )
 events = declare_dependency(
-  dependencies: [base, format, libpfm],
-  link_with: static_library('events', events_sources, dependencies: [base, format, libpfm]),
+  dependencies: events_dependencies,
+  link_with: static_library('events', events_sources, dependencies: events_dependencies),
 )

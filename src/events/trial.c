@@ -1,5 +1,6 @@
 #include "events/trial.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ static void work(void)
     for (int step = 0; step < STEPS; step++) {
         uint64_t at = random_below(&random, MEMORY_BYTES);
         if (bytes[at] + at % 2) {
-            one_double = one_double + 1;
+            one_double = fma(one_double, one_double, -1);
             two_doubles = two_doubles + 1;
         } else {
             bytes[at / 2] = 1;
