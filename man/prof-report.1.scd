@@ -53,8 +53,9 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	them, such as IPC and GFLOP/s, with their least, mean and most on a rank.
 	*--functions*, *--lines*, *--ranks*, *--threads* and *--nodes* have a column
 	for each of these too. *~* marks a count that was scaled up because events
-	took turns on the counters, and *\** one that lacks some ranks or threads. A
-	dash was not measured, or rests on too few samples.
+	took turns on the counters, *?* one from few samples, and *\** one that lacks
+	some ranks or threads. A dash was not measured, or is a ratio with too few
+	samples.
 
 *--memory*
 	Resident memory over the run, in up to 20 steps. *--time* zooms in.

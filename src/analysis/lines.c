@@ -87,8 +87,8 @@ static struct error *find_line(struct state *state, const struct code *code, uin
 
     struct sums_by_line_entry *line;
     TRY(sums_by_line_insert(&state->lines, key, &line));
+    vote(&line->value, function, seconds);
     *sums = &line->value;
-    vote(*sums, function, seconds);
     return NULL;
 }
 

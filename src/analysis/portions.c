@@ -29,8 +29,8 @@ static struct error *visit(struct portion *portion, const struct slice *slice,
     return NULL;
 }
 
-struct error *portion_add_cost(struct portion *portion, const struct measures *measures,
-                               const struct slice *slice, const struct cost *cost)
+struct error *portion_add_measured_cost(struct portion *portion, const struct measures *measures,
+                                        const struct slice *slice, const struct cost *cost)
 {
     const struct readings *source = &slice->threads.items[cost->thread].readings;
     TRY(visit(portion, slice, source));

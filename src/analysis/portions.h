@@ -21,8 +21,23 @@ struct portion {
 
 void portion_deinit(struct portion *portion);
 
-MUST_USE struct error *portion_add_cost(struct portion *portion, const struct measures *measures,
-                                        const struct slice *slice, const struct cost *cost);
+MUST_USE struct error *portion_add_measured_cost(struct portion *portion,
+                                                 const struct measures *measures,
+                                                 const struct slice *slice,
+                                                 const struct cost *cost);
+
+/* Inline, so that a run with no events pays next to nothing. */
+MUST_USE static inline struct error *portion_add_cost(struct portion *portion,
+                                                      const struct measures *measures,
+                                                      const struct slice *slice,
+                                                      const struct cost *cost)
+{
+    if (measures->list.count)
+        return portion_add_measured_cost(portion, measures, slice, cost);
+    portion->visits++;
+    return NULL;
+}
+
 MUST_USE struct error *portion_add_hit(struct portion *portion, const struct slice *slice,
                                        const struct hit *hit);
 

@@ -5,6 +5,12 @@
 #include "base/scope.h"
 
 #define SUMMARY_LINES 2
+#define ROUGH_ERROR 0.25 /* of the value */
+
+static bool is_rough(const struct figure *figure)
+{
+    return figure->error > ROUGH_ERROR * figure->value;
+}
 
 /* For three significant digits. */
 static int decimals_for(double value)
@@ -15,7 +21,10 @@ static int decimals_for(double value)
 void figure_format(const struct figure *figure, char text[AMOUNT_SIZE])
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    const char *before = figure->counted < 1 ? "~" : "", *after = figure->partial > 0 ? "*" : "";
+    const char *before = figure->counted < 1 ? "~" : "";
+    char after[sizeof "?*"];
+    snprintf(after, sizeof after, "%s%s", is_rough(figure) ? "?" : "",
+             figure->partial > 0 ? "*" : "");
     const char *unit = "%";
     double value = figure->value;
     int decimals;
@@ -46,6 +55,7 @@ void legend_add(struct legend *legend, const struct figure *figure)
         legend->unknown = true;
         return;
     }
+    legend->rough |= is_rough(figure);
     legend->partial |= figure->partial > 0;
     if (figure->counted < 1) {
         legend->least_counted =
@@ -75,6 +85,8 @@ struct error *legend_format(const struct legend *legend, bool sampled, char **te
         TRY(text_set(text, "~ scaled up from %d-%d%% of the time", least, most));
     else if (legend->scaled)
         TRY(text_set(text, "~ scaled up from %d%% of the time", least));
+    if (legend->rough)
+        TRY(add_item(text, "; ", "? rough, from few samples"));
     if (legend->partial)
         TRY(add_item(text, "; ", "* lacks some ranks or threads"));
     if (legend->unknown)

@@ -5,13 +5,13 @@
 #include "analysis/table.h"
 #include "output/screen.h"
 
-/* "1.23G", "0.85" or "12.5%", after "~" if it is scaled and before "*" if it is partial; "-" if it
- * is not known. */
+/* "1.23G", "0.85" or "12.5%", after "~" if it is scaled, before "?" if it is rough and "*" if it is
+ * partial; "-" if it is not known. */
 void figure_format(const struct figure *figure, char text[AMOUNT_SIZE]);
 
 /* What some figures need to have explained. All zeroes is nothing. */
 struct legend {
-    bool scaled, partial, unknown;
+    bool scaled, rough, partial, unknown;
     double least_counted, most_counted;
 };
 

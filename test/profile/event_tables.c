@@ -98,6 +98,8 @@ TEST(figures_have_three_digits_and_their_marks)
         {{.value = 999, .counted = 1}, "999"},
         {{.value = 1234e6, .counted = 0.5}, "~1.23G"},
         {{.value = 999600, .counted = 1, .partial = 1}, "1.00M*"},
+        {{.value = 1640, .error = 820, .counted = 1}, "1.64k?"},
+        {{.value = 1640, .error = 400, .counted = 1}, "1.64k"},
         {{.value = NAN, .counted = 0.5}, "-"},
         {{.value = 0.8, .counted = 1, .style = FIGURE_RATIO}, "0.80"},
         {{.value = 0.001, .counted = 1, .style = FIGURE_RATIO}, "<0.01"},

@@ -19,7 +19,7 @@ def job(tmp_path_factory):
     program = bench.build("faults.c", "-pthread")
     command = [PROF_RUN, "-F", 2000, "-e", ",".join(EVENTS)]
     bench.run(*mpirun("openmpi", 1), *command, program, "alternate", ROUNDS, ":", "-n", 1,
-              *command, "-e", "context-switches", program, "alternate", 2 * ROUNDS)
+              *command, "-e", "major-faults", program, "alternate", 2 * ROUNDS)
     return bench
 
 
@@ -58,13 +58,13 @@ def test_sorting_by_an_event(job):
 
 def test_an_event_that_one_rank_lacks(job):
     report = job.report("--counters")
-    assert row(report, event="context-switches", partial=True, ranks=1)["problem"]
-    assert any("context-switches: measured on rank 1 only" in warning
+    assert row(report, event="major-faults", partial=True, ranks=1)["problem"]
+    assert any("major-faults: measured on rank 1 only" in warning
                for warning in report["quality"]["warnings"])
-    assert row(job.report("--ranks"), rank=0)["events"]["context-switches"] is None
+    assert row(job.report("--ranks"), rank=0)["events"]["major-faults"] is None
     done = job.text("--functions", "--per-rank", "--format", "csv")
     assert len({len(cells) for cells in csv.reader(io.StringIO(done.stdout))}) == 1
-    assert "context-switches: left out" in done.stderr
+    assert "major-faults: left out" in done.stderr
 
 
 def test_what_the_machine_cannot_count_is_not_zero(job):
