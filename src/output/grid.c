@@ -122,11 +122,12 @@ static struct error *print_legend(const struct layout *layout)
 {
     const struct table *table = layout->table;
     struct legend legend = {0};
-    bool any = false, spelled = false;
+    bool any = false, counts = false, spelled = false;
     vector_for_each (slot, &layout->slots) {
         if (slot->column->type != COLUMN_FIGURE)
             continue;
         any = true;
+        counts |= table_figure(table, 0, slot->column)->style == FIGURE_COUNT;
         spelled |= slot->column->spell_unknown;
         for (size_t row = 0; row < table->rows.count; row++)
             legend_add(&legend, table_figure(table, row, slot->column));
@@ -134,7 +135,12 @@ static struct error *print_legend(const struct layout *layout)
     legend.unknown &= !spelled;
     AUTO_FREE char *text = NULL;
     size_t lines = 0;
-    TRY(legend_format(&legend, column_find(table->columns, "share") != NULL, &text));
+    /* Only the tables of functions and lines have figures beside shares and seconds per rank. */
+    bool sampled = column_find(table->columns, "share");
+    TRY(legend_format(&legend, sampled, &text));
+    if (counts && sampled && table->ranks > 1)
+        TRY(text_set(&text, "%s%scounts are sums over %zu ranks", text, *text ? "; " : "",
+                     table->ranks));
     if (any && table->rate_basis)
         TRY(text_set(&text, "%s%sfigures per second use %s", text, *text ? "; " : "",
                      table->rate_basis));

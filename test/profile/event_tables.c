@@ -145,6 +145,7 @@ TEST(the_name_and_the_sort_column_stay_and_the_rest_is_named)
     AUTO_FREE char *piped = shown(&functions_view, 0, NULL);
     assert_has(piped, LONG_NAME);
     assert_has(piped, "~12.0k*");
+    assert_has(piped, "counts are sums over 3 ranks");
     assert_null(strstr(piped, "No room"));
 }
 
