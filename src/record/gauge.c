@@ -18,9 +18,11 @@ void gauges_deinit(struct gauges *gauges)
 
 static struct pace first_pace(const struct counter *counter, const struct sampling *sampling)
 {
-    /* Even at their peaks and with the recorder stopped, the counters stay below the top rate. */
-    double counters = sampling->counters;
-    uint64_t least = (uint64_t)(counter->peak_rate * counters / sampling->max_rate);
+    /* Even at their peaks and with the recorder stopped, the counters stay below the top rate.
+     * Software events need not share it: they raise no interrupt, and stop when the ring is full.
+     */
+    double counters = sampling->counters, sharing = counter->software ? 1 : counters;
+    uint64_t least = (uint64_t)(counter->peak_rate * sharing / sampling->max_rate);
     return pace_start(counter->software ? least : HARDWARE_HEAD_START * least, least,
                       sampling_counter_rate(sampling) / MAX(counters, 1));
 }
