@@ -86,7 +86,7 @@ static bool take_word(const char **text, spellings words)
 {
     for (const char *const *word = words; *word; word++) {
         size_t length = strlen(*word);
-        if (strncasecmp(*text, *word, length))
+        if (strncasecmp(*text, *word, length) != 0)
             continue;
         const char *rest = *text + length;
         if (!*rest || (*rest == '-' && rest[1])) {

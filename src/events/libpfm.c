@@ -7,33 +7,38 @@
 #include "base/text.h"
 
 #define MASK_SEPARATORS ":."
-
 #define LIBRARY "libpfm.so.4"
 
-#define FUNCTIONS(X)                                                                               \
-    X(initialize)                                                                                  \
-    X(strerror) X(find_event) X(get_pmu_info) X(get_event_info) X(get_event_next)                  \
-        X(get_event_attr_info) X(get_os_event_encoding)
+#define LOAD(name) (pfm->name = (__typeof__(pfm->name))dlsym(library, "pfm_" #name))
 
 struct pfm {
-#define DECLARE(name) __typeof__(pfm_##name) *name;
-    FUNCTIONS(DECLARE)
+    __typeof__(pfm_initialize) *initialize;
+    __typeof__(pfm_strerror) *strerror;
+    __typeof__(pfm_find_event) *find_event;
+    __typeof__(pfm_get_pmu_info) *get_pmu_info;
+    __typeof__(pfm_get_event_info) *get_event_info;
+    __typeof__(pfm_get_event_next) *get_event_next;
+    __typeof__(pfm_get_event_attr_info) *get_event_attr_info;
+    __typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
 };
 
 /* It is not linked, since relocating its tables would cost every rank milliseconds and megabytes,
  * and most runs need none of its names. Once loaded, it stays. */
-static struct error *start(struct pfm *pfm)
+static bool start(struct pfm *pfm)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW);
-    if (!library)
-        return error_new("%s; install libpfm4, or add its folder to LD_LIBRARY_PATH", dlerror());
-#define LOAD(name)                                                                                 \
-    if (!(pfm->name = (__typeof__(pfm->name))dlsym(library, "pfm_" #name)))                        \
-        return error_new(LIBRARY " lacks pfm_" #name);
-    FUNCTIONS(LOAD)
-    int status = pfm->initialize();
-    return status == PFM_SUCCESS ? NULL
-                                 : error_new("libpfm4 cannot start: %s", pfm->strerror(status));
+    return library && LOAD(initialize) && LOAD(strerror) && LOAD(find_event) &&
+           LOAD(get_pmu_info) && LOAD(get_event_info) && LOAD(get_event_next) &&
+           LOAD(get_event_attr_info) && LOAD(get_os_event_encoding) &&
+           pfm->initialize() == PFM_SUCCESS;
+}
+
+static struct error *cannot_start(void)
+{
+    const char *cause = dlerror();
+    return error_new(
+        "cannot look up event names: %s; install libpfm4, or add its folder to LD_LIBRARY_PATH",
+        cause ? cause : LIBRARY " does not start");
 }
 
 /* Walks the events of all tables, those for other CPUs too. All zeroes is the start. */
@@ -206,7 +211,8 @@ struct error *libpfm_look_up(const char *name, struct libpfm_answer *answer,
                              struct spelling *spelling)
 {
     struct pfm loaded, *pfm = &loaded;
-    TRY(start(pfm));
+    if (!start(pfm))
+        return cannot_start();
     *answer = (struct libpfm_answer){.knows_cpu = knows_cpu(pfm)};
     struct perf_event_attr attr = {.size = sizeof attr};
     pfm_perf_encode_arg_t encoded = {.attr = &attr, .size = sizeof encoded};
@@ -239,7 +245,8 @@ struct error *libpfm_for_each(struct error *(*visit)(const struct libpfm_name *,
                               void *context)
 {
     struct pfm loaded, *pfm = &loaded;
-    TRY(start(pfm));
+    if (!start(pfm))
+        return cannot_start();
     for (struct walk walk = {0}; walk_next(pfm, &walk, own_core_pmu);) {
         /* Two tables can have the name; bare, it means the first one's. */
         int bare = pfm->find_event(walk.event.name);

@@ -90,7 +90,7 @@ const struct native_event native_events[] = {
     {"L1D_CACHE", CPU_SVE, 0x04, 8e9, NULL},
     {"L1D_CACHE_REFILL", CPU_SVE, 0x03, 1e9, NULL},
     {"L1I_CACHE_REFILL", CPU_SVE, 0x01, 2e8, NULL},
-    {"L2D_CACHE", CPU_SVE, 0x16, 1e9, NULL},
+    {"L2D_CACHE", CPU_A64FX, 0x16, 1e9, NULL},
     {"L2D_CACHE_REFILL", CPU_SVE, 0x17, 4e8, NULL},
     {"L2D_SWAP_DM", CPU_A64FX, 0x325, 2e8, NULL},
     {"L2D_CACHE_MIBMCH_PRF", CPU_A64FX, 0x326, 2e8, NULL},

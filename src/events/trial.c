@@ -4,11 +4,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MEMORY_BYTES (2 * MIB)
-#define STEPS 20000
+#define MEMORY_BYTES (256 * KIB)
+#define STEPS 4000
 
 typedef double doubles __attribute__((vector_size(16)));
 typedef float floats __attribute__((vector_size(16)));
+
+/* Fresh pages arrive cached, and a last-level cache can be too big to overflow quickly. */
+static void evict(const void *address)
+{
+#ifdef __aarch64__
+    __asm__ volatile("dc civac, %0" : : "r"(address) : "memory");
+#else
+    __builtin_ia32_clflush(address);
+#endif
+}
 
 static void work(void)
 {
@@ -32,6 +42,7 @@ static void work(void)
             one_float = one_float + 1;
             four_floats = four_floats + 1;
         }
+        evict((const uint8_t *)memory + at);
     }
     munmap(memory, MEMORY_BYTES);
 }

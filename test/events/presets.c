@@ -135,11 +135,12 @@ static const char *expected_sum(const char *name, unsigned cpu)
     return "";
 }
 
+/* Of the last event. */
 static void assert_sum(const struct event_set *set, const char *wanted)
 {
     char sum[200] = "";
     FILE *out = fmemopen(sum, sizeof sum, "w");
-    const struct rank_event *event = event_at(set, 0);
+    const struct rank_event *event = event_at(set, set->events.count - 1);
     vector_for_each (term, &event->terms) {
         const struct counter *counter = &set->counters.items[term->counter];
         const struct encoding *encoding = &counter->encodings[0];
@@ -163,8 +164,11 @@ TEST(every_preset_has_its_codes_and_weights_on_every_cpu)
 {
     for (size_t i = 0; i < COUNT_OF(machines); i++) {
         put_cpu(machines[i].cpuinfo);
-        for (const struct preset *preset = presets; preset->name; preset++)
-            assert_sum(added(preset->name), expected_sum(preset->name, machines[i].cpu));
+        struct event_set *set = fresh_set();
+        for (const struct preset *preset = presets; preset->name; preset++) {
+            assert_ok(event_set_add(set, preset->name));
+            assert_sum(set, expected_sum(preset->name, machines[i].cpu));
+        }
     }
 }
 
