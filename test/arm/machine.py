@@ -20,7 +20,8 @@ class Machine:
     """One boot, which runs one script after another.
 
     Its clock counts instructions: each takes 2**shift ns and as many cycles, whatever the load on
-    the host. So a higher shift gives more timer samples for the same wait.
+    the host. So a higher shift gives more timer samples for the same wait. Several cores take
+    long turns on that one clock, so counts are exact with one core only.
     """
 
     def __init__(self, folder, kernel, initrd, cpu, shift, cores):
@@ -30,7 +31,7 @@ class Machine:
              "-icount", f"shift={shift}", "-smp", str(cores), "-m", "1024",
              "-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot",
              "-semihosting-config", "enable=on,userspace=on", "-kernel", kernel, "-initrd", initrd,
-             "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"],
+             "-append", f"console=ttyAMA0 quiet panic=-1 cryptomgr.notests now={int(time.time())}"],
             cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             bufsize=0)
         self.await_prompt()

@@ -13,7 +13,7 @@ LENGTH = TURN * (FIRST + SECOND)
 
 
 def record(arm, events, *arguments):
-    """As an ordinary user, who counts user mode only."""
+    """As an ordinary user, at the level that most clusters have."""
     return arm.profile("-e", events, arm.build("arm_loops.c"), *arguments, user="user", paranoid=2)
 
 
@@ -97,6 +97,14 @@ def test_what_cannot_be_counted_is_not_measured(arm, absent):
         assert event in warning
         assert found[event]["total"] is None and first["events"].get(event) is None
         assert any(event in line and "not measured" in line for line in screen)
+
+
+def test_all_groups_at_once(arm):
+    record(arm, "ipc,flops,cache,branch,vector,memory", "alternate", 1, FIRST, 1)
+    found = {name: counter["total"] for name, counter in totals(arm).items()}
+    assert {"gflops", "l1d-misses", "memory-bytes"} <= found.keys()
+    assert {name: total for name, total in found.items() if total is not None} == pytest.approx(
+        {"cycles": TURN * FIRST, "instructions": TURN * FIRST, "ipc": 1}, rel=0.01)
 
 
 def test_papi_libpfm4_and_raw_names_count_the_same(arm):

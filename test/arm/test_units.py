@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).resolve().parent.parent
-TOO_SLOW = {"format-properties"}  # half a minute here; format-released shows that the bytes agree
+# Each takes tens of seconds here, and its neighbours run the same code.
+TOO_SLOW = {"format-properties", "profile-event-tables"}
 
 
 def unit_tests():
