@@ -150,8 +150,10 @@ uint64_t module_bias(struct module *module, uint64_t offset, uint64_t size)
 
 bool module_needs_saving(const struct module *module)
 {
-    if (!module->id[0] || binary_path_is_system(module->path))
+    if (!module->id[0])
         return false;
+    if (binary_path_is_system(module->path))
+        return ARCH_REPORTED_ELSEWHERE;
     /* What a centre installs is large and stays put. The vdso changes with the machine. */
     return !strcmp(module->path, VDSO) || module->status.st_uid == geteuid() ||
            !access(module->path, W_OK);

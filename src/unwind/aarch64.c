@@ -2,10 +2,13 @@
 
 #include "base/cursor.h"
 #include "unwind/aarch64_code.h"
+#include "unwind/cfi.h"
 
 /* Where the kernel's signal frame holds x0, which x1 to x30, SP and PC follow: past the siginfo,
  * the head of the ucontext and the fault's address. */
 #define SIGNAL_REGISTERS (128 + 176 + 8)
+
+#define MAX_VECTOR_BYTES 256
 
 /* Where CFI describes a frame, it errs only near a return. */
 #define SHORT_PATH 256
@@ -36,9 +39,17 @@ struct arch_cpu arch_cpu_here(void)
     const uint64_t user = ~(UINT64_C(1) << 55);
     uint64_t address;
     __asm__("mov x30, %1\n\thint #7\n\tmov %0, x30" : "=r"(address) : "r"(user) : "x30");
-    int bytes = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
-    return (struct arch_cpu){user & ~address,
-                             bytes < 0 ? 0 : (uint32_t)(bytes & PR_SVE_VL_LEN_MASK) / 8};
+    struct arch_cpu cpu = {.signature = user & ~address};
+    const int setting = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    if (setting < 0)
+        return cpu;
+    cpu.vector_length = (uint32_t)(setting & PR_SVE_VL_LEN_MASK) / 8;
+    /* Asking for the next exec changes nothing now, and the second call withdraws the request. */
+    const int longest = prctl(PR_SVE_SET_VL, MAX_VECTOR_BYTES | PR_SVE_SET_VL_ONEXEC, 0, 0, 0);
+    prctl(PR_SVE_SET_VL, setting, 0, 0, 0);
+    cpu.longest_vector =
+        (uint32_t)(longest < 0 ? MAX_VECTOR_BYTES : longest & PR_SVE_VL_LEN_MASK) / 8;
+    return cpu;
 }
 
 enum arch_call arch_call_before(const uint8_t bytes[ARCH_CALL_BYTES], int64_t lowest,
@@ -75,12 +86,15 @@ static struct rule signal_rule(void)
     return rule;
 }
 
-/* DW_CFA_AARCH64_negate_ra_state has the number of SPARC's DW_CFA_GNU_window_save. A libdw that
- * takes it for that has registers saved in the caller's frame, SP among them. */
-static bool is_misread(const struct rule *rule)
+/* No function saves registers in its caller's frame. The CFI of glibc's lazy binding says so, as it
+ * leaves out what the PLT pushed. So does a libdw that takes DW_CFA_AARCH64_negate_ra_state for
+ * SPARC's DW_CFA_GNU_window_save, which has the same number. */
+static bool is_impossible(const struct rule *rule)
 {
-    const struct rule_formula *sp = rule_formula_for(rule, ARCH_SP);
-    return sp && sp->load && sp->base == RULE_CFA && sp->offset == 8 * (ARCH_SP - 16);
+    for (const struct rule_formula *at = rule->saved; at < rule->saved + rule->count; at++)
+        if (at->load && at->base == RULE_CFA && at->offset >= 0 && at->scaled >= 0)
+            return true;
+    return false;
 }
 
 /* Before version 15, clang describes only a function's body: its CFI is late in the prologue, and
@@ -97,9 +111,14 @@ bool arch_mend_rule(struct code *code, uint64_t address, const struct rule *rule
                     struct rule *mended)
 {
     const bool interrupted = address % 4 == 0;
-    const bool usable = rule->kind == RULE_CALL && !is_misread(rule);
+    const bool usable = rule->kind == RULE_CALL && !is_impossible(rule);
     if (rule->kind == RULE_ROOT || (usable && !interrupted && !rule_is_empty(rule)))
         return false;
+    /* A program's first page fault comes one instruction before CFI says that this is the root. */
+    uint64_t end;
+    if (address == code->entry &&
+        (*mended = cfi_rule(code->eh_frame, address + 4, &end)).kind == RULE_ROOT)
+        return true;
     struct a64_reader reader = {.code = code};
     const uint64_t next = a64_resumes_at(address);
     if (ends_signal(&reader, next)) {

@@ -4,6 +4,8 @@
 
 #include "unwind/code.h"
 
+#define A64_NOP 0xd503201f
+
 /* Set `code`, and the rest to zero. */
 struct a64_reader {
     struct code *code;

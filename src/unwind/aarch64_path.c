@@ -181,6 +181,15 @@ static bool takes_branch(bool turns[1024], uint64_t address, int64_t distance)
     return *turn == (distance > 0);
 }
 
+static bool ends_function(struct a64_reader *reader, uint64_t address)
+{
+    const uint64_t next = function_starts_next(&reader->code->starts, address);
+    do
+        address += 4;
+    while (address < next && a64_read(reader, address) == A64_NOP);
+    return address == next;
+}
+
 static bool follow(struct a64_reader *reader, uint64_t address, struct path *path, bool *turns,
                    int *steps)
 {
@@ -206,7 +215,9 @@ static bool follow(struct a64_reader *reader, uint64_t address, struct path *pat
             break;
         case A64_CALL:
         case A64_CALL_BY_REGISTER:
-            /* This also spoils a path that runs on past a call which never returns. */
+            if (ends_function(reader, address))
+                return false;
+            /* This spoils most other paths past a call that never returns. */
             path->value[ARCH_LR] = UNKNOWN;
             path->constant_holder = ARCH_SP;
             break;

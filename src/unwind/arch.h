@@ -19,8 +19,9 @@ unsigned arch_sampled_register(unsigned n);
 
 /* What a sample does not tell about the processor. All zeroes is one without these features. */
 struct arch_cpu {
-    uint64_t signature;     /* the bits of a return address that are no part of the address */
-    uint32_t vector_length; /* in words of 64 bits */
+    uint64_t signature;      /* the bits of a return address that are no part of the address */
+    uint32_t vector_length;  /* in words of 64 bits */
+    uint32_t longest_vector; /* that a program can ask for */
 };
 
 /* As the calling thread sees it, and so as a program that it starts does at first. */

@@ -1,5 +1,11 @@
 unwind_by_machine = {
-  'aarch64': ['aarch64.c', 'aarch64_code.c', 'aarch64_path.c', 'aarch64_search.c'],
+  'aarch64': [
+    'aarch64.c',
+    'aarch64_calls.c',
+    'aarch64_code.c',
+    'aarch64_path.c',
+    'aarch64_search.c',
+  ],
   'x86_64': ['x86_64.c', 'x86_64_search.c'],
 }
 

@@ -6,8 +6,6 @@
  */
 #include "unwind/walker.h"
 
-#define LONGEST_VECTOR 32 /* words */
-
 void scaled_frames_note(struct walker *walker, const struct rule *rule, struct registers *registers)
 {
     struct registers caller = *registers;
@@ -41,7 +39,7 @@ void scaled_frames_settle(struct walk *walk, const struct registers *registers,
     bool sure = makes_sense(walk, doubted);
     if (sure) {
         struct walk_source rival = *source;
-        for (uint32_t length = 2; sure && length <= LONGEST_VECTOR; length *= 2) {
+        for (uint32_t length = 2; sure && length <= source->cpu.longest_vector; length *= 2) {
             if (length == source->cpu.vector_length)
                 continue;
             rival.cpu.vector_length = length;

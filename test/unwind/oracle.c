@@ -26,21 +26,39 @@ static struct interruption {
 static volatile sig_atomic_t taken;
 static volatile double sink;
 
-static void on_timer(int number, siginfo_t *info, void *context)
+#if defined(__aarch64__)
+#define PERIOD_NS 197000 /* an emulator runs it */
+
+static uint64_t register_in(const mcontext_t *context, unsigned number)
+{
+    return number == ARCH_PC   ? context->pc
+           : number == ARCH_SP ? context->sp
+                               : context->regs[number];
+}
+#else
+#define PERIOD_NS 997000
+
+static uint64_t register_in(const mcontext_t *context, unsigned number)
 {
     static const int by_dwarf_number[ARCH_REGISTERS] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    return (uint64_t)context->gregs[by_dwarf_number[number]];
+}
+#endif
+
+static void on_timer(int number, siginfo_t *info, void *context)
+{
     (void)number, (void)info;
     if (taken == SAMPLES)
         return;
     struct interruption *it = &interruptions[taken];
-    const greg_t *values = ((ucontext_t *)context)->uc_mcontext.gregs;
     for (unsigned i = 0; i < ARCH_REGISTERS; i++)
-        registers_set(&it->registers, i, (uint64_t)values[by_dwarf_number[i]]);
+        registers_set(&it->registers, i, register_in(&((ucontext_t *)context)->uc_mcontext, i));
 
     /* The kernel stops at the stack's end, and knows nothing of the sanitizer's red zones. */
-    struct iovec to = {it->stack, sizeof it->stack}, from = {(void *)values[REG_RSP], to.iov_len};
+    struct iovec to = {it->stack, sizeof it->stack},
+                 from = {(void *)it->registers.value[ARCH_SP], to.iov_len};
     long copied = syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0);
     it->stack_size = copied < 0 ? 0 : (size_t)copied;
 
@@ -92,7 +110,7 @@ static void take_samples(void)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = work_in_handler}, NULL);
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO}, NULL);
     assert_int_equal(timer_create(CLOCK_MONOTONIC, NULL, &timer), 0);
-    timer_settime(timer, 0, &(struct itimerspec){{0, 997000}, {0, 997000}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
     while (taken < SAMPLES) {
         sort_on_realigned_stack(10 + (size_t)taken % 8);
         raise(SIGUSR1);
@@ -110,9 +128,9 @@ TEST(agrees_with_libunwind)
     static struct walk walk;
     size_t complete = 0;
     for (const struct interruption *it = interruptions; it < interruptions + SAMPLES; it++) {
-        walk_stack(
-            &walk, &it->registers,
-            &(struct walk_source){&space, locate, read_nothing, it->stack, it->stack_size, false, arch_cpu_here()});
+        walk_stack(&walk, &it->registers,
+                   &(struct walk_source){&space, locate, read_nothing, it->stack, it->stack_size,
+                                         false, arch_cpu_here()});
         assert_in_range(walk.count, 1, it->count);
         for (size_t i = 0; i < walk.count; i++)
             assert_int_equal(walk.frames[i].word, it->expected[i]);

@@ -1,9 +1,10 @@
-/* Rules on made-up stacks, and the reading of instructions. */
+/* Rules on made-up stacks. */
 #include "unwind/walk.h"
 
 #include "../base/check.h"
 
 #define BASE 0x7000
+#define KEPT ((unsigned)__builtin_ctzll(ARCH_CALLEE_SAVED))
 
 static const uint64_t stack[] = {0xa0, 0xa1, BASE + 40, 0xa3, 0xa4, 0xa5};
 static unsigned reads;
@@ -32,7 +33,7 @@ TEST(saved_registers_are_read_only_when_needed)
     struct registers registers = {0};
     registers_set(&registers, ARCH_FP, BASE);
     registers_set(&registers, 0, 1);
-    registers_set(&registers, 3, 33);
+    registers_set(&registers, KEPT, 33);
     struct rule rule = rule_by_frame_pointer;
     reads = 0;
     assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_DONE);
@@ -40,7 +41,7 @@ TEST(saved_registers_are_read_only_when_needed)
     assert_int_equal(get(&registers, ARCH_SP), BASE + 16);
     assert_int_equal(get(&registers, ARCH_FP), 0xa0);
     assert_int_equal(get(&registers, ARCH_PC), 0xa1);
-    assert_int_equal(get(&registers, 3), 33);
+    assert_int_equal(get(&registers, KEPT), 33);
     uint64_t value;
     assert_int_equal(registers_get(&registers, 0, &memory, &value), RULE_NO_REGISTER);
 }
@@ -48,7 +49,7 @@ TEST(saved_registers_are_read_only_when_needed)
 TEST(a_popped_register_keeps_its_value)
 {
     struct rule rule = rule_by_frame_pointer;
-    rule.cfa = rule_at_entry.cfa;
+    rule.cfa = (struct rule_formula){.base = ARCH_SP, .offset = 8};
     struct registers registers = {0};
     registers_set(&registers, ARCH_SP, BASE + 8);
     registers_set(&registers, ARCH_FP, 77);
@@ -59,7 +60,7 @@ TEST(a_popped_register_keeps_its_value)
 
 TEST(a_realigned_frame_loads_its_address)
 {
-    struct rule rule = rule_at_entry;
+    struct rule rule = rule_by_frame_pointer;
     rule.cfa = (struct rule_formula){.base = ARCH_FP, .offset = -8, .load = true};
     struct registers registers = {0};
     assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_NO_REGISTER);
@@ -68,41 +69,6 @@ TEST(a_realigned_frame_loads_its_address)
     registers_set(&registers, ARCH_FP, BASE + 24);
     assert_int_equal(rule_apply(&rule, &registers, &memory), RULE_DONE);
     assert_int_equal(get(&registers, ARCH_PC), 0xa4);
-}
-
-TEST(calls_are_recognised)
-{
-    static const struct {
-        uint8_t bytes[ARCH_CALL_BYTES];
-        enum arch_call call;
-    } cases[] = {
-        {{0x90, 0x90, 0xe8, 0xf0, 0xff, 0xff, 0xff}, ARCH_DIRECT_CALL},   /* call .-16 */
-        {{0x90, 0x90, 0xe8, 0x00, 0x00, 0x00, 0x40}, ARCH_NO_CALL},       /* out of the module */
-        {{0x90, 0x90, 0x90, 0x90, 0x90, 0xff, 0xd0}, ARCH_INDIRECT_CALL}, /* *%rax */
-        {{0x90, 0x90, 0x90, 0x90, 0xff, 0x50, 0x08}, ARCH_INDIRECT_CALL}, /* *8(%rax) */
-        {{0x90, 0x90, 0x90, 0xff, 0x54, 0x24, 0x08}, ARCH_INDIRECT_CALL}, /* *8(%rsp) */
-        {{0x90, 0xff, 0x15, 0x10, 0x00, 0x00, 0x00}, ARCH_INDIRECT_CALL}, /* *16(%rip) */
-        {{0xff, 0x14, 0xc5, 0x10, 0x00, 0x00, 0x00}, ARCH_INDIRECT_CALL}, /* *16(,%rax,8) */
-        {{0x90, 0x90, 0x90, 0x90, 0x90, 0xff, 0xe0}, ARCH_NO_CALL},       /* jmp *%rax */
-        {{0x90, 0x90, 0x90, 0x90, 0xff, 0xd0, 0x90}, ARCH_NO_CALL},       /* a byte earlier */
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        int64_t target = 0;
-        assert_int_equal(arch_call_before(cases[i].bytes, -4096, 4096, &target), cases[i].call);
-        if (cases[i].call == ARCH_DIRECT_CALL)
-            assert_int_equal(target, -16);
-    }
-}
-
-TEST(prologues_give_their_locals)
-{
-    /* push %rbp; mov %rsp,%rbp; sub $N,%rsp */
-    static const uint8_t small[16] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x20};
-    static const uint8_t large[16] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x81, 0xec, 0x00, 0x02};
-    static const uint8_t none[16] = {0x55, 0x48, 0x89, 0xe5};
-    assert_int_equal(x86_prologue_locals(small, sizeof small), 0x20);
-    assert_int_equal(x86_prologue_locals(large, sizeof large), 0x200);
-    assert_int_equal(x86_prologue_locals(none, sizeof none), 0);
 }
 
 static bool locate_in_generated_code(void *code, uint64_t address, struct site *site)
@@ -117,7 +83,8 @@ TEST(unknown_code_gives_no_guess)
     struct code generated = {0};
     const struct walk_source source = {&generated,   locate_in_generated_code,
                                        read_stack,   (const uint8_t *)stack,
-                                       sizeof stack, false, {0}};
+                                       sizeof stack, false,
+                                       {0}};
     struct registers registers = {0};
     registers_set(&registers, ARCH_SP, BASE);
     registers_set(&registers, ARCH_PC, 0x10);
@@ -137,8 +104,6 @@ int main(void)
         cmocka_unit_test(saved_registers_are_read_only_when_needed),
         cmocka_unit_test(a_popped_register_keeps_its_value),
         cmocka_unit_test(a_realigned_frame_loads_its_address),
-        cmocka_unit_test(calls_are_recognised),
-        cmocka_unit_test(prologues_give_their_locals),
         cmocka_unit_test(unknown_code_gives_no_guess),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
