@@ -57,7 +57,7 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"output", required_argument, NULL, 'o'},
         {"rate", required_argument, NULL, 'F'},
         {"event", required_argument, NULL, 'e'},
-        {"list-events", no_argument, NULL, LIST_EVENTS},
+        {"list-events", optional_argument, NULL, LIST_EVENTS},
         {"label", required_argument, NULL, LABEL},
         {"check", no_argument, NULL, CHECK},
         {"help", no_argument, NULL, HELP},
@@ -81,6 +81,8 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
                              argv[at]);
         else
             *action = (enum action)option;
+        if (option == LIST_EVENTS && optarg) /* --list-events=WORD is --list-events WORD */
+            argv[--optind] = optarg;
     }
     job->command = argv + optind;
     if (!*job->output)
@@ -142,7 +144,8 @@ int main(int argc, char **argv)
     enum action action = RUN;
     AUTO_ERROR struct error *error = parse_options(argc, argv, &job, &action);
     if (error) {
-        notice_fatal(&job.identity, "%s; see 'prof-run --help'", error->message);
+        bool asks = error->message[strlen(error->message) - 1] == '?';
+        notice_fatal(&job.identity, "%s%s", error->message, asks ? "" : "; see 'prof-run --help'");
         return STATUS_FAILED;
     }
     if (action == CHECK)

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/scope.h"
+#include "events/trial.h"
 #include "record/clock.h"
 #include "record/host.h"
 #include "record/live_memory.h"
@@ -66,17 +67,25 @@ static bool check_rings(const struct job *job, const struct sampling *sampling, 
     return true;
 }
 
-/* Those asked for with -e, or else the one that every PMU has. */
-static struct error *check_events(struct event_set *set, FILE *out)
+static struct error *check_event(const char *name, FILE *out)
 {
-    if (!set->events.count)
-        TRY(event_set_add(set, "cycles"));
+    AUTO(event_set) struct event_set set = {0};
     struct perf_event_attr attr = trial_event();
-    TRY(event_set_probe(set, &attr));
-    vector_for_each (event, &set->events)
-        say(out, *event->problem ? LIMITED : OK, "events", "%s: %s", event->name,
-            *event->problem ? event->problem : "opens; --list-events shows what else does");
+    TRY(event_set_add(&set, name));
+    TRY(event_set_probe(&set, &attr));
+    const char *problem = set.events.items[0].problem;
+    if (!*problem && !set.counters.items[0].software && !trial_counts(&set))
+        problem = "opens, but stayed 0 in a short trial, so this CPU may not implement it";
+    say(out, *problem ? LIMITED : OK, "events", "%s: %s", name, *problem ? problem : "counts");
     return NULL;
+}
+
+/* Those asked for with -e, or else the one that every PMU has. */
+static struct error *check_events(const struct event_set *asked, FILE *out)
+{
+    vector_for_each (event, &asked->events)
+        TRY(check_event(event->name, out));
+    return asked->events.count ? NULL : check_event("cycles", out);
 }
 
 static bool check_sampling(const struct job *job, FILE *out)

@@ -135,7 +135,8 @@ struct error *counting_add_sample(struct recording *recording, struct thread *th
 
 struct error *counting_read(struct recording *recording, struct thread *thread, bool last)
 {
-    struct rank_counts *counts = &thread_record(recording, thread)->counts;
+    struct rank_thread *record = thread_record(recording, thread);
+    struct rank_counts *counts = &record->counts;
     if (!recording->events)
         return NULL;
     gauges_read(&thread->gauges);
@@ -143,6 +144,10 @@ struct error *counting_read(struct recording *recording, struct thread *thread, 
     TRY(rank_counts_resize(&thread->earlier_counts, counts->count));
     for (uint32_t i = 0; i < counts->count; i++) {
         struct rank_count own = gauges_total(&thread->gauges, i, thread->account.cpu_ns);
+        /* It may have been on cores that cannot count this, and that time must not be scaled. */
+        if (recording->events->counters.items[i].partial && own.running_ns < own.enabled_ns &&
+            record->cpus && strcmp(record->cpus, recording->rank.info.cpus) != 0)
+            own.value = own.running_ns = 0;
         struct rank_count earlier = thread->earlier_counts.items[i];
         counts->items[i] =
             (struct rank_count){earlier.value + own.value, earlier.enabled_ns + own.enabled_ns,

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "base/scope.h"
+#include "record/clock.h"
 
 /* The clock runs near its peak from the start, and page faults do not. */
 #define HARDWARE_HEAD_START 4
@@ -24,7 +25,8 @@ static struct pace first_pace(const struct counter *counter, const struct sampli
     double counters = sampling->counters, sharing = counter->software ? 1 : counters;
     uint64_t least = (uint64_t)(counter->peak_rate * sharing / sampling->max_rate);
     return pace_start(counter->software ? least : HARDWARE_HEAD_START * least, least,
-                      sampling_counter_rate(sampling) / MAX(counters, 1));
+                      sampling_counter_rate(sampling) / MAX(counters, 1),
+                      scramble(clock_read(CLOCK_MONOTONIC)));
 }
 
 static struct error *gauges_plan(struct gauges *gauges, const struct event_set *set,
@@ -166,7 +168,7 @@ void gauges_drained(struct gauges *gauges)
     gauges->retired.count = 0;
     vector_for_each (gauge, &gauges->all) {
         uint64_t before = gauge->pace.period;
-        if (pace_slow_down(&gauge->pace, gauge->sampled_count))
+        if (pace_review(&gauge->pace, gauge->sampled_count))
             change_period(gauge, before);
     }
 }

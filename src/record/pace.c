@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 
 #define CREDIT_AFTER_CHANGE 32
+/* A change drops the period under way: half a sample in this many. */
+#define LEAST_STRETCH 64
 #define MAX_PERIOD 2147483647 /* a prime, and what every PMU can do */
 
 static bool is_prime(uint64_t number)
@@ -13,12 +15,13 @@ static bool is_prime(uint64_t number)
     return true;
 }
 
-static uint64_t period_from(double least)
+static void draw_period(struct pace *pace, double wanted)
 {
-    uint64_t period = (uint64_t)MIN(MAX(least, 1), MAX_PERIOD);
-    while (!is_prime(period))
-        period++;
-    return period;
+    pace->wanted_period = (uint64_t)MIN(MAX(wanted, 1), MAX_PERIOD);
+    uint64_t more = random_below(&pace->random, pace->wanted_period / 4 + 1);
+    for (pace->period = MIN(pace->wanted_period + more, MAX_PERIOD); !is_prime(pace->period);)
+        pace->period++;
+    pace->drawn_at = pace->samples;
 }
 
 static double allowed(const struct pace *pace, uint64_t ns)
@@ -26,9 +29,12 @@ static double allowed(const struct pace *pace, uint64_t ns)
     return pace->rate * (double)ns / (double)SECOND;
 }
 
-struct pace pace_start(uint64_t period, uint64_t least_period, double rate)
+struct pace pace_start(uint64_t period, uint64_t least_period, double rate, uint64_t seed)
 {
-    return (struct pace){period_from((double)period), least_period, rate, .credit = PACE_BURST};
+    struct pace pace = {
+        .least_period = least_period, .random = seed, .rate = rate, .credit = PACE_BURST};
+    draw_period(&pace, (double)period);
+    return pace;
 }
 
 void pace_add_sample(struct pace *pace, uint64_t count, uint64_t ns)
@@ -44,18 +50,21 @@ void pace_add_sample(struct pace *pace, uint64_t count, uint64_t ns)
     pace->sampled_ns = ns;
 }
 
-bool pace_slow_down(struct pace *pace, uint64_t count)
+bool pace_review(struct pace *pace, uint64_t count)
 {
-    if (pace->credit >= 0)
-        return false;
+    if (pace->credit >= 0) {
+        if (pace->samples < pace->drawn_at + LEAST_STRETCH)
+            return false;
+        draw_period(pace, (double)pace->wanted_period);
+        return true;
+    }
     double events = (double)subtract_or_zero(count, pace->window_count);
     double samples = allowed(pace, MAX(subtract_or_zero(pace->sampled_ns, pace->window_ns), 1));
-    uint64_t before = pace->period;
-    pace->period = period_from(MAX(1.05 * events / samples, 1.25 * (double)before));
+    draw_period(pace, MAX(events / samples, 1.25 * (double)pace->wanted_period + 1));
     pace->credit = CREDIT_AFTER_CHANGE;
     pace->window_count = count;
     pace->window_ns = pace->sampled_ns;
-    return pace->period != before;
+    return true;
 }
 
 bool pace_speed_up(struct pace *pace, uint64_t count, uint64_t ns)
@@ -65,8 +74,8 @@ bool pace_speed_up(struct pace *pace, uint64_t count, uint64_t ns)
     if (samples <= (double)pace->samples)
         return false;
     double wanted = MAX((double)count / samples, (double)pace->least_period);
-    if (wanted > (double)pace->period / 2)
+    if (wanted > (double)pace->wanted_period / 2)
         return false;
-    pace->period = period_from(wanted);
+    draw_period(pace, wanted);
     return true;
 }

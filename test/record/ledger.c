@@ -2,7 +2,8 @@
 #include "../base/check.h"
 #include "record/account.h"
 
-static const struct sampling user_only = {10, false}, both_modes = {10, true};
+static const struct sampling user_only = {.period_ns = 10},
+                             both_modes = {.period_ns = 10, .kernel = true};
 
 static void expect(struct rank_ledger actual, struct rank_ledger expected)
 {

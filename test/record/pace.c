@@ -16,7 +16,7 @@ struct simulation {
 
 static struct simulation simulation_start(uint64_t least)
 {
-    struct simulation run = {.pace = pace_start(least, least, RATE)};
+    struct simulation run = {.pace = pace_start(least, least, RATE, 1)};
     run.until_sample = run.pace.period;
     return run;
 }
@@ -41,7 +41,7 @@ static void simulate(struct simulation *run, int function, uint64_t ms, uint64_t
             run->weights[function] += run->until_sample = run->pace.period;
             pace_add_sample(&run->pace, run->count, run->ns);
             if (++run->in_ring % BATCH == 0)
-                restart_if(run, pace_slow_down(&run->pace, run->count));
+                restart_if(run, pace_review(&run->pace, run->count));
         }
         if (run->ns % (1500 * MILLISECOND) == 0)
             restart_if(run, pace_speed_up(&run->pace, run->count, run->ns));
@@ -54,15 +54,15 @@ TEST(any_steady_rate_gets_about_the_samples_allowed)
         struct simulation run = simulation_start(per_ms > 10000 ? 100000 : 200);
         simulate(&run, 0, 60000, per_ms);
         assert_in_range(run.pace.samples, 60 * RATE / 2, 60 * RATE + 2 * PACE_BURST);
-        assert_in_range(run.changes, 0, 4);
+        assert_in_range(run.changes, 0, run.pace.samples / 60);
     }
 }
 
 TEST(rare_event_gets_a_shorter_period_down_to_the_least)
 {
-    struct simulation run = {.pace = pace_start(400000, 1000, RATE), .until_sample = 400000};
+    struct simulation run = {.pace = pace_start(400000, 1000, RATE, 1), .until_sample = 400000};
     simulate(&run, 0, 10000, 10);
-    assert_int_equal(run.pace.period, 1009); /* the next prime */
+    assert_in_range(run.pace.period, 1000, 1260);
 }
 
 TEST(solver_after_a_quiet_set_up_is_slowed_at_once)
@@ -84,12 +84,29 @@ TEST(bursts_keep_their_share_and_the_rate_its_bound)
     assert_in_range(run.pace.samples, 0, 303 * RATE + 4 * PACE_BURST);
 }
 
+TEST(loop_of_any_length_is_sampled_fairly)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct simulation run = {.pace = pace_start(100000, 100000, RATE, seed)};
+        /* The worst case for the first period: every one of its samples falls in one place. */
+        const uint64_t quarter = (run.until_sample = run.pace.period) / 4;
+        const uint64_t rest = run.pace.period - quarter;
+        while (run.pace.samples < 4000) {
+            simulate(&run, 0, 1, quarter);
+            simulate(&run, 1, 1, rest);
+            simulate(&run, 1, 3, 0);
+        }
+        assert_in_range(100 * run.weights[0] / (run.weights[0] + run.weights[1]), 22, 27);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_steady_rate_gets_about_the_samples_allowed),
         cmocka_unit_test(rare_event_gets_a_shorter_period_down_to_the_least),
         cmocka_unit_test(solver_after_a_quiet_set_up_is_slowed_at_once),
+        cmocka_unit_test(loop_of_any_length_is_sampled_fairly),
         cmocka_unit_test(bursts_keep_their_share_and_the_rate_its_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
