@@ -80,9 +80,9 @@ static bool ends_signal(struct a64_reader *reader, uint64_t address)
 static struct rule signal_rule(void)
 {
     struct rule rule = {.kind = RULE_SIGNAL, .count = ARCH_REGISTERS, .cfa = {.base = ARCH_SP}};
-    for (uint8_t number = 0; number < ARCH_REGISTERS; number++)
+    for (int number = 0; number < ARCH_REGISTERS; number++)
         rule.saved[number] =
-            (struct rule_formula)RULE_SAVED_AT(number, SIGNAL_REGISTERS + 8 * number);
+            (struct rule_formula)RULE_SAVED_AT((uint8_t)number, SIGNAL_REGISTERS + 8 * number);
     return rule;
 }
 

@@ -11,7 +11,8 @@
  */
 #include "unwind/aarch64_calls.h"
 
-#define SEARCH_BYTES (16 * KIB)
+#define SEARCH_BYTES (4 * KIB)
+#define MAX_CLEARED 8192
 
 /* A function whose frame could be the one at SP. */
 struct suspect {
@@ -26,7 +27,7 @@ struct search {
     struct site leaf;
     uint64_t sp;
     struct suspect suspects[4];
-    size_t count;
+    size_t count, raised;
     bool hopeless; /* a suspect could be anywhere, or there are too many */
 };
 
@@ -41,6 +42,25 @@ static bool rule_by_sp(struct site site, struct rule *rule)
                           A64_LONG_PATH, rule))
         return false;
     return rule->cfa.base == ARCH_SP && !rule->cfa.scaled;
+}
+
+static void add_suspect(struct search *search, const struct suspect *suspect)
+{
+    search->raised++;
+    search->hopeless |= !suspect->placed;
+    /* Tail calls can lead to one function by several ways, or to several with the same frame. */
+    for (struct suspect *known = search->suspects; known < search->suspects + search->count;
+         known++) {
+        if (memcmp(&known->rule, &suspect->rule, sizeof suspect->rule) != 0) // NOLINT: no padding
+            continue;
+        if (known->call.address != suspect->call.address)
+            known->edge = EDGE_POSSIBLE;
+        return;
+    }
+    if (search->count < COUNT_OF(search->suspects))
+        search->suspects[search->count++] = *suspect;
+    else
+        search->hopeless = true;
 }
 
 /* Looks at a function, and those that it jumps to, as the one that saved `slot`. */
@@ -63,20 +83,42 @@ static void examine(struct search *search, struct place start, uint64_t slot, in
             fits = pc && pc->base == RULE_CFA &&
                    slot - search->sp == (uint64_t)suspect.rule.cfa.offset + (uint64_t)pc->offset;
         }
+        /* Many functions can reach the leaf by tail calls. Without a place, that is too little. */
+        const int jumps = suspect.placed ? MAX_TAIL_CALLS : 0;
         enum edge edge = !fits ? EDGE_MISMATCH
                          : it.flow == A64_CALL
-                             ? leads_to(&search->calls, it.target, search->leaf, MAX_TAIL_CALLS)
+                             ? leads_to(&search->calls, it.target, search->leaf, jumps)
                              : EDGE_POSSIBLE;
         if (edge == EDGE_PROVEN)
             suspect.call = calls++ ? start : call;
         suspect.edge = MAX(suspect.edge, edge);
     }
-    if (!fits || suspect.edge < (suspect.placed ? EDGE_POSSIBLE : EDGE_PROVEN))
+    if (fits && suspect.edge >= (suspect.placed ? EDGE_POSSIBLE : EDGE_PROVEN))
+        add_suspect(search, &suspect);
+}
+
+/* Reading functions takes longer than many sleeps last, so words that were cleared are remembered.
+ */
+static void examine_word(struct search *search, uint64_t slot, uint64_t word)
+{
+    struct place call, target;
+    if (!place_at(&search->calls, walker_address(search->calls.walker, word) - 1, &call) ||
+        !site_is_call(call.site))
         return;
-    if (suspect.placed && search->count < COUNT_OF(search->suspects))
-        search->suspects[search->count++] = suspect;
-    else
-        search->hopeless = true;
+    struct code_cleared *cleared = &search->leaf.code->cleared;
+    const struct code_clearance key = {search->leaf.address, call.site.code, call.site.address,
+                                       slot - search->sp};
+    if (code_cleared_find(cleared, key))
+        return;
+    const size_t before = search->raised;
+    search->calls.readings = 0;
+    if (target_before(&search->calls, word, &target))
+        examine(search, target, slot, MAX_TAIL_CALLS);
+    if (cleared->count == MAX_CLEARED)
+        code_cleared_deinit(cleared);
+    struct code_cleared_entry *entry;
+    if (search->raised == before)
+        error_free(code_cleared_insert(cleared, key, &entry));
 }
 
 /* Whether each call from frame `from` outwards can have led to the frame inside it. */
@@ -163,10 +205,8 @@ static bool pass_leaf(struct walker *walker, struct registers registers)
     uint64_t word;
     for (uint64_t slot = search.sp;
          slot < search.sp + SEARCH_BYTES && walker_peek(walker, slot, &word); slot += 8) {
-        struct place target;
-        search.calls.readings = 0;
-        if (word % 4 == 0 && word > 4 && target_before(&search.calls, word, &target))
-            examine(&search, target, slot, MAX_TAIL_CALLS);
+        if (word % 4 == 0 && word > 4)
+            examine_word(&search, slot, word);
         if (search.hopeless)
             return false;
     }

@@ -36,6 +36,14 @@ struct code_facts {
 DEFINE_MAP(code_sites, uint64_t, struct code_facts);
 DEFINE_MAP(code_rules, struct rule, bool);
 
+/* A return address that, so far above SP, is not that of a leaf's caller. */
+struct code_clearance {
+    uint64_t leaf;
+    const struct code *code;
+    uint64_t address, offset;
+};
+DEFINE_MAP(code_cleared, struct code_clearance, bool);
+
 /* All zeroes is code about which nothing is known. */
 struct code {
     Elf *elf;
@@ -50,6 +58,7 @@ struct code {
     struct code_rows rows; /* sorted */
     struct code_sites sites;
     struct code_rules rules;
+    struct code_cleared cleared;
 };
 
 /* `elf` must outlive the code. */

@@ -142,6 +142,6 @@ void walk_stack(struct walk *walk, const struct registers *registers,
     size_t doubted = walk_once(walk, registers, source, false);
     if (!walk->complete && walk->count > 2)
         doubted = walk_once(walk, registers, source, true);
-    if (ARCH_HAS_SCALED_FRAMES && doubted)
+    if (doubted)
         scaled_frames_settle(walk, registers, source, doubted);
 }
