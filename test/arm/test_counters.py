@@ -58,12 +58,16 @@ def test_stacks_reach_main(loops):
 
 def test_functions_that_take_turns_every_50_microseconds(arm):
     # With the calls a round is 100 000 cycles, and a round period would fall into step with it.
-    rounds, first, second = 4000, 37_497, 12_499
-    record(arm, "cycles", "alternate", rounds, first, second)
+    # So does a random one now and then, until it is drawn again; each process draws its own.
+    processes, rounds, first, second = 10, 500, 37_497, 12_499
+    command = f"./{arm.build('arm_loops.c').name} alternate {rounds} {first} {second}"
+    arm.profile("-e", "cycles", "sh", "-c", "; ".join([command] * processes),
+                user="user", paranoid=2)
     functions = arm.report("--functions")
-    ours = [row(functions, function=name)["events"]["cycles"] for name in ("first", "second")]
-    assert sum(ours) == pytest.approx(TURN * rounds * (first + second), rel=0.02)
-    samples = sum(found["events_samples"]["cycles"] for found in functions["rows"][:2])
+    both = [row(functions, function=name) for name in ("first", "second")]
+    ours = [found["events"]["cycles"] for found in both]
+    assert sum(ours) == pytest.approx(TURN * processes * rounds * (first + second), rel=0.02)
+    samples = sum(found["events_samples"]["cycles"] for found in both)
     assert samples > 100
     assert ours[0] / sum(ours) == pytest.approx(0.75, abs=tolerance(0.75, samples))
 
