@@ -34,7 +34,8 @@ standard output.
 *-o*, *--output* _DIR_
 	Where profiles go; the default is _prof.out_. Each launch gets a folder of
 	its own in it, and none is ever overwritten. Your own binaries are copied
-	there too, so that you can rebuild them before you read the report.
+	there too, so that you can rebuild them before you read the report. On Arm,
+	so are the system's libraries, for a login node of another architecture.
 
 *-F*, *--rate* _HZ_
 	Samples for each second that a thread runs; the default is 293. Raise it for
