@@ -81,7 +81,7 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
                              argv[at]);
         else
             *action = (enum action)option;
-        if (option == LIST_EVENTS && optarg) /* --list-events=WORD is --list-events WORD */
+        if (option == LIST_EVENTS && strchr(argv[at], '=')) /* the word is taken as if apart */
             argv[--optind] = optarg;
     }
     job->command = argv + optind;
