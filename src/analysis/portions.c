@@ -8,6 +8,7 @@
 #define MOST_RELATIVE_ERROR 0.15
 /* Or if its two sides differ by more than this in how much of them has no call path. */
 #define NOTABLE_UNSAMPLED 0.1
+#define MOSTLY_UNSAMPLED 0.5
 
 void portion_deinit(struct portion *portion)
 {
@@ -159,6 +160,9 @@ struct error *portion_add_figures(const struct portion *portion, uint32_t functi
             known = false;
         if (function == PATH_UNSAMPLED)
             known |= estimate.above != 0;
+        else if (!measure->metric && estimate.samples == 0 &&
+                 unsampled_shares(coverage, i).above > MOSTLY_UNSAMPLED)
+            known = false; /* its events may all be among those */
 
         figure.value = NAN;
         if (known && measure->metric) {

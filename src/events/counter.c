@@ -40,7 +40,10 @@ static uint32_t find_family(const struct machine *machine, struct encoding encod
     /* The event select, which on AMD goes on in bits 32 to 35. */
     if (machine->cpu & (CPU_INTEL | CPU_AMD))
         return 1 + (uint32_t)((encoding.config & 0xff) | (encoding.config >> 24 & 0xf00));
-    /* Arm has no unit masks, but a CPU's floating-point and vector events come as a set. */
+    /* Arm has no unit masks, but a CPU's floating-point and vector events come as a set, and
+     * those that count operations as another. */
+    if (encoding.config >> 3 == 0x80c0 >> 3)
+        return native_find_code(encoding.config, machine->cpu) ? 2 : 0;
     bool arithmetic = encoding.config >> 8 == 0x80 || encoding.config == 0x75;
     return arithmetic && native_find_code(encoding.config, machine->cpu);
 }

@@ -19,6 +19,22 @@ static int try_open(const struct machine *machine, const struct perf_event_attr 
     return fd < 0 ? -fd : 0;
 }
 
+/*
+ * Only Intel's retired branches, loads and stores. Its other events open at any precision, but
+ * before Ice Lake many then take no samples, and cycles lose their fixed counter. AMD's driver
+ * would hand a precise event to IBS, which needs privileges, and Arm's ignores the wish.
+ */
+static bool may_be_precise(const struct machine *machine, const struct counter *counter, size_t n)
+{
+    const struct encoding *encoding = &counter->encodings[n];
+    const uint32_t config = (uint32_t)encoding->config, event = config & 0xff;
+    if (counter->software || !(machine->cpu & CPU_INTEL) || encoding->type == PERF_TYPE_HW_CACHE)
+        return false;
+    if (encoding->type == PERF_TYPE_HARDWARE)
+        return config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS || config == PERF_COUNT_HW_BRANCH_MISSES;
+    return config <= 0xffff && (event == 0xc4 || event == 0xc5 || (event >= 0xd0 && event <= 0xd3));
+}
+
 /* Sets the encoding's precision. Returns 0 or errno. */
 static int try_encoding(const struct machine *machine, const struct perf_event_attr *sampling,
                         struct counter *counter, size_t n, bool *sampled)
@@ -27,9 +43,8 @@ static int try_encoding(const struct machine *machine, const struct perf_event_a
     attr.disabled = true;
     attr.freq = false;
     attr.sample_period = (uint64_t)(counter->peak_rate / 1000);
-    /* AMD's kernel driver would hand a precise event to IBS, which needs privileges. */
-    bool may_be_precise = !counter->software && machine->cpu & (CPU_INTEL | CPU_ARM);
-    for (int level = may_be_precise ? BEST_PRECISION : 0; level >= 0; level--) {
+    for (int level = may_be_precise(machine, counter, n) ? BEST_PRECISION : 0; level >= 0;
+         level--) {
         counter->encodings[n].precise = (unsigned)level;
         counter_fill(counter, n, &attr);
         if ((*sampled = !try_open(machine, &attr)))

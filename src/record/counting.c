@@ -1,10 +1,12 @@
 #include "record/counting.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 
 #include "base/scope.h"
 
 #define NEVER_RAN "other events held the hardware counters all the time; ask for fewer"
+#define NEVER_STARTED "its counter could not be started on any thread"
 #define NEVER_COUNTED                                                                              \
     "the counter stayed at 0, so either this CPU does not implement it or it never happened"
 
@@ -54,6 +56,7 @@ struct error *counting_begin(struct recording *recording, struct event_set *set,
     recording->events = set;
     vector_for_each (counter, &set->counters) {
         recording->sampling.counters += counter->wanted && counter->sampled;
+        recording->sampling.hardware |= counter->wanted && counter->sampled && !counter->software;
         TRY(descriptors_push(&recording->family_totals, open_family_total(counter, program)));
     }
     return describe_events(&recording->rank, set);
@@ -89,13 +92,22 @@ void counting_attach(struct recording *recording, struct thread *thread, bool at
 {
     if (!recording->events)
         return;
+    /* An event that has lost its ring would seem to have ended. */
+    if (thread->gauges.ring.control)
+        epoll_ctl(recording->epoll_fd, EPOLL_CTL_DEL, thread->gauges.ring_fd, NULL);
     AUTO_ERROR struct error *error =
         gauges_attach(&thread->gauges, recording->events, &recording->sampling, &thread->sampler,
                       thread->tid, at_exec);
+    if (thread->gauges.ring.control)
+        epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD, thread->gauges.ring_fd,
+                  &(struct epoll_event){.events = EPOLLIN, .data.ptr = thread});
     if (error && error->errnum != ESRCH)
-        notice_warn(recording->notices, TOPIC_THREAD_EVENTS,
-                    "some threads' events are not counted: %s%s", error->message,
-                    error->errnum == EMFILE ? "; ask for fewer, or raise 'ulimit -Hn'" : "");
+        notice_warn(recording->notices, TOPIC_THREAD_EVENTS, "some threads' events are %s: %s%s",
+                    error->errnum == EMFILE ? "not counted" : "not counted, or have no place",
+                    error->message,
+                    error->errnum == EMFILE  ? "; ask for fewer, or raise 'ulimit -Hn'"
+                    : error->errnum == EPERM ? "; raise 'ulimit -l'"
+                                             : "");
 }
 
 static struct error *add_hit(struct recording *recording, struct thread *thread,
@@ -143,7 +155,7 @@ struct error *counting_read(struct recording *recording, struct thread *thread, 
     TRY(rank_counts_resize(counts, recording->rank.counters.count));
     TRY(rank_counts_resize(&thread->earlier_counts, counts->count));
     for (uint32_t i = 0; i < counts->count; i++) {
-        struct rank_count own = gauges_total(&thread->gauges, i, thread->account.cpu_ns);
+        struct rank_count own = gauges_total(&thread->gauges, i);
         /* It may have been on cores that cannot count this, and that time must not be scaled. */
         if (recording->events->counters.items[i].partial && own.running_ns < own.enabled_ns &&
             record->cpus && strcmp(record->cpus, recording->rank.info.cpus) != 0)
@@ -178,6 +190,8 @@ static const char *problem_of(const struct rank_event *asked, const struct count
         return asked->problem;
     bool proved = false;
     vector_for_each (term, &asked->terms) {
+        if (!sums[term->counter].enabled_ns)
+            return NEVER_STARTED;
         if (sums[term->counter].enabled_ns && !sums[term->counter].running_ns)
             return NEVER_RAN;
         proved |= has_proved_itself(counters, sums, term->counter);

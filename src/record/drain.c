@@ -24,6 +24,8 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
                                     ring_plan_max_copy(&thread->sampler.plan), &recording->walk));
             TRY(recording_mend_maps(recording, thread, &again));
         }
+        if (sample->exact && !recording->walk.complete)
+            walk_cut(&recording->walk, MIN(recording->walk.count, 1));
         /* Exec reports the new program's mappings before it sets its registers. */
         if (recording->walk.count || !sample->in_kernel)
             TRY(call_tree_add(&recording->tree, &recording->walk, &node));
@@ -106,16 +108,21 @@ static struct error *on_record(struct recording *recording, struct thread *threa
     return NULL;
 }
 
-/* The thread with the oldest record, or NULL. */
-static struct thread *next_thread(const struct recording *recording, uint64_t *oldest)
+struct source {
+    struct thread *thread; /* NULL if all rings are empty */
+    struct ring *ring;
+    uint64_t time;
+};
+
+static struct source oldest_record(const struct recording *recording)
 {
-    struct thread *found = NULL;
+    struct source found = {0};
     vector_for_each (thread, &recording->threads) {
+        struct ring *rings[] = {&(*thread)->sampler.ring, &(*thread)->gauges.ring};
         uint64_t time;
-        if (ring_peek(&(*thread)->sampler.ring, &time) && (!found || time < *oldest)) {
-            found = *thread;
-            *oldest = time;
-        }
+        for (size_t i = 0; i < COUNT_OF(rings); i++)
+            if (ring_peek(rings[i], &time) && (!found.thread || time < found.time))
+                found = (struct source){*thread, rings[i], time};
     }
     return found;
 }
@@ -128,15 +135,16 @@ struct error *drain_rings(struct recording *recording)
         if (sampler->fd >= 0 &&
             ring_refresh(&sampler->ring) < sampler->plan.copy_size + FULL_MARGIN)
             on_loss(*thread);
+        ring_refresh(&(*thread)->gauges.ring);
     }
     /* In order of time, since one thread's sample can need another's mapping. */
-    uint64_t time = 0;
-    for (struct thread *thread; (thread = next_thread(recording, &time));) {
+    for (struct source next; (next = oldest_record(recording)).thread; ring_pop(next.ring)) {
         struct perf_record record;
-        perf_record_parse(ring_front(&thread->sampler.ring, recording->spare), &record);
-        TRY(on_record(recording, thread, &record,
-                      subtract_or_zero(time, recording->epoch.perf_ns)));
-        ring_pop(&thread->sampler.ring);
+        perf_record_parse(ring_front(next.ring, recording->spare), &record);
+        /* A counter's next sample shows how much it lost. */
+        if (record.kind != RECORD_LOST || next.ring == &next.thread->sampler.ring)
+            TRY(on_record(recording, next.thread, &record,
+                          subtract_or_zero(next.time, recording->epoch.perf_ns)));
     }
     vector_for_each (thread, &recording->threads)
         gauges_drained(&(*thread)->gauges);

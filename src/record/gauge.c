@@ -1,16 +1,20 @@
 #include "record/gauge.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "base/scope.h"
 #include "record/clock.h"
 
 /* The clock runs near its peak from the start, and page faults do not. */
 #define HARDWARE_HEAD_START 4
+#define RESERVED_DESCRIPTORS 1024
 #define LONGEST_TICK (10 * MILLISECOND)
 
 void gauges_deinit(struct gauges *gauges)
 {
+    ring_deinit(&gauges->ring);
     vector_for_each (gauge, &gauges->all)
         scope_close(&gauge->fd);
     gauge_vector_deinit(&gauges->all);
@@ -35,9 +39,9 @@ static struct error *gauges_plan(struct gauges *gauges, const struct event_set *
     for (uint32_t i = 0; i < set->counters.count; i++) {
         const struct counter *counter = &set->counters.items[i];
         for (uint32_t n = 0; counter->wanted && n < counter->encoding_count; n++)
-            TRY(gauge_vector_push(
-                &gauges->all,
-                (struct gauge){i, n, .fd = -1, .pace = first_pace(counter, sampling)}));
+            TRY(gauge_vector_push(&gauges->all,
+                                  (struct gauge){i, n, counter->sampled, .fd = -1,
+                                                 .pace = first_pace(counter, sampling)}));
     }
     return NULL;
 }
@@ -53,6 +57,14 @@ static bool gauge_read(struct gauge *gauge)
     return true;
 }
 
+/* Timers and the program's files need descriptors more. The lowest free one is always taken. */
+static bool leaves_room(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) ||
+           (rlim_t)fd < limit.rlim_cur - MIN(limit.rlim_cur / 2, RESERVED_DESCRIPTORS);
+}
+
 /* A sample's size is fixed when its event is opened. The new one waits disabled, so that the two
  * change places within microseconds and never need two hardware counters. */
 static struct error *gauge_open(struct gauges *gauges, struct gauge *gauge,
@@ -64,6 +76,10 @@ static struct error *gauge_open(struct gauges *gauges, struct gauge *gauge,
     uint64_t id;
     if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id))
         return error_from_errno("perf_event_open");
+    if (!replaces && !leaves_room(fd)) {
+        errno = EMFILE;
+        return error_from_errno("perf_event_open");
+    }
     if (replaces) {
         TRY(u64_vector_push(&gauges->retired, gauge->id));
         ioctl(gauge->fd, PERF_EVENT_IOC_DISABLE, 0);
@@ -78,6 +94,18 @@ static struct error *gauge_open(struct gauges *gauges, struct gauge *gauge,
     return NULL;
 }
 
+static struct error *gauge_connect(struct gauges *gauges, const struct gauge *gauge, bool software,
+                                   const struct sampler *sampler)
+{
+    if (!software && !gauges->ring.control) {
+        gauges->ring_fd = gauge->fd;
+        return ring_init(&gauges->ring, gauge->fd, sampler->plan.pages, true);
+    }
+    if (ioctl(gauge->fd, PERF_EVENT_IOC_SET_OUTPUT, software ? sampler->fd : gauges->ring_fd))
+        return error_from_errno("cannot collect a counter's samples");
+    return NULL;
+}
+
 struct error *gauges_attach(struct gauges *gauges, const struct event_set *set,
                             const struct sampling *sampling, const struct sampler *sampler,
                             pid_t tid, bool at_exec)
@@ -89,6 +117,7 @@ struct error *gauges_attach(struct gauges *gauges, const struct event_set *set,
     if (first || resized)
         gauges->copy_size = sampler->plan.copy_size;
 
+    ring_deinit(&gauges->ring);
     struct error *failure = NULL;
     vector_for_each (gauge, &gauges->all) {
         const struct counter *counter = &set->counters.items[gauge->counter];
@@ -102,8 +131,12 @@ struct error *gauges_attach(struct gauges *gauges, const struct event_set *set,
                 failure = TAKE(error);
             error_free(error); /* the old event counts on */
         }
-        if (counter->sampled && gauge->fd >= 0 && sampler->fd >= 0)
-            ioctl(gauge->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->fd);
+        if (counter->sampled && gauge->fd >= 0 && sampler->fd >= 0) {
+            AUTO_ERROR struct error *error =
+                gauge_connect(gauges, gauge, counter->software, sampler);
+            if (!failure)
+                failure = TAKE(error);
+        }
     }
     return failure;
 }
@@ -143,8 +176,7 @@ uint64_t gauge_add_sample(struct gauge *gauge, uint64_t count, uint64_t enabled_
 uint64_t gauge_unseen_tail(const struct gauge *gauge)
 {
     uint64_t events = subtract_or_zero(gauge->total.value, gauge->sampled_count);
-    return gauge->pace.samples ? lost_among(gauge, subtract_or_zero(events, gauge->pace.period))
-                               : 0;
+    return gauge->sampled ? lost_among(gauge, subtract_or_zero(events, gauge->pace.period)) : 0;
 }
 
 void gauge_throttle(struct gauge *gauge, bool begins, uint64_t time_ns)
@@ -183,7 +215,7 @@ void gauges_read(struct gauges *gauges)
     }
 }
 
-struct rank_count gauges_total(const struct gauges *gauges, uint32_t counter, uint64_t cpu_ns)
+struct rank_count gauges_total(const struct gauges *gauges, uint32_t counter)
 {
     /* Each kind of core's event is enabled all along, but runs on its own cores only. Scaling each
      * by itself would count the thread's time once for every kind. */
@@ -192,7 +224,7 @@ struct rank_count gauges_total(const struct gauges *gauges, uint32_t counter, ui
         if (gauge->counter != counter)
             continue;
         if (gauge->fd < 0)
-            return (struct rank_count){.enabled_ns = cpu_ns};
+            return (struct rank_count){0};
         sum.value += gauge->total.value;
         sum.running_ns += subtract_or_zero(gauge->total.running_ns, gauge->stopped_ns);
         sum.enabled_ns = MAX(sum.enabled_ns, gauge->total.enabled_ns);

@@ -1,6 +1,7 @@
 /*
  * The counters of one thread. One perf event both counts and samples, since a second would take a
- * second hardware counter. Its samples go to the sampler's ring.
+ * second hardware counter. Software events put their samples in the sampler's ring. Hardware events
+ * share one of their own, since before Linux 6.2 the two kinds cannot use the same.
  */
 #ifndef RANKPROF_RECORD_GAUGE_H
 #define RANKPROF_RECORD_GAUGE_H
@@ -12,6 +13,7 @@
 /* One counter on one kind of core. */
 struct gauge {
     uint32_t counter, encoding;
+    bool sampled;
     int fd; /* -1 if it could not be opened */
     uint64_t id;
     struct rank_count replaced; /* what its earlier events counted */
@@ -29,6 +31,8 @@ DEFINE_VECTOR(gauge_vector, struct gauge);
 struct gauges {
     struct gauge_vector all;
     size_t copy_size;
+    struct ring ring;          /* as large as the sampler's */
+    int ring_fd;               /* that of one of the gauges, while the ring is mapped */
     struct u64_vector retired; /* ids whose samples may still be in the ring */
 };
 
@@ -60,7 +64,7 @@ void gauges_read(struct gauges *gauges);
 /* After the last reading: the events since its last sample, if their samples were lost. */
 uint64_t gauge_unseen_tail(const struct gauge *gauge);
 
-/* One counter's total over all kinds of core; unknown if a part could not be opened. */
-struct rank_count gauges_total(const struct gauges *gauges, uint32_t counter, uint64_t cpu_ns);
+/* One counter's total over all kinds of core; all zeroes if a part could not be opened. */
+struct rank_count gauges_total(const struct gauges *gauges, uint32_t counter);
 
 #endif

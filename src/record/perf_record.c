@@ -5,6 +5,7 @@
 static void parse_sample(struct cursor *in, unsigned misc, struct sample *sample)
 {
     sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+    sample->exact = misc & PERF_RECORD_MISC_EXACT_IP;
     sample->registers.known = sample->registers.in_memory = 0;
     cursor_u64(in); /* time */
     sample->count = cursor_u64(in);

@@ -10,6 +10,7 @@
 struct sample {
     uint64_t id, count, enabled_ns; /* of the event that took it */
     bool in_kernel;
+    bool exact; /* its PC is the cause's, and can be some instructions older than its stack */
     struct registers registers; /* of user mode; none are known if the thread has no such state */
     struct cursor stack;
 };

@@ -12,6 +12,7 @@ struct sampling {
     bool kernel;        /* time in the kernel is sampled too */
     unsigned max_rate;  /* sampling_max_rate() at the start */
     unsigned counters;  /* that take samples besides the timer */
+    bool hardware;      /* some of those are, so each thread needs a second ring */
 };
 
 /* Finds out what we may do. The error names the true cause and the fix. */

@@ -50,6 +50,8 @@ static struct error *choose_sampling(struct session *session, pid_t program)
     double all_rates = rate + sampling_counter_rate(&recording->sampling);
     recording->budget =
         budget_estimate(job->identity.local_ranks, (uint64_t)((double)SECOND / all_rates));
+    if (recording->sampling.hardware)
+        recording->budget.pages /= 2;
     return NULL;
 }
 

@@ -211,6 +211,7 @@ bool thread_survives(struct recording *recording, struct thread *thread)
         !procfs_stat(thread->stat_fd, &stat) || stat.exiting)
         return false;
     sampler_deinit(&thread->sampler);
+    counting_attach(recording, thread, false);
     thread->ended = false;
     thread->end_ns = 0;
     thread->account.lossy = thread->account.refused = true;

@@ -49,19 +49,20 @@ TEST(precision_falls_back_level_by_level)
     put_cpu(SKYLAKE);
     refuse = refuse_precision;
     for (best_precision = 0; best_precision <= 3; best_precision++) {
-        const struct event_set *set = probed("cycles,page-faults");
+        const struct event_set *set = probed("r20d1,page-faults,cycles,r01c7");
         struct perf_event_attr attr = {0};
         counter_fill(counter_at(set, 0), 0, &attr);
         assert_int_equal(attr.precise_ip, MIN(best_precision, 2));
         assert_true(counter_at(set, 0)->wanted && counter_at(set, 0)->sampled);
-        assert_int_equal(counter_at(set, 1)->encodings[0].precise, 0);
+        for (size_t i = 1; i < 4; i++)
+            assert_int_equal(counter_at(set, i)->encodings[0].precise, 0);
     }
 }
 
 TEST(amd_is_never_asked_for_precision)
 {
     put_cpu(ZEN2);
-    assert_int_equal(counter_at(probed("cycles:pp"), 0)->encodings[0].precise, 0);
+    assert_int_equal(counter_at(probed("branches:pp"), 0)->encodings[0].precise, 0);
 }
 
 TEST(what_cannot_be_sampled_is_still_counted)

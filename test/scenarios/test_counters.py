@@ -95,6 +95,7 @@ def test_totals_outlast_a_stopped_recorder(bench, faults):
     functions = bench.report("--functions")
     assert row(functions, function="[not sampled]")["events"][FAULTS] > \
         own["faults"] / 2
+    assert row(functions, function="main")["events"][FAULTS] is None
 
 
 def test_killed_job_keeps_its_counts(bench, faults):
@@ -163,11 +164,23 @@ def test_idle_counters_are_not_measured_and_the_rest_are(
     assert touch["events"]["cache-misses"] is None
 
 
-@pytest.mark.parametrize("precise", [0, 1, 2])
-def test_any_precision_will_do(bench, faults, fake_pmu, precise):
-    bench.profile("-e", "cycles", faults, "storm", 10,
-                  env={**fake_pmu, "FAKE_PRECISE": str(precise)})
-    assert counted(bench, "cycles")["total"] == pytest.approx(2560, abs=200)
+def test_hardware_samples_arrive_on_an_older_kernel(bench, faults, fake_pmu):
+    done = bench.profile("-e", f"ipc,{FAULTS}", faults, "alternate", 200,
+                         env=fake_pmu)
+    assert not warnings(done.stderr)
+    touch = row(bench.report("--functions"), function="touch")
+    for event in ("cycles", "instructions", FAULTS):
+        assert touch["events"][event] > 200 * 12 / 4
+
+
+def test_counters_leave_descriptors_for_the_rest(bench, faults):
+    done = bench.profile("-e", f"{FAULTS},minor-faults,major-faults", faults,
+                         "team", 100, launcher=["prlimit", "--nofile=56"])
+    [warning] = warnings(done.stderr)
+    assert "ulimit -Hn" in warning and "events" in warning
+    assert_like_getrusage(counted(bench, FAULTS)["total"],
+                          measured(done.stdout))
+    assert row(bench.report("--functions"), function="touch")["self_s"] > 0
 
 
 @two_cpus
