@@ -10,8 +10,11 @@
 
 #define MAX_VECTOR_BYTES 256
 
-/* Where CFI describes a frame, it errs only near a return. */
+/* CFI that describes epilogues needs no more checking than this. */
 #define SHORT_PATH 256
+
+/* In a smaller function, a path that outlasts A64_LONG_PATH is an endless loop. */
+#define LARGE_FUNCTION (16 * KIB)
 
 const struct rule rule_at_entry = {
     .kind = RULE_CALL,
@@ -107,6 +110,22 @@ static bool contradicts(const struct rule *path, const struct rule *cfi)
             (path->cfa.offset != cfi->cfa.offset || path->cfa.scaled != cfi->cfa.scaled));
 }
 
+/* Such CFI keeps the body's rule up to the function's end. */
+static bool may_be_stale(struct code *code, uint64_t address)
+{
+    uint64_t end, unused;
+    return cfi_rule(code->eh_frame, address, &end).kind == RULE_NONE ||
+           end >= function_starts_next(&code->starts, address) ||
+           cfi_rule(code->eh_frame, end, &unused).kind == RULE_NONE;
+}
+
+static bool is_in_large_function(const struct code *code, uint64_t address)
+{
+    return function_starts_next(&code->starts, address) -
+               function_starts_find(&code->starts, address) >
+           LARGE_FUNCTION;
+}
+
 bool arch_mend_rule(struct code *code, uint64_t address, const struct rule *rule,
                     struct rule *mended)
 {
@@ -127,11 +146,18 @@ bool arch_mend_rule(struct code *code, uint64_t address, const struct rule *rule
     }
     if (rule->kind == RULE_SIGNAL)
         return false;
-    const int steps = usable && !rule_is_empty(rule) ? SHORT_PATH : A64_LONG_PATH;
-    if (a64_rule_by_path(&reader, next, steps, mended)) {
+    const bool framed = usable && !rule_is_empty(rule);
+    int steps = framed ? SHORT_PATH : A64_LONG_PATH;
+    bool found = a64_rule_by_path(&reader, next, !framed, &steps, mended), doubted = false;
+    if (!found && framed && steps <= 0 && may_be_stale(code, address)) {
+        steps = A64_LONG_PATH;
+        found = a64_rule_by_path(&reader, next, false, &steps, mended);
+        doubted = steps <= 0 && is_in_large_function(code, address);
+    }
+    if (found) {
         mended->undescribed = rule->kind == RULE_NONE;
         return !usable || contradicts(mended, rule);
     }
     *mended = (struct rule){.kind = RULE_NONE};
-    return !usable;
+    return !usable || doubted;
 }

@@ -2,6 +2,7 @@
 
 #define MAX_FUNCTION (256 * KIB)
 #define MAX_READINGS 512
+#define STEPS_PER_READING 32 /* for its system calls */
 
 bool place_at(const struct calls *calls, uint64_t address, struct place *place)
 {
@@ -13,6 +14,8 @@ bool place_at(const struct calls *calls, uint64_t address, struct place *place)
 bool pass_stubs(struct calls *calls, struct place *place)
 {
     for (int stubs = 0; stubs < 3 && ++calls->readings < MAX_READINGS; stubs++) {
+        if ((calls->steps -= STEPS_PER_READING) <= 0)
+            return false;
         uint64_t target, word;
         enum a64_stub stub = a64_stub_at(&(struct a64_reader){.code = place->site.code},
                                          place->site.address, &target);
@@ -36,9 +39,10 @@ struct branches branches_of(struct place start)
                              .size = MIN(end - start.site.address, MAX_FUNCTION)};
 }
 
-bool branches_next(struct branches *it)
+bool branches_next(struct calls *calls, struct branches *it)
 {
-    while ((it->at = place_plus(it->at, 4)).address - it->start.address < it->size &&
+    while (--calls->steps > 0 &&
+           (it->at = place_plus(it->at, 4)).address - it->start.address < it->size &&
            code_segment(it->reader.code, it->at.site.address) &&
            !code_is_stub(it->reader.code, it->at.site.address)) {
         int64_t distance = 0;
@@ -61,7 +65,7 @@ enum edge leads_to(struct calls *calls, struct place target, struct site callee,
         return EDGE_PROVEN;
     enum edge best = EDGE_MISMATCH;
     for (struct branches it = branches_of(target);
-         depth && best != EDGE_PROVEN && branches_next(&it);) {
+         depth && best != EDGE_PROVEN && branches_next(calls, &it);) {
         enum edge edge = it.flow == A64_JUMP ? leads_to(calls, it.target, callee, depth - 1)
                          : it.flow == A64_JUMP_BY_REGISTER ? EDGE_POSSIBLE
                                                            : EDGE_MISMATCH;

@@ -10,6 +10,7 @@
 struct calls {
     struct walker *walker;
     unsigned readings; /* of functions; limited, so set it to 0 for each new question */
+    int steps;         /* instructions left to read; at 0 or below, answers are incomplete */
 };
 
 /* An instruction, with its address in the program. */
@@ -45,7 +46,7 @@ bool pass_stubs(struct calls *calls, struct place *place);
 struct branches branches_of(struct place start);
 
 /* Goes to the next call, or jump that may leave the function. */
-bool branches_next(struct branches *it);
+bool branches_next(struct calls *calls, struct branches *it);
 
 /* Whether a call of `target` can end up in the function that holds `callee`, by tail calls. */
 enum edge leads_to(struct calls *calls, struct place target, struct site callee, int depth);

@@ -59,7 +59,9 @@ enum a64_stub a64_stub_at(struct a64_reader *reader, uint64_t address, uint64_t 
 #define A64_LONG_PATH 16384 /* BLAS kernels unroll to thousands of instructions */
 
 /* The rule for a frame that goes on at `address`, by what its instructions do until they return.
- * False if no path to a return can be followed within so many `steps`. */
-bool a64_rule_by_path(struct a64_reader *reader, uint64_t address, int steps, struct rule *rule);
+ * False if no path to a return can be followed before `*steps` is down to 0. `may_guess` admits
+ * jumps that are only likely to be tail calls: pass false where there is CFI to believe. */
+bool a64_rule_by_path(struct a64_reader *reader, uint64_t address, bool may_guess, int *steps,
+                      struct rule *rule);
 
 #endif

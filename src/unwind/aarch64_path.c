@@ -14,6 +14,7 @@
 
 #define MAX_PATHS 8
 #define MAX_LOOK_BACK 12
+#define MAX_VENEER_BYTES 12 /* before its jump */
 #define FIRST_SAVED 19
 #define UNKNOWN ((struct rule_formula){.base = UINT8_MAX})
 
@@ -24,7 +25,8 @@ struct path {
     } stored[ARCH_LR + 1];    /* the first time on this path */
     unsigned constant_holder; /* large frames have their size in a register; ARCH_SP for none */
     uint64_t constant;
-    bool leaving;          /* the frame was taken down since the last branch */
+    bool leaving; /* the frame was taken down since the last branch */
+    bool may_guess;
     uint64_t last_lowered; /* where SP last went down */
 };
 
@@ -190,6 +192,21 @@ static bool ends_function(struct a64_reader *reader, uint64_t address)
     return address == next;
 }
 
+/* Whether a jump by a register is a tail call. A switch looks the same, and may use x16 or x17. */
+static bool is_tail_call(struct a64_reader *reader, uint64_t address, unsigned by,
+                         const struct path *path)
+{
+    if (path->leaving)
+        return true;
+    if (by != 16 && by != 17)
+        return false;
+    uint64_t target;
+    for (uint64_t back = 4; back <= MAX_VENEER_BYTES; back += 4)
+        if (a64_stub_at(reader, address - back, &target) != A64_NO_STUB)
+            return true;
+    return code_is_stub(reader->code, address) || (path->may_guess && path->value[ARCH_LR].load);
+}
+
 static bool follow(struct a64_reader *reader, uint64_t address, struct path *path, bool *turns,
                    int *steps)
 {
@@ -221,8 +238,8 @@ static bool follow(struct a64_reader *reader, uint64_t address, struct path *pat
             path->value[ARCH_LR] = UNKNOWN;
             path->constant_holder = ARCH_SP;
             break;
-        case A64_JUMP_BY_REGISTER: /* a stub or a tail call, unless it is a switch */
-            return by == 16 || by == 17 || path->leaving;
+        case A64_JUMP_BY_REGISTER:
+            return is_tail_call(reader, address, by, path);
         case A64_RETURN:
             return by >= ARCH_LR;
         case A64_TRAP:
@@ -243,7 +260,8 @@ static struct path path_start(void)
     return path;
 }
 
-bool a64_rule_by_path(struct a64_reader *reader, uint64_t address, int steps, struct rule *rule)
+bool a64_rule_by_path(struct a64_reader *reader, uint64_t address, bool may_guess, int *steps,
+                      struct rule *rule)
 {
     struct path start = path_start(), before = start;
     int64_t distance;
@@ -261,11 +279,12 @@ bool a64_rule_by_path(struct a64_reader *reader, uint64_t address, int steps, st
         }
     }
     start.leaving = before.leaving;
+    start.may_guess = may_guess;
 
     bool turns[1024] = {0};
     for (unsigned paths = 0; paths < MAX_PATHS; paths++) {
         struct path path = start;
-        if (follow(reader, address, &path, turns, &steps) && rule_from(&path, rule))
+        if (follow(reader, address, &path, turns, steps) && rule_from(&path, rule))
             return true;
     }
     return false;

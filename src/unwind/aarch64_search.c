@@ -12,7 +12,10 @@
 #include "unwind/aarch64_calls.h"
 
 #define SEARCH_BYTES (4 * KIB)
-#define MAX_CLEARED 8192
+#define SEARCH_STEPS (1 << 18)
+#define MAX_VERDICTS 8192
+#define MAX_PLACINGS 4 /* calls of one function at which its frame's size is sought */
+#define ANY_OFFSET UINT64_MAX
 
 /* A function whose frame could be the one at SP. */
 struct suspect {
@@ -27,26 +30,56 @@ struct search {
     struct site leaf;
     uint64_t sp;
     struct suspect suspects[4];
-    size_t count, raised;
-    bool hopeless; /* a suspect could be anywhere, or there are too many */
+    size_t count;
+    /* Of the word in hand: */
+    size_t raised;
+    struct suspect last;
+    bool by_offset; /* its distance from SP mattered */
+    bool hopeless;  /* a suspect could be anywhere, or there are too many */
 };
 
+/* Reading functions takes longer than many sleeps last. `rule` may be NULL. */
+static void remember(struct code *code, struct code_question question, struct code_verdict verdict,
+                     const struct rule *rule)
+{
+    struct code_rules_entry *known = NULL;
+    struct code_verdicts_entry *entry;
+    if (code->verdicts.count == MAX_VERDICTS)
+        code_verdicts_deinit(&code->verdicts);
+    struct error *error = rule ? code_rules_insert(&code->rules, *rule, &known) : NULL;
+    if (!error && !(error = code_verdicts_insert(&code->verdicts, question, &entry))) {
+        verdict.rule = known ? (uint32_t)(known - code->rules.items) + 1 : 0;
+        entry->value = verdict;
+    }
+    error_free(error);
+}
+
 /* A rule that needs no frame pointer, as clang's CFI does even for a frame of fixed size. */
-static bool rule_by_sp(struct site site, struct rule *rule)
+static bool rule_by_sp(struct site site, struct rule *rule, int *budget)
 {
     *rule = *code_rule(site.code, site.address);
-    if (rule->kind != RULE_CALL)
-        return false;
-    if (rule->cfa.base != ARCH_SP &&
-        !a64_rule_by_path(&(struct a64_reader){.code = site.code}, a64_resumes_at(site.address),
-                          A64_LONG_PATH, rule))
-        return false;
-    return rule->cfa.base == ARCH_SP && !rule->cfa.scaled;
+    if (rule->kind != RULE_CALL || rule->cfa.base == ARCH_SP)
+        return rule->kind == RULE_CALL && !rule->cfa.scaled;
+    const struct code_question question = {.address = site.address};
+    const struct code_verdicts_entry *known = code_verdicts_find(&site.code->verdicts, question);
+    if (known) {
+        if (known->value.rule)
+            *rule = site.code->rules.items[known->value.rule - 1].key;
+        return known->value.rule;
+    }
+    int steps = A64_LONG_PATH;
+    const bool found = a64_rule_by_path(&(struct a64_reader){.code = site.code},
+                                        a64_resumes_at(site.address), false, &steps, rule) &&
+                       rule->cfa.base == ARCH_SP && !rule->cfa.scaled;
+    *budget -= A64_LONG_PATH - steps;
+    remember(site.code, question, (struct code_verdict){0}, found ? rule : NULL);
+    return found;
 }
 
 static void add_suspect(struct search *search, const struct suspect *suspect)
 {
     search->raised++;
+    search->last = *suspect;
     search->hopeless |= !suspect->placed;
     /* Tail calls can lead to one function by several ways, or to several with the same frame. */
     for (struct suspect *known = search->suspects; known < search->suspects + search->count;
@@ -66,25 +99,29 @@ static void add_suspect(struct search *search, const struct suspect *suspect)
 /* Looks at a function, and those that it jumps to, as the one that saved `slot`. */
 static void examine(struct search *search, struct place start, uint64_t slot, int depth)
 {
+    search->calls.readings = 0;
     if (!pass_stubs(&search->calls, &start))
         return;
     struct suspect suspect = {.edge = EDGE_MISMATCH};
-    unsigned calls = 0;
+    unsigned calls = 0, placings = 0;
     bool fits = true;
-    for (struct branches it = branches_of(start); branches_next(&it);) {
+    for (struct branches it = branches_of(start); branches_next(&search->calls, &it);) {
         if (it.flow == A64_JUMP && depth)
             examine(search, it.target, slot, depth - 1);
         if (!fits || (it.flow != A64_CALL && it.flow != A64_CALL_BY_REGISTER))
             continue;
         /* A frame of fixed size is the same at all calls. */
         const struct place call = place_plus(it.at, 3);
-        if (!suspect.placed && (suspect.placed = rule_by_sp(call.site, &suspect.rule))) {
+        if (!suspect.placed && placings++ < MAX_PLACINGS &&
+            (suspect.placed = rule_by_sp(call.site, &suspect.rule, &search->calls.steps))) {
+            search->by_offset = true;
             const struct rule_formula *pc = rule_formula_for(&suspect.rule, ARCH_PC);
             fits = pc && pc->base == RULE_CFA &&
                    slot - search->sp == (uint64_t)suspect.rule.cfa.offset + (uint64_t)pc->offset;
         }
         /* Many functions can reach the leaf by tail calls. Without a place, that is too little. */
         const int jumps = suspect.placed ? MAX_TAIL_CALLS : 0;
+        search->calls.readings = 0;
         enum edge edge = !fits ? EDGE_MISMATCH
                          : it.flow == A64_CALL
                              ? leads_to(&search->calls, it.target, search->leaf, jumps)
@@ -97,28 +134,54 @@ static void examine(struct search *search, struct place start, uint64_t slot, in
         add_suspect(search, &suspect);
 }
 
-/* Reading functions takes longer than many sleeps last, so words that were cleared are remembered.
- */
+static bool recall(struct search *search, struct code_question question)
+{
+    struct code *code = search->leaf.code;
+    const struct code_verdicts_entry *known = code_verdicts_find(&code->verdicts, question);
+    if (!known)
+        return false;
+    const struct code_verdict verdict = known->value;
+    search->hopeless |= verdict.hopeless;
+    if (!verdict.rule)
+        return true;
+    struct suspect suspect = {
+        .edge = verdict.edge, .placed = true, .rule = code->rules.items[verdict.rule - 1].key};
+    if (suspect.edge == EDGE_PROVEN && !place_at(&search->calls, verdict.call, &suspect.call))
+        return false;
+    add_suspect(search, &suspect);
+    return true;
+}
+
 static void examine_word(struct search *search, uint64_t slot, uint64_t word)
 {
     struct place call, target;
     if (!place_at(&search->calls, walker_address(search->calls.walker, word) - 1, &call) ||
         !site_is_call(call.site))
         return;
-    struct code_cleared *cleared = &search->leaf.code->cleared;
-    const struct code_clearance key = {search->leaf.address, call.site.code, call.site.address,
-                                       slot - search->sp};
-    if (code_cleared_find(cleared, key))
+    struct code_question question = {search->leaf.address, call.site.code, call.address,
+                                     ANY_OFFSET};
+    if (recall(search, question))
         return;
-    const size_t before = search->raised;
-    search->calls.readings = 0;
+    question.offset = slot - search->sp;
+    if (recall(search, question))
+        return;
+    const bool first = search->calls.steps == SEARCH_STEPS;
+    search->raised = 0;
+    search->by_offset = false;
     if (target_before(&search->calls, word, &target))
         examine(search, target, slot, MAX_TAIL_CALLS);
-    if (cleared->count == MAX_CLEARED)
-        code_cleared_deinit(cleared);
-    struct code_cleared_entry *entry;
-    if (search->raised == before)
-        error_free(code_cleared_insert(cleared, key, &entry));
+    if (!search->by_offset)
+        question.offset = ANY_OFFSET;
+    const struct suspect *last = &search->last;
+    /* A word that had only a part of the steps gets them all in a later search. */
+    const bool spent = search->calls.steps <= 0;
+    search->hopeless |= spent;
+    if (spent ? first : search->raised && !last->placed)
+        remember(search->leaf.code, question, (struct code_verdict){.hopeless = true}, NULL);
+    else if (!spent && search->raised <= 1)
+        remember(search->leaf.code, question,
+                 (struct code_verdict){.call = last->call.address, .edge = (uint8_t)last->edge},
+                 search->raised ? &last->rule : NULL);
 }
 
 /* Whether each call from frame `from` outwards can have led to the frame inside it. */
@@ -135,7 +198,7 @@ static bool calls_agree(struct search *search, size_t from)
             leads_to(&search->calls, target, frame[-1].site, MAX_TAIL_CALLS) == EDGE_MISMATCH)
             return false;
     }
-    return true;
+    return search->calls.steps > 0;
 }
 
 static bool reaches_root(struct walker *walker, struct registers registers)
@@ -201,7 +264,8 @@ static bool pass_suspect(struct search *search, const struct suspect *suspect,
 static bool pass_leaf(struct walker *walker, struct registers registers)
 {
     struct walk *walk = walker->walk;
-    struct search search = {{walker, 0}, walk->frames[0].site, .sp = registers.value[ARCH_SP]};
+    struct search search = {
+        {walker, 0, SEARCH_STEPS}, walk->frames[0].site, .sp = registers.value[ARCH_SP]};
     uint64_t word;
     for (uint64_t slot = search.sp;
          slot < search.sp + SEARCH_BYTES && walker_peek(walker, slot, &word); slot += 8) {
@@ -219,6 +283,8 @@ static bool pass_leaf(struct walker *walker, struct registers registers)
             return false;
         found = &search.suspects[i];
     }
+    if (search.calls.steps <= 0)
+        return false;
     if (found)
         return pass_suspect(&search, found, registers);
     walk_cut(walk, 2);
@@ -244,7 +310,7 @@ static bool pass_without_frame_pointer(struct walker *walker, struct registers r
     const size_t count = walk->count;
     const struct site site = walk->frames[count - 1].site;
     struct rule rule;
-    if (rule_by_sp(site, &rule))
+    if (rule_by_sp(site, &rule, &(int){0}))
         return rule_apply(&rule, &registers, &walker->memory) == RULE_DONE &&
                reaches_root(walker, registers);
     /* glibc's start_thread never returns. Its prologue is believed if that leads straight to the

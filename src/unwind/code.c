@@ -64,7 +64,7 @@ void code_deinit(struct code *code)
     code_rows_deinit(&code->rows);
     code_sites_deinit(&code->sites);
     code_rules_deinit(&code->rules);
-    code_cleared_deinit(&code->cleared);
+    code_verdicts_deinit(&code->verdicts);
     *code = (struct code){0};
 }
 

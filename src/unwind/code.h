@@ -36,13 +36,19 @@ struct code_facts {
 DEFINE_MAP(code_sites, uint64_t, struct code_facts);
 DEFINE_MAP(code_rules, struct rule, bool);
 
-/* A return address that, so far above SP, is not that of a leaf's caller. */
-struct code_clearance {
+/* What the search for a leaf's caller made of a return address, so far above SP. */
+struct code_question {
     uint64_t leaf;
     const struct code *code;
     uint64_t address, offset;
 };
-DEFINE_MAP(code_cleared, struct code_clearance, bool);
+struct code_verdict {
+    uint64_t call; /* in the program */
+    uint32_t rule; /* index plus 1, or 0 for none */
+    uint8_t edge;
+    bool hopeless;
+};
+DEFINE_MAP(code_verdicts, struct code_question, struct code_verdict);
 
 /* All zeroes is code about which nothing is known. */
 struct code {
@@ -58,7 +64,7 @@ struct code {
     struct code_rows rows; /* sorted */
     struct code_sites sites;
     struct code_rules rules;
-    struct code_cleared cleared;
+    struct code_verdicts verdicts;
 };
 
 /* `elf` must outlive the code. */

@@ -164,3 +164,24 @@ def test_callers_beyond_a_frame_of_a_megabyte(new_arm):
     assert seconds(stacks, "A", "mid", "f") == approx(seconds(stacks, "f"), rel=0.02)
     assert seconds(stacks, "B", "mid", "g") == approx(seconds(stacks, "g"), rel=0.02)
     assert seconds(stacks, "main", "mid") > 0.7 * seconds(stacks, "mid") > 0.4
+
+
+def test_a_large_function_with_alloca_does_not_stall_the_recorder(new_arm):
+    arm = new_arm(**A64FX)
+    done = arm.profile(arm.build("arm_many_calls.c"), user="user", paranoid=2)
+    found = seconds(arm.stacks(), "main", "many_calls", "waits", "syscall")
+    assert found == approx(measured(done.stdout)["slept"], rel=0.3)
+
+
+@pytest.fixture(scope="module")
+def by_clang(new_arm):
+    arm = new_arm(**A64FX)
+    Bench.build(arm, "arm_clang.c", "--target=aarch64-linux-gnu", "-fuse-ld=lld", compiler="clang")
+    arm.profile("-F", 1000, "./arm_clang")
+    return arm.stacks()
+
+
+@pytest.mark.parametrize("function", ["switches", "frameless"])
+def test_clangs_switches_and_long_frameless_blocks_keep_their_callers(by_clang, function):
+    assert seconds(by_clang, function) > 0.02
+    assert {path[3:] for path in by_clang if path[-1] == function} == {("main", "driver", function)}

@@ -120,8 +120,8 @@ NOINLINE static void decoy(void (*function)(long), int depth)
 #define EACH(DO)                                                                                   \
     DO(leaf)                                                                                       \
     DO(short_calls)                                                                                \
-    DO(through_plt) DO(in_vdso) DO(with_alloca) DO(awaits_signal) DO(no_cfi) DO(lying_cfi)         \
-        DO(calling_no_cfi)
+    DO(through_plt)                                                                                \
+    DO(in_vdso) DO(with_alloca) DO(awaits_signal) DO(no_cfi) DO(lying_cfi) DO(calling_no_cfi)
 
 EACH(CALLERS)
 

@@ -231,7 +231,8 @@ TEST(paths_agree_with_the_cfi_of_the_c_library)
          at += UINT64_C(4) * 101) {
         struct rule path, cfi = cfi_rule(code->eh_frame, at, &end);
         if (cfi.kind != RULE_CALL || a64_read(&reader, at) == A64_NOP ||
-            !a64_rule_by_path(&reader, at, 256, &path) || path.cfa.base != cfi.cfa.base)
+            !a64_rule_by_path(&reader, at, true, &(int){256}, &path) ||
+            path.cfa.base != cfi.cfa.base)
             continue;
         compared++;
         assert_int_equal(path.cfa.offset, cfi.cfa.offset);
