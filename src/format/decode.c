@@ -1,37 +1,7 @@
 #include "format/decode.h"
 
 #include "base/scope.h"
-
-static uint64_t get_step(struct cursor *in, uint64_t *previous)
-{
-    uint64_t zigzag = cursor_varint(in);
-    return *previous += (zigzag >> 1) ^ (0 - (zigzag & 1));
-}
-
-static uint32_t checked_index(struct cursor *in, uint64_t index, size_t count)
-{
-    if (index < count)
-        return (uint32_t)index;
-    cursor_fail(in);
-    return 0;
-}
-
-static uint32_t get_index(struct cursor *in, size_t count)
-{
-    return checked_index(in, cursor_varint(in), count);
-}
-
-/* Every field takes a byte at least, so a false count cannot claim much memory. */
-static size_t get_count(struct cursor *in, size_t fields)
-{
-    uint64_t count = cursor_varint(in);
-    return checked_index(in, count, in->left / fields + 1);
-}
-
-static struct error *get_string(struct cursor *in, char **text)
-{
-    return text_set(text, "%s", cursor_string(in));
-}
+#include "format/mpi_chunk.h"
 
 static struct error *get_list(struct cursor *in, struct text_vector *list)
 {
@@ -203,7 +173,7 @@ static struct error *decode_events(struct cursor *in, struct rank *rank)
         TRY(rank_terms_resize(&event->terms, get_index(in, RANK_MAX_COUNTERS + 1)));
         vector_for_each (term, &event->terms) {
             term->counter = get_index(in, rank->counters.count);
-            term->weight = (int32_t)get_step(in, &(uint64_t){0});
+            term->weight = get_signed(in);
         }
     }
     vector_for_each (thread, &rank->threads) {
@@ -227,6 +197,7 @@ struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *ran
         [CHUNK_MODULES] = decode_modules, [CHUNK_TREE] = decode_tree,
         [CHUNK_WEIGHTS] = decode_weights, [CHUNK_TIMELINE] = decode_timeline,
         [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
+        [CHUNK_MPI] = decode_mpi,
     };
     return decoders[chunk](in, rank);
 }

@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-/* Zigzag, so that a small step back is as short as a small step on. */
-static void put_step(struct buffer *out, uint64_t *previous, uint64_t value)
-{
-    uint64_t step = value - *previous;
-    *previous = value;
-    buffer_add_varint(out, (step << 1) ^ (0 - (step >> 63)));
-}
+#include "format/mpi_chunk.h"
 
 static void put_list(struct buffer *out, const struct text_vector *list)
 {
@@ -158,7 +152,7 @@ static void encode_events(const struct rank *rank, struct buffer *out)
         buffer_add_varint(out, event->terms.count);
         vector_for_each (term, &event->terms) {
             buffer_add_varint(out, term->counter);
-            put_step(out, &(uint64_t){0}, (uint64_t)(int64_t)term->weight);
+            put_signed(out, term->weight);
         }
     }
     vector_for_each (thread, &rank->threads) {
@@ -180,6 +174,7 @@ void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
         [CHUNK_MODULES] = encode_modules, [CHUNK_TREE] = encode_tree,
         [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
         [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
+        [CHUNK_MPI] = encode_mpi,
     };
     encoders[chunk](rank, out);
 }

@@ -33,14 +33,15 @@ enum chunk {
     CHUNK_TIMELINE,
     CHUNK_MEMORY,
     CHUNK_EVENTS,
+    CHUNK_MPI,
     CHUNK_COUNT,
     CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
 
 static inline const char *chunk_tag(enum chunk chunk)
 {
-    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE",
-                                              "WGHT", "TIME", "MEMO", "EVNT"};
+    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT",
+                                              "TIME", "MEMO", "EVNT", "MPIC"};
     return tags[chunk];
 }
 

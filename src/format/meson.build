@@ -1,4 +1,12 @@
-format_sources = files('decode.c', 'encode.c', 'rank.c', 'reader.c', 'writer.c')
+format_sources = files(
+  'decode.c',
+  'encode.c',
+  'mpi_chunk.c',
+  'rank.c',
+  'rank_mpi.c',
+  'reader.c',
+  'writer.c',
+)
 format = declare_dependency(
   dependencies: [base, zlib, libm],
   link_with: static_library('format', format_sources, dependencies: [base, zlib, libm]),

@@ -29,6 +29,7 @@ void rank_thread_deinit(struct rank_thread *thread)
     rank_moments_deinit(&thread->moments);
     rank_counts_deinit(&thread->counts);
     rank_hits_deinit(&thread->hits);
+    rank_thread_mpi_deinit(&thread->mpi);
     *thread = (struct rank_thread){0};
 }
 
@@ -61,5 +62,6 @@ void rank_deinit(struct rank *rank)
     vector_for_each (counter, &rank->counters)
         free(counter->name);
     rank_counters_deinit(&rank->counters);
+    rank_mpi_deinit(&rank->mpi);
     *rank = (struct rank){0};
 }

@@ -7,7 +7,7 @@
 #ifndef RANKPROF_FORMAT_RANK_H
 #define RANKPROF_FORMAT_RANK_H
 
-#include "base/text.h"
+#include "format/rank_mpi.h"
 
 enum rank_ending {
     RANK_UNFINISHED, /* a checkpoint: still running, or killed along with its recorder */
@@ -182,6 +182,7 @@ struct rank_thread {
     struct rank_moments moments; /* in order of time, to within a drain of the rings */
     struct rank_counts counts;   /* one for each of the rank's counters */
     struct rank_hits hits;
+    struct rank_thread_mpi mpi;
 };
 
 /* The highest resident size seen since the point before. */
@@ -205,6 +206,7 @@ struct rank {
     struct rank_memory memory;
     struct rank_events events;
     struct rank_counters counters;
+    struct rank_mpi mpi;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */

@@ -149,6 +149,76 @@ static void fill_events(uint64_t *seed, uint64_t scale, struct rank *rank)
         fill_counts(seed, scale, rank, thread);
 }
 
+static void fill_traffic(uint64_t *seed, uint64_t scale, size_t kinds, int32_t least_key,
+                         size_t keys, struct rank_traffic_list *list)
+{
+    need(rank_traffic_list_resize(list, random_below(seed, scale + 1)));
+    vector_for_each (row, list) {
+        row->kind = any_index(seed, kinds);
+        row->key = least_key + (int32_t)any_index(seed, keys);
+        row->messages = any_number(seed);
+        row->bytes = any_number(seed);
+    }
+}
+
+static void fill_thread_mpi(uint64_t *seed, uint64_t scale, const struct rank *rank,
+                            struct rank_thread_mpi *mpi)
+{
+    need(rank_call_list_resize(&mpi->calls, random_below(seed, scale + 1)));
+    vector_for_each (row, &mpi->calls) {
+        row->site = any_index(seed, rank->mpi.sites.count);
+        uint64_t *numbers[] = {&row->calls,  &row->ns,         &row->min_ns,
+                               &row->max_ns, &row->bytes_sent, &row->bytes_received};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            *numbers[i] = any_number(seed);
+    }
+    fill_traffic(seed, scale, TRAFFIC_KIND_COUNT, 0, SIZE_CLASS_COUNT, &mpi->sizes);
+    fill_traffic(seed, scale, FLOW_COUNT, PEER_OTHER, 100, &mpi->peers);
+
+    struct rank_position *position = &mpi->position;
+    position->whereabouts = any_index(seed, RANK_WHEREABOUTS_COUNT);
+    position->site = any_index(seed, rank->mpi.sites.count);
+    position->node = any_index(seed, rank->nodes.count);
+    position->since_ns = any_number(seed);
+    position->awaited_count = any_number(seed);
+    need(rank_awaited_resize(&position->awaited, random_below(seed, 3)));
+    vector_for_each (awaited, &position->awaited) {
+        awaited->communicator = any_number(seed);
+        awaited->sequence = any_number(seed);
+        awaited->kind = any_index(seed, AWAITED_KIND_COUNT);
+        awaited->peer = PEER_ANY + (int32_t)any_index(seed, 9);
+        awaited->tag = (int32_t)any_number(seed);
+    }
+}
+
+static void fill_mpi(uint64_t *seed, uint64_t scale, struct rank *rank)
+{
+    struct rank_mpi *mpi = &rank->mpi;
+    if (!(mpi->probe = any_index(seed, RANK_PROBE_COUNT)))
+        return;
+    mpi->world_size = 1 + any_index(seed, RANK_MAX_RANKS);
+    mpi->world_rank = any_index(seed, mpi->world_size);
+    mpi->paused = any_index(seed, 2);
+    mpi->finalized = any_index(seed, 2);
+    mpi->uncounted_calls = any_number(seed);
+    mpi->unmeasured_calls = any_number(seed);
+    mpi->detail = any_text(seed);
+    need(rank_sites_resize(&mpi->sites, 1 + random_below(seed, scale)));
+    vector_for_each (site, &mpi->sites) {
+        site->function = any_text(seed);
+        site->kind = any_index(seed, CALL_KIND_COUNT);
+        site->frame = any_index(seed, rank->frames.count);
+    }
+    need(rank_communicators_resize(&mpi->communicators, random_below(seed, 3)));
+    vector_for_each (communicator, &mpi->communicators) {
+        communicator->id = any_number(seed);
+        communicator->size = any_number(seed);
+        communicator->collectives = any_number(seed);
+    }
+    vector_for_each (thread, &rank->threads)
+        fill_thread_mpi(seed, scale, rank, &thread->mpi);
+}
+
 struct rank random_rank(uint64_t seed, uint64_t scale)
 {
     struct rank rank = {0};
@@ -164,10 +234,12 @@ struct rank random_rank(uint64_t seed, uint64_t scale)
         point->rss_bytes = any_number(&seed);
     }
     fill_events(&seed, scale, &rank);
+    fill_mpi(&seed, scale, &rank);
     return rank;
 }
 
-/* These compare a field of `a` and `b`. SAME_ITEMS is for items without pointers or padding. */
+/* These compare a field of `a` and `b`. SAME_ITEMS is for items without pointers, whose padding is
+ * zeroed. */
 #define SAME(field) (a->field == b->field)
 #define SAME_TEXT(field) (!strcmp(a->field, b->field))
 #define SAME_ITEMS(field)                                                                          \
@@ -191,12 +263,29 @@ static bool infos_equal(const struct rank_info *a, const struct rank_info *b)
            lists_equal(&a->environment, &b->environment) && lists_equal(&a->notes, &b->notes);
 }
 
+static bool thread_mpis_equal(const struct rank_thread_mpi *a, const struct rank_thread_mpi *b)
+{
+    return SAME_ITEMS(calls) && SAME_ITEMS(sizes) && SAME_ITEMS(peers) &&
+           SAME(position.whereabouts) && SAME(position.site) && SAME(position.node) &&
+           SAME(position.since_ns) && SAME(position.awaited_count) && SAME_ITEMS(position.awaited);
+}
+
+static bool mpis_equal(const struct rank_mpi *a, const struct rank_mpi *b)
+{
+    bool equal = !memcmp(a, b, offsetof(struct rank_mpi, detail)) &&
+                 (!a->probe || SAME_TEXT(detail)) && SAME_ITEMS(communicators) && SAME(sites.count);
+    for (size_t i = 0; equal && i < a->sites.count; i++)
+        equal = SAME_TEXT(sites.items[i].function) && SAME(sites.items[i].kind) &&
+                SAME(sites.items[i].frame);
+    return equal;
+}
+
 static bool threads_equal(const struct rank_thread *a, const struct rank_thread *b, bool timeline)
 {
     return SAME(pid) && SAME(tid) && SAME(parent_pid) && SAME(start_ns) && SAME(end_ns) &&
            SAME_TEXT(name) && SAME_TEXT(program) && SAME_TEXT(cpus) &&
            !memcmp(&a->ledger, &b->ledger, sizeof a->ledger) && SAME_ITEMS(weights) &&
-           SAME_ITEMS(counts) && SAME_ITEMS(hits) &&
+           SAME_ITEMS(counts) && SAME_ITEMS(hits) && thread_mpis_equal(&a->mpi, &b->mpi) &&
            (!timeline || (SAME_ITEMS(marks) && SAME_ITEMS(moments)));
 }
 
@@ -217,7 +306,8 @@ bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent ex
     if (extent == RANK_READ_INFO)
         return equal;
     equal = equal && SAME(modules.count) && SAME(frames.count) && SAME(threads.count) &&
-            SAME_ITEMS(nodes) && events_equal(a, b) && (!all || SAME_ITEMS(memory));
+            SAME_ITEMS(nodes) && events_equal(a, b) && mpis_equal(&a->mpi, &b->mpi) &&
+            (!all || SAME_ITEMS(memory));
     for (size_t i = 0; equal && i < a->modules.count; i++)
         equal = SAME_TEXT(modules.items[i].path) && SAME_TEXT(modules.items[i].id);
     for (size_t i = 0; equal && i < a->frames.count; i++)
@@ -246,7 +336,16 @@ bool rank_is_sound(const struct rank *rank)
         sound &= thread->counts.count == rank->counters.count;
         vector_for_each (hit, &thread->hits)
             sound &= hit->node < rank->nodes.count && hit->counter < rank->counters.count;
+        vector_for_each (row, &thread->mpi.calls)
+            sound &= row->site < rank->mpi.sites.count;
+        vector_for_each (row, &thread->mpi.sizes)
+            sound &= row->kind < TRAFFIC_KIND_COUNT && row->key >= 0 && row->key < SIZE_CLASS_COUNT;
+        const struct rank_position *position = &thread->mpi.position;
+        sound &= position->node < rank->nodes.count &&
+                 (!position->whereabouts || position->site < rank->mpi.sites.count);
     }
+    vector_for_each (site, &rank->mpi.sites)
+        sound &= site->function && site->frame < rank->frames.count;
     vector_for_each (event, &rank->events) {
         sound &= event->name && event->role && event->problem;
         vector_for_each (term, &event->terms)

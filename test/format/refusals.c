@@ -12,7 +12,8 @@ static struct rank small_rank(void)
         struct rank rank = random_rank(seed, 4);
         if (rank.frames.count > 1 && rank.nodes.count > 1 && rank.threads.count &&
             rank.threads.items[0].weights.count && rank.threads.items[0].moments.count &&
-            rank.threads.items[0].hits.count && rank.events.items[0].terms.count)
+            rank.threads.items[0].hits.count && rank.events.items[0].terms.count &&
+            rank.threads.items[0].mpi.calls.count && rank.threads.items[0].mpi.sizes.count)
             return rank;
         rank_deinit(&rank);
     }
@@ -120,6 +121,10 @@ TEST(value_out_of_range_is_refused)
     assert_spoils(thread->hits.items[0].node = (uint32_t)rank.nodes.count, "EVNT");
     assert_spoils(thread->hits.items[0].counter = (uint32_t)rank.counters.count, "EVNT");
     assert_spoils(rank.events.items[0].terms.items[0].counter = RANK_MAX_COUNTERS, "EVNT");
+    assert_spoils(rank.mpi.world_rank = rank.mpi.world_size, "MPIC");
+    assert_spoils(rank.mpi.sites.items[0].frame = (uint32_t)rank.frames.count, "MPIC");
+    assert_spoils(thread->mpi.calls.items[0].site = (uint32_t)rank.mpi.sites.count, "MPIC");
+    assert_spoils(thread->mpi.sizes.items[0].key = SIZE_CLASS_COUNT, "MPIC");
 }
 
 TEST(depth_has_a_limit)

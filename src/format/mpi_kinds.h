@@ -1,0 +1,67 @@
+/* The words in which the probe and the rank file describe MPI. The numbers are stored: add only. */
+#ifndef RANKPROF_FORMAT_MPI_KINDS_H
+#define RANKPROF_FORMAT_MPI_KINDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum call_kind {
+    CALL_OTHER,
+    CALL_POINT_TO_POINT, /* probes, and the starts, waits and tests of any request too */
+    CALL_COLLECTIVE,
+    CALL_ONE_SIDED,
+    CALL_FILE,
+    CALL_COMMUNICATOR, /* making and freeing them */
+    CALL_LIFETIME,     /* init, finalize and abort */
+    CALL_KIND_COUNT,
+};
+
+/* What the size histograms count. */
+enum traffic_kind {
+    TRAFFIC_MESSAGE,    /* point-to-point, at the sender */
+    TRAFFIC_COLLECTIVE, /* a call, by the larger of what this rank sends and receives */
+    TRAFFIC_ONE_SIDED,  /* a call, likewise, at the origin */
+    TRAFFIC_FILE,       /* a read or a write */
+    TRAFFIC_KIND_COUNT,
+};
+
+/* Class 0 is 0 bytes, and class n is 2^(n-1) to 2^n - 1. The last has no upper end. */
+#define SIZE_CLASS_COUNT 42
+
+static inline unsigned size_class(uint64_t bytes)
+{
+    unsigned bits = bytes ? 64 - (unsigned)__builtin_clzll(bytes) : 0;
+    return bits < SIZE_CLASS_COUNT ? bits : SIZE_CLASS_COUNT - 1;
+}
+
+/* What the matrix counts, at the rank that made the call. */
+enum flow {
+    FLOW_SENT, /* point-to-point */
+    FLOW_PUT,  /* one-sided, to the peer: puts and accumulates */
+    FLOW_GOT,  /* one-sided, from the peer */
+    FLOW_COUNT,
+};
+
+enum {
+    PEER_OTHER = -1, /* outside this world, or beyond a full table */
+    PEER_ANY = -2,
+    TAG_ANY = -1,
+};
+
+enum awaited_kind {
+    AWAITED_UNKNOWN,
+    AWAITED_RECEIVE,    /* a message from the peer */
+    AWAITED_SEND,       /* the peer's receive */
+    AWAITED_COLLECTIVE, /* the communicator's other members */
+    AWAITED_KIND_COUNT,
+};
+
+/* An operation that a call was given to wait for. Where it has several, some may be complete. */
+struct awaited {
+    uint64_t communicator; /* its id; 0 if not known */
+    uint64_t sequence;     /* a collective's number there, from 1 */
+    uint32_t kind;         /* enum awaited_kind */
+    int32_t peer, tag;     /* of a message; the peer is a world rank */
+};
+
+#endif

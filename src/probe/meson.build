@@ -1,0 +1,1 @@
+# The probe is loaded into the program.

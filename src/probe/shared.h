@@ -1,0 +1,114 @@
+/*
+ * The memory that the probe, inside the program, shares with the recorder. It is a sparse file of
+ * zeroes: a header, and then a lane for each thread that calls MPI. The probe writes, and the
+ * recorder only reads, at any moment and after a crash too. It trusts nothing here.
+ *
+ * A list grows by filling an entry and then raising its count, with release order.
+ */
+#ifndef RANKPROF_PROBE_SHARED_H
+#define RANKPROF_PROBE_SHARED_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "format/mpi_kinds.h"
+
+/* "PATH:NAME". PATH is in /proc, and means that file only if it is a link to "/memfd:NAME". On
+ * another host it can be anything. NAME is different for each rank and each layout. */
+#define PROBE_VARIABLE "RANKPROF_PROBE"
+#define PROBE_LAYOUT 1
+
+#define PROBE_MAX_LANES 1024 /* fewer if `ulimit -f` keeps the file shorter */
+#define PROBE_MAX_SITES 4096 /* of a lane, those for "other" included */
+#define PROBE_MAX_PEERS 40960
+#define PROBE_MAX_COMMUNICATORS 4096
+#define PROBE_MAX_AWAITED 64
+#define PROBE_NAME_SIZE 40
+
+/* The clock of all times here. The recorder finds its rate. */
+static inline uint64_t probe_ticks(void)
+{
+#ifdef __x86_64__
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+/* Bits that any process of the rank can set. */
+enum probe_news {
+    PROBE_LOADED = 1,
+    PROBE_UNKNOWN_ABI = 2, /* calls were passed on uncounted */
+    PROBE_COUNTING = 4,
+    PROBE_PAUSED = 8, /* at some time, by MPI_Pcontrol */
+    PROBE_FINALIZED = 16,
+};
+
+/* One that is alive. An id of 0 marks a free entry. */
+struct probe_communicator {
+    _Atomic uint64_t id;  /* the same in all its members, and in no other communicator */
+    uint64_t collectives; /* that this rank has entered, non-blocking ones too */
+    uint32_t size;        /* of both groups, in an intercommunicator */
+};
+
+struct probe_header {
+    _Atomic uint32_t news;
+    _Atomic uint32_t lanes;            /* claimed so far; can exceed the limit */
+    _Atomic uint32_t communicators;    /* entries that were ever used */
+    uint32_t world_rank, world_size;   /* the size is 0 until they are known */
+    _Atomic uint64_t uncounted_calls;  /* of threads that got no lane */
+    _Atomic uint64_t unmeasured_calls; /* counted, but their bytes are not known */
+    char library[128];                 /* the first line of its version, or its file's name */
+    struct probe_communicator communicator[PROBE_MAX_COMMUNICATORS];
+};
+
+/* One function, called from one place. A call is counted on entry, and timed on return. */
+struct probe_site {
+    uint64_t return_address; /* 0 for the function's other sites, once the lane is full */
+    uint64_t calls, ticks, min_ticks, max_ticks; /* the least is UINT64_MAX until a return */
+    uint64_t bytes_sent, bytes_received;
+    uint32_t kind; /* enum call_kind */
+    char function[PROBE_NAME_SIZE];
+};
+
+struct probe_traffic {
+    uint64_t messages, bytes;
+};
+
+struct probe_peer {
+    int32_t rank;  /* in the world, or PEER_OTHER */
+    uint32_t flow; /* enum flow */
+    struct probe_traffic traffic;
+};
+
+/* Where the thread is. The fields are written first, and `entered` last. */
+struct probe_position {
+    _Atomic uint64_t entered; /* when; 0 outside MPI */
+    uint64_t left;            /* when its last call returned */
+    uint64_t polling_since;   /* the first of an unbroken run of tests that found nothing, or 0 */
+    uint32_t site;            /* of this call or the last, plus 1; 0 before the first */
+    uint32_t paused;          /* this call is not being counted */
+    uint32_t awaited_count;   /* can exceed the limit; 0 if the call waits for nobody known */
+    struct awaited awaited[PROBE_MAX_AWAITED];
+};
+
+/* A thread that finds no fresh lane continues that of an ended thread of its process. */
+struct probe_lane {
+    _Atomic uint32_t pid; /* written last, when the lane is claimed */
+    uint32_t tid;         /* of its first thread */
+    _Atomic uint32_t site_count, peer_count;
+    struct probe_position position;
+    struct probe_traffic sizes[TRAFFIC_KIND_COUNT][SIZE_CLASS_COUNT];
+    struct probe_site sites[PROBE_MAX_SITES];
+    struct probe_peer peers[PROBE_MAX_PEERS];
+};
+
+/* Each part is mapped by itself, to spare address space, so each starts a page of any size. */
+#define PROBE_PART_SIZE(type) ((sizeof(type) + 0xffff) & ~(size_t)0xffff)
+#define PROBE_LANE_AT(n)                                                                           \
+    (PROBE_PART_SIZE(struct probe_header) + (n)*PROBE_PART_SIZE(struct probe_lane))
+#define PROBE_FILE_SIZE PROBE_LANE_AT(PROBE_MAX_LANES)
+
+#endif
