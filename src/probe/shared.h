@@ -44,6 +44,7 @@ enum probe_news {
     PROBE_COUNTING = 4,
     PROBE_PAUSED = 8, /* at some time, by MPI_Pcontrol */
     PROBE_FINALIZED = 16,
+    PROBE_SEVERAL_RANKS = 32, /* a process found another world rank here, so the counts are mixed */
 };
 
 /* One that is alive. An id of 0 marks a free entry. */

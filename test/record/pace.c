@@ -96,7 +96,7 @@ TEST(loop_of_any_length_is_sampled_fairly)
             simulate(&run, 1, 1, rest);
             simulate(&run, 1, 3, 0);
         }
-        assert_in_range(100 * run.weights[0] / (run.weights[0] + run.weights[1]), 22, 27);
+        assert_in_range(run.weights[0], run.weights[1] * 22 / 78, run.weights[1] * 28 / 72);
     }
 }
 
