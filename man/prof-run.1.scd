@@ -15,7 +15,7 @@ prof-run - record where a program's time goes
 # DESCRIPTION
 
 Runs _PROGRAM_ as it is, samples all its threads and child processes from
-outside, and writes one small file for each rank. Read the result with
+outside, counts its MPI calls, and writes one small file for each rank. Read the result with
 *prof-report*(1). It needs no root, no rebuild and no frame pointers. Source
 lines need a program compiled with *-g*, which does not slow it down.
 
@@ -58,6 +58,11 @@ standard output.
 	Show the events that can be counted on this machine, or those whose name
 	holds _WORD_. Run it on a compute node.
 
+*--no-mpi*
+	Load nothing into the program. MPI time then comes from the call stacks, and
+	calls and bytes are not counted. Without it, calls are counted for Open MPI
+	and for MPICH and its relatives, if they are linked dynamically.
+
 *--label* _TEXT_
 	A name for this launch, of up to 200 bytes, which *prof-report* takes in
 	place of a folder.
@@ -88,7 +93,11 @@ It ends as the program did, by the same status or signal. Its own failures are:
 
 # ENVIRONMENT
 
-The program's environment is left as it is. The rank and the launch come from
+Unless *--no-mpi* is given, the program gets a library added to *LD_PRELOAD*,
+*RANKPROF_PROBE* for that library, and an entry in *ASAN_OPTIONS* that lets a
+sanitizer build start behind it. A wrapper script must keep the first two.
+
+The rank and the launch come from
 the first of these that is set:
 
 [[ *Launcher*

@@ -22,6 +22,7 @@ static const char usage[] =
     "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT "); none is overwritten\n"
     "  -F, --rate HZ      samples per second and thread (default 293, at most 10000)\n"
     "  -e, --event LIST   count events too, such as ipc,flops,cache or page-faults\n"
+    "      --no-mpi       load nothing into the program, and so count no MPI calls\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
     "      --list-events [WORD]  show the events that can be counted here\n"
     "      --check        say what works on this machine, and how to fix the rest\n"
@@ -38,6 +39,7 @@ enum action {
     HELP = 'h',
     VERSION,
     LABEL,
+    NO_MPI,
 };
 
 static struct error *parse_rate(const char *text, struct job *job)
@@ -58,6 +60,7 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"rate", required_argument, NULL, 'F'},
         {"event", required_argument, NULL, 'e'},
         {"list-events", optional_argument, NULL, LIST_EVENTS},
+        {"no-mpi", no_argument, NULL, NO_MPI},
         {"label", required_argument, NULL, LABEL},
         {"check", no_argument, NULL, CHECK},
         {"help", no_argument, NULL, HELP},
@@ -74,6 +77,8 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
             TRY(event_set_add(job->events, optarg));
         else if (option == LABEL)
             job->label = optarg;
+        else if (option == NO_MPI)
+            job->no_mpi = true;
         else if (option == ':')
             return error_new("option '%s' needs a value", argv[at]);
         else if (option == '?')

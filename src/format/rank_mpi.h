@@ -90,4 +90,7 @@ struct rank_mpi {
 void rank_mpi_deinit(struct rank_mpi *mpi);
 void rank_thread_mpi_deinit(struct rank_thread_mpi *mpi);
 
+/* Sorts its lists, and adds up the rows that have one key. */
+void rank_thread_mpi_merge(struct rank_thread_mpi *mpi);
+
 #endif

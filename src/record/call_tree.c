@@ -31,11 +31,12 @@ static struct site stored_site(struct site site)
     return site;
 }
 
-static struct error *frame_of(struct call_tree *tree, struct site site, uint32_t *frame)
+struct error *call_tree_frame(struct call_tree *tree, struct site site, uint32_t *frame)
 {
     *frame = RANK_UNKNOWN_FRAME;
     if (!site.code)
         return NULL;
+    site = stored_site(site);
     struct module *module = module_of(site);
     uint32_t *tag = site_tag(site);
     if (!tag)
@@ -73,8 +74,7 @@ static struct error *add_path(struct call_tree *tree, const struct walk_frame *f
     *node = entry && (may_add || !missing) ? entry->value : RANK_ROOT_NODE;
     while (may_add && missing--) {
         struct rank_node added = {.parent = *node};
-        TRY(frame_of(tree, missing < count ? stored_site(frames[missing].site) : unknown,
-                     &added.frame));
+        TRY(call_tree_frame(tree, missing < count ? frames[missing].site : unknown, &added.frame));
         TRY(rank_nodes_push(&tree->rank->nodes, added));
         TRY(nodes_by_path_insert(&tree->nodes, hashes[missing], &entry));
         entry->value = *node = (uint32_t)tree->rank->nodes.count - 1;

@@ -25,4 +25,6 @@ void call_tree_deinit(struct call_tree *tree);
 MUST_USE struct error *call_tree_add(struct call_tree *tree, const struct walk *walk,
                                      uint32_t *node);
 
+MUST_USE struct error *call_tree_frame(struct call_tree *tree, struct site site, uint32_t *frame);
+
 #endif

@@ -8,7 +8,7 @@
 /* A program can start threads faster than we attach to them; the rings must not wait for that. */
 #define MAX_ROUNDS 4
 
-static struct process *process_find(const struct recording *recording, pid_t pid)
+struct process *follow_process(const struct recording *recording, pid_t pid)
 {
     vector_for_each (process, &recording->processes)
         if ((*process)->pid == pid)
@@ -53,7 +53,7 @@ struct error *follow_started(struct recording *recording, struct process *parent
     vector_for_each (thread, &recording->threads)
         if ((*thread)->tid == tid)
             return NULL;
-    struct process *process = process_find(recording, pid);
+    struct process *process = follow_process(recording, pid);
     if (!process)
         TRY(process_add(recording, pid, parent->pid, &process));
     /* Then the id belongs to a thread that we know, in the middle of its exec. */

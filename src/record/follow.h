@@ -17,4 +17,7 @@ MUST_USE struct error *follow_catch_up(struct recording *recording);
 
 void follow_end_all(struct recording *recording);
 
+/* NULL if it is not, or no longer, being followed. */
+struct process *follow_process(const struct recording *recording, pid_t pid);
+
 #endif

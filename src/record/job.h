@@ -8,6 +8,7 @@
 
 #include "events/events.h"
 #include "record/identity.h"
+#include "record/preload.h"
 
 /* As with env(1). */
 enum {
@@ -26,11 +27,13 @@ struct job {
     char **command;
     const char *output, *label;
     unsigned rate;
+    bool no_mpi;
     struct event_set *events; /* the recorder tries them, and notes the outcome there */
     struct identity identity;
 
     /* Set by the supervisor. */
     pid_t supervisor;
+    struct preload preload;
     bool leads_group;
     struct job_board *board;
     sigset_t signal_mask; /* as we were started with, and so the program must be */

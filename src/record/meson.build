@@ -1,3 +1,10 @@
+# Relative, so that an installation can be moved.
+probe_from_bindir = ''
+foreach _ : get_option('bindir').split('/')
+  probe_from_bindir = probe_from_bindir / '..'
+endforeach
+probe_from_bindir = probe_from_bindir / get_option('libdir') / 'rankprof'
+
 record = declare_dependency(
   dependencies: [events, format, unwind, threads],
   link_with: static_library(
@@ -15,12 +22,16 @@ record = declare_dependency(
       'gauge.c',
       'host.c',
       'identity.c',
+      'lanes.c',
       'live_memory.c',
       'module.c',
+      'mpi_sites.c',
+      'mpi_totals.c',
       'notice.c',
       'pace.c',
       'perf_event.c',
       'perf_record.c',
+      'preload.c',
       'procfs.c',
       'program.c',
       'recorder.c',
@@ -35,6 +46,7 @@ record = declare_dependency(
       'timeline.c',
       'watch.c',
     ],
+    c_args: '-DRANKPROF_PROBE_FOLDER="@0@"'.format(probe_from_bindir),
     dependencies: [events, format, unwind, threads],
   ),
 )

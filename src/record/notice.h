@@ -21,6 +21,7 @@ enum topic {
     TOPIC_EVENTS,
     TOPIC_IDLE_EVENTS,
     TOPIC_THREAD_EVENTS,
+    TOPIC_PROBE,
 };
 
 struct notices {

@@ -70,6 +70,8 @@ _Noreturn static void program_await_release(const struct job *job, int channel, 
     close(ready_fd);
     char go;
     bool released = read(channel, &go, 1) == 1;
+    if (released)
+        preload_apply(&job->preload);
     int errnum = program_exec(job);
     if (!released || send(channel, &errnum, sizeof errnum, MSG_NOSIGNAL) < 0)
         program_explain(job, errnum);
@@ -118,7 +120,7 @@ bool program_left_group(const struct job *job)
     return job->leads_group && getpgid(job->board->program) != job->supervisor;
 }
 
-void program_disown_descriptors(int keep)
+void program_disown_descriptors(void)
 {
     const char *setting = getenv("PMI_FD");
     long pmi = setting ? strtol(setting, NULL, 10) : -1;
@@ -131,7 +133,8 @@ void program_disown_descriptors(int keep)
     AUTO_CLOSEDIR DIR *dir = opendir("/proc/self/fd");
     for (struct dirent *entry; dir && (entry = readdir(dir));) {
         long fd = strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != keep && fd != pmi && fd != dirfd(dir))
+        /* Ours close at exec, and so an inherited one cannot. */
+        if (fd > STDERR_FILENO && fd != pmi && !(fcntl((int)fd, F_GETFD) & FD_CLOEXEC))
             close((int)fd);
     }
 }

@@ -28,7 +28,7 @@ int program_explain(const struct job *job, int errnum);
 bool program_left_group(const struct job *job);
 
 /* Lets go of inherited descriptors, so that their other ends see the program close them. Keeps
- * stderr, `keep` and the launcher's PMI socket, whose closing would end the job before its time. */
-void program_disown_descriptors(int keep);
+ * stderr and the launcher's PMI socket, whose closing would end the job before its time. */
+void program_disown_descriptors(void);
 
 #endif

@@ -111,7 +111,7 @@ void recorder_run(const struct job *job, int ready_fd)
     mallopt(M_TRIM_THRESHOLD, 8 * MIB);
     mallopt(M_MMAP_THRESHOLD, 1 * MIB);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    program_disown_descriptors(program.channel);
+    program_disown_descriptors();
 
     struct session session;
     session_open(&session, job, program.pid);

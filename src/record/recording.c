@@ -28,6 +28,7 @@ void recording_destroy(struct recording *recording)
     vector_for_each (fd, &recording->family_totals)
         scope_close(fd);
     descriptors_deinit(&recording->family_totals);
+    lanes_deinit(&recording->lanes);
     process_vector_deinit(&recording->processes);
     thread_vector_deinit(&recording->threads);
     call_tree_deinit(&recording->tree);
@@ -56,6 +57,8 @@ struct error *recording_add(struct recording *recording, struct thread *thread, 
     size_t index = (size_t)(entry - thread->weights.items);
     if (index == record->weights.count)
         TRY(rank_weights_push(&record->weights, (struct rank_weight){node, metric, 0, 0}));
+    if (node != RANK_ROOT_NODE)
+        record->mpi.position.node = node;
     record->weights.items[index].samples++;
     record->weights.items[index].value += value_ns;
     return timeline_add_moment(

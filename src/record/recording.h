@@ -8,6 +8,7 @@
 #include "record/call_tree.h"
 #include "record/clock.h"
 #include "record/gauge.h"
+#include "record/lanes.h"
 #include "record/notice.h"
 #include "record/procfs.h"
 #include "record/stack_reader.h"
@@ -77,6 +78,8 @@ struct recording {
     const struct event_set *events;   /* NULL if none were asked for */
     struct descriptors family_totals; /* by counter; -1 where there is none */
     uint64_t events_warned_of;        /* bits by event */
+
+    struct lanes lanes;
 
     struct process_vector processes;
     struct thread_vector threads;

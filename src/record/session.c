@@ -1,11 +1,15 @@
 #include "record/session.h"
 
+#include <errno.h>
+
 #include "base/scope.h"
 #include "format/folder.h"
 #include "record/counting.h"
 #include "record/drain.h"
 #include "record/follow.h"
 #include "record/host.h"
+#include "record/mpi_sites.h"
+#include "record/mpi_totals.h"
 #include "record/watch.h"
 
 /* Waking up with cold caches is most of what we cost, so looks are rare while nobody sleeps. */
@@ -17,6 +21,10 @@
 #define FIRST_SAVE_GAP (250 * MILLISECOND)
 #define USUAL_SAVE_GAP (1500 * MILLISECOND)
 #define SAVES_PER_RUN 25
+/* A hang must show soon, but a job that always waits long must not keep the file system busy. */
+#define NOTABLE_WAIT SECOND
+#define WAIT_SAVE_GAP (60 * SECOND)
+#define WAIT_SAVES_AT_ONCE 8
 
 static struct error *describe_job(const struct job *job, struct rank_info *info)
 {
@@ -114,6 +122,7 @@ static struct error *try_open(struct session *session, pid_t program)
     host_raise_limit(RLIMIT_MEMLOCK);
     host_raise_limit(RLIMIT_NOFILE);
     TRY(choose_sampling(session, program));
+    TRY(mpi_totals_begin(session->recording, &job->preload));
     TRY(follow_program(session->recording, program));
     save(session, false);
     recording_restart_clock(session->recording);
@@ -145,6 +154,10 @@ void session_begin(struct session *session)
                     "round, the ranks on this host are recorded as one and the others not at all",
                     program);
     struct recording *recording = session->recording;
+    const struct error *failure = session->job->preload.failure;
+    if (failure && failure->errnum == ENOENT)
+        notice_warn(&session->notices, TOPIC_PROBE, "MPI calls are not counted: %s",
+                    failure->message);
     if (recording)
         counting_warn(recording, TOPIC_EVENTS);
     if (recording && recording->threads.items[0]->schedstat_fd < 0)
@@ -199,11 +212,24 @@ static uint64_t look_gap(struct session *session, uint64_t now)
     return mean / 2 + random_below(&session->random, mean);
 }
 
+/* Whether a wait in MPI has grown enough since the last save to deserve another. */
+static bool wait_wants_save(struct session *session, uint64_t wait_ns, uint64_t now)
+{
+    if (wait_ns < session->saved_wait_ns)
+        session->saved_wait_ns = 0;
+    if (wait_ns < MAX(NOTABLE_WAIT, 2 * session->saved_wait_ns) ||
+        session->wait_saves_ns > now + (WAIT_SAVES_AT_ONCE - 1) * WAIT_SAVE_GAP)
+        return false;
+    session->wait_saves_ns = MAX(session->wait_saves_ns, now) + WAIT_SAVE_GAP;
+    return true;
+}
+
 static struct error *try_step(struct session *session)
 {
     struct recording *recording = session->recording;
     const uint64_t now = epoch_elapsed(&recording->epoch), newest = recording->newest_thread_ns;
     TRY(drain_rings(recording));
+    TRY(mpi_sites_catch_up(recording));
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
         session->next_look_ns = now + look_gap(session, now);
@@ -213,17 +239,20 @@ static struct error *try_step(struct session *session)
         uint64_t soon = now + look_gap(session, now);
         session->next_look_ns = MIN(session->next_look_ns, soon);
     }
-    archive_new_modules(session);
     warn_of_limits(session);
 
-    if (now >= session->next_save_ns) {
+    const uint64_t wait_ns = mpi_longest_wait(recording);
+    if (now >= session->next_save_ns || wait_wants_save(session, wait_ns, now)) {
         TRY(watch_settle(recording));
         TRY(counting_settle(recording));
+        TRY(mpi_totals_settle(recording));
+        session->saved_wait_ns = wait_ns;
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
         save(session, false);
         session->saved_ns = now;
         session->next_save_ns = now + MAX(MIN(now, USUAL_SAVE_GAP), now / SAVES_PER_RUN);
     }
+    archive_new_modules(session);
     return NULL;
 }
 
@@ -257,7 +286,9 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     struct recording *recording = session->recording;
     struct rank_info *info = &recording->rank.info;
     error_free(drain_rings(recording));
+    error_free(mpi_sites_catch_up(recording));
     follow_end_all(recording);
+    error_free(mpi_totals_settle(recording));
     error_free(counting_settle(recording));
     counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)

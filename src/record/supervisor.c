@@ -148,6 +148,9 @@ int supervisor_run(struct job *job)
     job->supervisor = getpid();
     job->leads_group = getpgrp() == job->supervisor;
 
+    if (!job->no_mpi)
+        preload_prepare(&job->preload, job->command[0]);
+
     struct supervisor supervisor = {.job = job};
     AUTO_ERROR struct error *error = start_recorder(job, &supervisor);
     if (error) {
@@ -156,6 +159,6 @@ int supervisor_run(struct job *job)
         prctl(PR_SET_CHILD_SUBREAPER, 0);
         return W_EXITCODE(program_explain(job, program_exec(job)), 0);
     }
-    program_disown_descriptors(-1);
+    program_disown_descriptors();
     return supervise(&supervisor);
 }

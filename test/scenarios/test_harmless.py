@@ -1,6 +1,7 @@
 """The program runs as it would without the profiler, whatever goes wrong."""
 import errno
 import os
+import shutil
 import signal
 
 import pytest
@@ -36,8 +37,19 @@ def test_inherits_the_same(bench, redirection):
 
     plain = output()
     assert "argument [a b]" in plain
-    assert output(PROF_RUN) == plain
+    assert output(PROF_RUN, "--no-mpi") == plain
+    changed = set(plain.splitlines()) ^ set(output(PROF_RUN).splitlines())
+    assert {line.split("=")[0] for line in changed} == {
+        "LD_PRELOAD", "ASAN_OPTIONS", "RANKPROF_PROBE"}
+    assert any(line.startswith(f"LD_PRELOAD={preload}:") for line in changed)
     assert not bench.report("--ranks")["quality"]["partial"]
+
+
+def test_an_installation_without_its_probe(bench):
+    shutil.copy(PROF_RUN, bench.folder)
+    done = bench.run("./prof-run", "sh", "-c", 'echo "[$LD_PRELOAD]"')
+    [warning] = warnings(done.stderr)
+    assert "librankprof-probe.so" in warning and done.stdout == "[]\n"
 
 
 def test_a_closed_pipe_is_seen_at_once(bench):
@@ -47,9 +59,10 @@ def test_a_closed_pipe_is_seen_at_once(bench):
         job.terminate()
 
 
-def test_an_asan_build(bench):
-    bench.profile(bench.build("ending.c", "-fsanitize=address"), 3, 0.2,
-                  status=3)
+@pytest.mark.parametrize("wrapper", [[], ["env", "ASAN_OPTIONS=verbosity=0"]])
+def test_an_asan_build(bench, wrapper):
+    bench.profile(*wrapper, bench.build("ending.c", "-fsanitize=address"), 3,
+                  0.2, status=3)
     work = row(bench.report("--functions"), function="work")
     assert work["total_s"] == approx(0.2, abs=0.03)
 

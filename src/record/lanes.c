@@ -1,0 +1,86 @@
+#include "record/lanes.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "record/clock.h"
+
+#define TRIES 8
+
+static struct tick_mark tick_mark_now(void)
+{
+    struct tick_mark mark;
+    for (int tries = 0; tries < TRIES; tries++) {
+        mark.ns = clock_read(CLOCK_MONOTONIC);
+        mark.ticks = probe_ticks();
+        if (clock_read(CLOCK_MONOTONIC) - mark.ns < 10 * MICROSECOND)
+            break;
+    }
+    return mark;
+}
+
+static struct error *map_part(int fd, size_t offset, size_t size, const void **part)
+{
+    *part = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, (off_t)offset);
+    return *part == MAP_FAILED ? error_from_errno("cannot map the MPI probe's memory") : NULL;
+}
+
+struct error *lanes_init(struct lanes *lanes, int fd)
+{
+    struct stat status;
+    const void *header;
+    if (fstat(fd, &status))
+        return error_from_errno("cannot read the MPI probe's memory");
+    TRY(map_part(fd, 0, sizeof(struct probe_header), &header));
+    *lanes = (struct lanes){header, fd,
+                            .most = ((size_t)status.st_size - PROBE_LANE_AT(0)) /
+                                    PROBE_PART_SIZE(struct probe_lane)};
+    lanes->first = lanes->last = tick_mark_now();
+    return NULL;
+}
+
+void lanes_deinit(struct lanes *lanes)
+{
+    vector_for_each (lane, &lanes->all) {
+        munmap((void *)lane->memory, sizeof *lane->memory);
+        u32_vector_deinit(&lane->sites);
+    }
+    lane_vector_deinit(&lanes->all);
+    site_names_deinit(&lanes->names);
+    if (lanes->header)
+        munmap((void *)lanes->header, sizeof *lanes->header);
+}
+
+struct error *lanes_refresh(struct lanes *lanes)
+{
+    for (size_t count = lanes->header->lanes; lanes->all.count < MIN(count, lanes->most);) {
+        const void *memory;
+        TRY(lane_vector_reserve(&lanes->all, lanes->all.count + 1));
+        TRY(map_part(lanes->fd, PROBE_LANE_AT(lanes->all.count), sizeof(struct probe_lane),
+                     &memory));
+        lanes->all.items[lanes->all.count++] = (struct lane){.memory = memory};
+    }
+    if (lanes->all.count)
+        lanes->last = tick_mark_now();
+    return NULL;
+}
+
+uint64_t lanes_duration(const struct lanes *lanes, uint64_t ticks)
+{
+    double rate = (double)(lanes->last.ns - lanes->first.ns) /
+                  (double)MAX(lanes->last.ticks - lanes->first.ticks, 1);
+    return (uint64_t)MIN((double)ticks * rate + 0.5, 0x1p62);
+}
+
+void lane_position(const struct lane *lane, struct probe_position *position)
+{
+    const struct probe_position *live = &lane->memory->position;
+    for (int tries = 0; tries < TRIES; tries++) {
+        uint64_t entered = live->entered, left = live->left;
+        memcpy(position, live, sizeof *position);
+        atomic_thread_fence(memory_order_acquire);
+        if (position->entered == entered && live->entered == entered && live->left == left)
+            return;
+    }
+    position->awaited_count = 0;
+}

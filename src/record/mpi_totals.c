@@ -1,0 +1,186 @@
+#include "record/mpi_totals.h"
+
+#include "base/scope.h"
+#include "record/mpi_sites.h"
+
+/* A thread that has made no test for so long has turned to other work. */
+#define LONGEST_POLL_GAP (100 * MILLISECOND)
+
+static struct error *note_failure(struct rank_mpi *mpi, const char *message)
+{
+    mpi->probe = RANK_PROBE_FAILED;
+    return text_set(&mpi->detail, "%s", message);
+}
+
+struct error *mpi_totals_begin(struct recording *recording, const struct preload *preload)
+{
+    struct rank_mpi *mpi = &recording->rank.mpi;
+    mpi->probe = preload->variable ? RANK_PROBE_IDLE : RANK_PROBE_OFF;
+    if (preload->failure)
+        return note_failure(mpi, preload->failure->message);
+    AUTO_ERROR struct error *error =
+        preload->variable ? lanes_init(&recording->lanes, preload->memory_fd) : NULL;
+    return error ? note_failure(mpi, error->message) : NULL;
+}
+
+static struct error *settle_header(const struct probe_header *header, struct rank_mpi *mpi)
+{
+    const uint32_t news = header->news, rank = header->world_rank, size = header->world_size;
+    if (news & PROBE_SEVERAL_RANKS)
+        return note_failure(mpi, PRELOAD_WRONG_ORDER);
+    mpi->probe = news & PROBE_COUNTING      ? RANK_PROBE_COUNTED
+                 : news & PROBE_UNKNOWN_ABI ? RANK_PROBE_UNKNOWN_ABI
+                 : news & PROBE_LOADED      ? RANK_PROBE_IDLE
+                                            : RANK_PROBE_NOT_LOADED;
+    if (rank < size && size <= RANK_MAX_RANKS) {
+        mpi->world_rank = rank;
+        mpi->world_size = size;
+    }
+    mpi->paused = !!(news & PROBE_PAUSED);
+    mpi->finalized = !!(news & PROBE_FINALIZED);
+    mpi->uncounted_calls = header->uncounted_calls;
+    mpi->unmeasured_calls = header->unmeasured_calls;
+
+    mpi->communicators.count = 0;
+    for (size_t i = 0, used = header->communicators; i < MIN(used, PROBE_MAX_COMMUNICATORS); i++) {
+        const struct probe_communicator *live = &header->communicator[i];
+        struct rank_communicator copy = {live->id, live->size, live->collectives};
+        if (copy.id && copy.id == live->id)
+            TRY(rank_communicators_push(&mpi->communicators, copy));
+    }
+    return text_set(&mpi->detail, "%.*s", (int)sizeof header->library, header->library);
+}
+
+/* As of `end_age_ns` ago. Returns how long ago that state began. */
+static uint64_t read_whereabouts(const struct lanes *lanes, const struct probe_position *position,
+                                 uint64_t end_age_ns, uint32_t *whereabouts)
+{
+    const uint64_t entered = position->entered;
+    const uint64_t age = lanes_age(lanes, entered ? entered : position->left);
+    if (position->polling_since && age < end_age_ns + LONGEST_POLL_GAP) {
+        *whereabouts = RANK_POLLING;
+        return lanes_age(lanes, position->polling_since);
+    }
+    *whereabouts = entered ? RANK_IN_CALL : RANK_AFTER_CALL;
+    return age;
+}
+
+static struct error *settle_position(const struct recording *recording, const struct lane *lane,
+                                     const struct probe_position *live, struct rank_thread *record)
+{
+    struct rank_position *position = &record->mpi.position;
+    const uint64_t now = recording->lanes.last.ns - recording->epoch.monotonic_ns;
+    /* A thread that stands in for others keeps its own position. */
+    if (live->site - 1 >= lane->sites.count || (!lane->own_record && position->whereabouts))
+        return NULL;
+    uint64_t age = read_whereabouts(&recording->lanes, live, subtract_or_zero(now, record->end_ns),
+                                    &position->whereabouts);
+    position->since_ns = MIN(subtract_or_zero(now, age), record->end_ns);
+    position->site = lane->sites.items[live->site - 1];
+    position->awaited_count = position->whereabouts == RANK_AFTER_CALL ? 0 : live->awaited_count;
+    TRY(rank_awaited_resize(&position->awaited, MIN(position->awaited_count, PROBE_MAX_AWAITED)));
+    for (size_t i = 0; i < position->awaited.count; i++) {
+        struct awaited awaited = live->awaited[i];
+        if (awaited.peer < PEER_ANY || awaited.peer >= RANK_MAX_RANKS)
+            awaited.peer = PEER_OTHER;
+        position->awaited.items[i] = awaited;
+    }
+    return NULL;
+}
+
+static struct error *settle_calls(const struct recording *recording, const struct lane *lane,
+                                  const struct probe_position *position, struct rank_thread *record)
+{
+    const struct lanes *lanes = &recording->lanes;
+    const uint64_t now = lanes->last.ns - recording->epoch.monotonic_ns;
+    for (uint32_t i = 0; i < lane->sites.count; i++) {
+        const struct probe_site site = lane->memory->sites[i];
+        const bool returned = site.min_ticks != UINT64_MAX;
+        struct rank_calls row = {lane->sites.items[i],
+                                 site.calls,
+                                 lanes_duration(lanes, site.ticks),
+                                 returned ? lanes_duration(lanes, site.min_ticks) : 0,
+                                 lanes_duration(lanes, site.max_ticks),
+                                 site.bytes_sent,
+                                 site.bytes_received};
+        /* Unless it has returned since the position was read, and is in the site's time. */
+        if (position->entered && position->site == i + 1 && !position->paused &&
+            lane->memory->position.entered == position->entered) {
+            uint64_t so_far = subtract_or_zero(lanes_age(lanes, position->entered),
+                                               subtract_or_zero(now, record->end_ns));
+            row.ns += so_far;
+            row.min_ns = returned ? row.min_ns : so_far;
+            row.max_ns = MAX(row.max_ns, so_far);
+        }
+        if (row.calls)
+            TRY(rank_call_list_push(&record->mpi.calls, row));
+    }
+    return NULL;
+}
+
+static struct error *settle_traffic(const struct probe_lane *lane, struct rank_thread_mpi *mpi)
+{
+    for (uint32_t kind = 0; kind < TRAFFIC_KIND_COUNT; kind++) {
+        for (int32_t size = 0; size < SIZE_CLASS_COUNT; size++) {
+            struct probe_traffic traffic = lane->sizes[kind][size];
+            if (traffic.messages)
+                TRY(rank_traffic_list_push(
+                    &mpi->sizes,
+                    (struct rank_traffic){kind, size, traffic.messages, traffic.bytes}));
+        }
+    }
+    for (size_t i = 0, count = lane->peer_count; i < MIN(count, PROBE_MAX_PEERS); i++) {
+        struct probe_peer peer = lane->peers[i];
+        int32_t rank = peer.rank >= 0 && peer.rank < RANK_MAX_RANKS ? peer.rank : PEER_OTHER;
+        if (peer.traffic.messages && peer.flow < FLOW_COUNT)
+            TRY(rank_traffic_list_push(
+                &mpi->peers,
+                (struct rank_traffic){peer.flow, rank, peer.traffic.messages, peer.traffic.bytes}));
+    }
+    return NULL;
+}
+
+static struct error *settle_lane(struct recording *recording, const struct lane *lane)
+{
+    struct rank_threads *records = &recording->rank.threads;
+    struct rank_thread *record = &records->items[lane->record < records->count ? lane->record : 0];
+    struct probe_position position;
+    lane_position(lane, &position);
+    TRY(settle_position(recording, lane, &position, record));
+    TRY(settle_calls(recording, lane, &position, record));
+    return settle_traffic(lane->memory, &record->mpi);
+}
+
+struct error *mpi_totals_settle(struct recording *recording)
+{
+    struct rank *rank = &recording->rank;
+    if (!recording->lanes.header)
+        return NULL;
+    TRY(mpi_sites_catch_up(recording));
+    TRY(settle_header(recording->lanes.header, &rank->mpi));
+    vector_for_each (thread, &rank->threads) {
+        struct rank_thread_mpi *mpi = &thread->mpi;
+        mpi->calls.count = mpi->sizes.count = mpi->peers.count = mpi->position.awaited.count = 0;
+        mpi->position.whereabouts = RANK_BEFORE_MPI;
+    }
+    if (rank->mpi.probe != RANK_PROBE_COUNTED)
+        return NULL;
+    vector_for_each (lane, &recording->lanes.all)
+        TRY(settle_lane(recording, lane));
+    vector_for_each (thread, &rank->threads)
+        rank_thread_mpi_merge(&thread->mpi);
+    return NULL;
+}
+
+uint64_t mpi_longest_wait(const struct recording *recording)
+{
+    uint64_t longest = 0;
+    vector_for_each (lane, &recording->lanes.all) {
+        uint32_t whereabouts;
+        uint64_t age =
+            read_whereabouts(&recording->lanes, &lane->memory->position, 0, &whereabouts);
+        if (whereabouts != RANK_AFTER_CALL)
+            longest = MAX(longest, age);
+    }
+    return longest;
+}

@@ -1,0 +1,17 @@
+/* Copies what the probe has counted into the rank. */
+#ifndef RANKPROF_RECORD_MPI_TOTALS_H
+#define RANKPROF_RECORD_MPI_TOTALS_H
+
+#include "record/preload.h"
+#include "record/recording.h"
+
+/* A failure is noted in the rank, and the recording goes on. */
+MUST_USE struct error *mpi_totals_begin(struct recording *recording, const struct preload *preload);
+
+/* Before a save, once the threads' records are up to date. */
+MUST_USE struct error *mpi_totals_settle(struct recording *recording);
+
+/* How long the thread that has waited longest has been in one call, or polling. */
+uint64_t mpi_longest_wait(const struct recording *recording);
+
+#endif
