@@ -53,7 +53,7 @@ def test_faults_land_on_their_lines_and_not_on_the_busy_neighbour(
     burn = row(functions, function="burn")
     assert burn["self_s"] > row(functions, function="touch")["self_s"]
     assert burn["events"][FAULTS] == 0
-    assert sum(r["events"][FAULTS] for r in functions["rows"]) == \
+    assert sum(r["events"][FAULTS] or 0 for r in functions["rows"]) == \
         pytest.approx(total["total"], rel=1e-3)
 
 
