@@ -21,6 +21,7 @@ struct error *analysis_add(struct analysis *analysis, const struct slice *slice)
 {
     analysis->whole.ranks++;
     analysis->whole.thread_s += slice->thread_s;
+    analysis->whole.mpi_runqueue_s += slice->mpi_runqueue_s;
     analysis->whole.sampled |= slice->sampled;
     TRY(readings_add(&analysis->readings, &slice->readings));
     return analysis->view->add(analysis, slice);
@@ -48,7 +49,7 @@ struct function_cells function_cells(const struct code *code, uint32_t index)
     if (module) {
         cells.module = module->name;
         cells.module_path = module->symbols->path;
-        cells.symbol = function->symbol->symbol;
+        cells.symbol = function->symbol ? function->symbol->symbol : function->name;
     }
     return cells;
 }

@@ -12,6 +12,9 @@ struct question {
     struct profile *profile;
     struct sources *sources;
     const char *argument; /* the view's own, or NULL */
+    bool by_node;
+    unsigned depth;   /* levels of callers to split MPI's sites by */
+    size_t most_rows; /* that will be shown, in the view's own order; 0 for all */
 };
 
 struct analysis {
@@ -26,9 +29,9 @@ struct analysis {
 struct view {
     const struct column *columns;
     const char *caption;
-    const char *order; /* the key to sort by; NULL for the order of making */
-    bool ranked;       /* the first rows matter most, so people need not see all */
-    bool timeline;     /* see struct needs */
+    const char *order;           /* the key to sort by; NULL for the order of making */
+    bool ranked;                 /* the first rows matter most, so people need not see all */
+    bool timeline, calls, hosts; /* see struct needs */
     enum figures figures;
     size_t state_size;
     /* Keeps nothing of the slice but what it folds into its state. */
@@ -40,11 +43,15 @@ struct view {
 };
 
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
-    stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view;
+    stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
+    mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view;
 
 static inline struct needs view_needs(const struct view *view)
 {
-    return (struct needs){.timeline = view->timeline, .events = view->figures != FIGURES_NONE};
+    return (struct needs){.timeline = view->timeline,
+                          .calls = view->calls,
+                          .hosts = view->hosts,
+                          .events = view->figures != FIGURES_NONE};
 }
 
 /* The summary's table has these sections. */
@@ -53,6 +60,7 @@ enum {
     SUMMARY_FUNCTIONS,
     SUMMARY_LINES,
     SUMMARY_COUNTERS,
+    SUMMARY_MPI_SITES,
     SUMMARY_SECTION_COUNT
 };
 

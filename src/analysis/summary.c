@@ -30,10 +30,9 @@ static void deinit(void *state)
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
     static const struct view *const views[SUMMARY_SECTION_COUNT] = {
-        [SUMMARY_PARTS] = &parts_view,
-        [SUMMARY_FUNCTIONS] = &functions_view,
-        [SUMMARY_LINES] = &lines_view,
-        [SUMMARY_COUNTERS] = &counters_view,
+        [SUMMARY_PARTS] = &parts_view,         [SUMMARY_FUNCTIONS] = &functions_view,
+        [SUMMARY_LINES] = &lines_view,         [SUMMARY_COUNTERS] = &counters_view,
+        [SUMMARY_MPI_SITES] = &mpi_sites_view,
     };
     struct analysis *sections = analysis->state;
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++) {

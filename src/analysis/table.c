@@ -89,6 +89,11 @@ double table_number(const struct table *table, size_t row, const struct column *
     return *(const double *)cell_of(table, &table->rows.items[row], column);
 }
 
+uint64_t table_whole(const struct table *table, size_t row, const struct column *column)
+{
+    return ((const struct exact *)cell_of(table, &table->rows.items[row], column))->whole;
+}
+
 const struct figure *table_figure(const struct table *table, size_t row,
                                   const struct column *column)
 {

@@ -5,6 +5,8 @@
 #ifndef RANKPROF_ANALYSIS_TABLE_H
 #define RANKPROF_ANALYSIS_TABLE_H
 
+#include <math.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 
@@ -12,10 +14,14 @@ enum column_type {
     COLUMN_TEXT,     /* loses its end where room is short */
     COLUMN_FUNCTION, /* loses template arguments and scopes */
     COLUMN_PATH,     /* loses its start */
+    COLUMN_UNDER,    /* lines that name a function each, shown under the row; for people only */
     COLUMN_ID,       /* the first of the numbers; it names something, so it sorts upwards */
     COLUMN_COUNT,
     COLUMN_BYTES,
+    COLUMN_EXACT_COUNT, /* these two hold a struct exact */
+    COLUMN_EXACT_BYTES,
     COLUMN_SECONDS,
+    COLUMN_DURATION,         /* seconds that can be very few, so people get a unit */
     COLUMN_SECONDS_PER_RANK, /* holds the sum; for people only */
     COLUMN_SHARE,            /* 0 to 1 */
     COLUMN_BAR,              /* 0 to 1; for terminals only */
@@ -24,6 +30,17 @@ enum column_type {
     COLUMN_FIGURE,           /* holds a struct figure, and is its value */
     COLUMN_GROUP,            /* has no cell: an object that JSON has even if no column is in it */
 };
+
+/* A sum that can pass 2^53. It is not known if `value` is NAN. */
+struct exact {
+    double value;
+    uint64_t whole;
+};
+
+static inline struct exact exact_if(bool known, uint64_t whole)
+{
+    return (struct exact){known ? (double)whole : NAN, whole};
+}
 
 /* An event's count or a derived metric. What is not known, or does not apply, is NAN. */
 struct figure {
@@ -49,6 +66,7 @@ struct column {
     bool across_ranks;  /* tells people nothing about a single rank */
     bool hide_zeroes;   /* tells people nothing if every cell is 0 */
     bool show_unknown;  /* tells people something even if no cell is known */
+    bool in_pipes;      /* a bar that is the point of its table */
     bool spell_unknown; /* as "not measured" */
     unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
     const char *group;  /* the object that holds its key in JSON; in CSV, the key's prefix */
@@ -69,6 +87,11 @@ static inline bool column_is_text(const struct column *column)
     return column->type < COLUMN_ID;
 }
 
+static inline bool column_is_exact(const struct column *column)
+{
+    return column->type == COLUMN_EXACT_COUNT || column->type == COLUMN_EXACT_BYTES;
+}
+
 /* By key, by key without its unit, by GROUP.KEY, or by heading; NULL if there is none to sort by.
  */
 const struct column *column_find(const struct column *columns, const char *name);
@@ -86,6 +109,7 @@ struct table {
     const struct column *columns;
     const char *caption;         /* says what the numbers are */
     const char *if_empty;        /* what to tell people if there are no rows, or NULL */
+    const char *note;            /* for people, under the rows; or NULL */
     const char *rate_basis;      /* the seconds that its rates are per, or NULL if it has none */
     struct columns own_columns;  /* what `columns` points to, if they depend on the profile */
     struct columns second_grid;  /* further columns of the same rows, for people; or none */
@@ -98,6 +122,7 @@ struct table {
     struct text_pool texts;
     struct table *sections; /* further tables that belong on the same screen */
     size_t section_count;
+    bool totals; /* the sections come before the rows, and the first is JSON's "totals" */
 };
 
 void table_deinit(struct table *table);
@@ -115,6 +140,7 @@ MUST_USE PRINTF_LIKE(3, 4) struct error *table_print(struct table *table, const 
 
 const char *table_text(const struct table *table, size_t row, const struct column *column);
 double table_number(const struct table *table, size_t row, const struct column *column);
+uint64_t table_whole(const struct table *table, size_t row, const struct column *column);
 const struct figure *table_figure(const struct table *table, size_t row,
                                   const struct column *column);
 

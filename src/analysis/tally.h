@@ -22,7 +22,7 @@ void tally_add(struct tally *tally, uint32_t rank, const struct cost *cost);
 /* What a set of ranks adds up to, for shares and means. */
 struct whole {
     size_t ranks;
-    double thread_s;
+    double thread_s, mpi_runqueue_s;
     bool sampled; /* any of them */
 };
 

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
-void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], bool sampled)
+void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], const struct slice *slice)
 {
     memcpy(usage->parts, parts, sizeof usage->parts);
-    if (!sampled)
-        usage->parts[PART_MPI] = usage->parts[PART_OPENMP] = NAN;
+    if (!slice->sampled)
+        usage->parts[PART_OPENMP] = NAN;
+    if (!slice->sampled && !slice->counted)
+        usage->parts[PART_MPI] = NAN;
 }
 
 struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice,
@@ -17,15 +19,17 @@ struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice
                             .wall_s = slice->wall_s,
                             .thread_s = slice->thread_s,
                             .io_s = NAN,
+                            .mpi_runqueue_s = slice->mpi_runqueue_s,
                             .max_rss_bytes = slice->max_rss_bytes};
-    usage_set_parts(usage, slice->parts, slice->sampled);
+    usage_set_parts(usage, slice->parts, slice);
     return text_pool_intern(&analysis->question.profile->code.texts, slice->rank.info.host,
                             &usage->host);
 }
 
 void usage_finish(struct usage *usage, const struct whole *whole)
 {
-    bool told_apart = usage->thread_s > 0 && !isnan(usage->parts[PART_MPI]);
+    bool told_apart = usage->thread_s > 0 && !isnan(usage->parts[PART_OPENMP]);
+    usage->mpi_share = usage->thread_s > 0 ? usage->parts[PART_MPI] / usage->thread_s : NAN;
     usage->compute_share = told_apart ? usage->parts[PART_COMPUTE] / usage->thread_s : NAN;
     usage->share = whole->thread_s > 0 ? usage->thread_s / whole->thread_s : NAN;
     usage->share_error = 0; /* thread time comes from the ledger, not from samples */

@@ -6,18 +6,19 @@
 
 struct usage {
     const char *host;
-    double rank, threads, wall_s, thread_s, io_s, max_rss_bytes;
+    double rank, threads, wall_s, thread_s, io_s, mpi_runqueue_s, max_rss_bytes;
     double parts[PART_COUNT];
-    double share, share_error, compute_share; /* see usage_finish */
-    struct readings readings;                 /* the view fills and frees them */
+    double share, share_error, compute_share, mpi_share; /* see usage_finish */
+    struct readings readings;                            /* the view fills and frees them */
 };
 
 /* Its host lives as long as the profile. */
 MUST_USE struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice,
                                      struct usage *usage);
 
-/* Leaves unknown what only samples can tell, if there are none. */
-void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], bool sampled);
+/* Leaves unknown what only samples or the probe can tell, if the rank has none. */
+void usage_set_parts(struct usage *usage, const double parts[PART_COUNT],
+                     const struct slice *slice);
 
 void usage_finish(struct usage *usage, const struct whole *whole);
 
@@ -34,6 +35,7 @@ MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct tab
     {NULL, "", CELL(BAR, usage.compute_share), .spare = 7},                                        \
     {"compute_s", "compute", CELL(SECONDS, usage.parts[PART_COMPUTE])},                            \
     {"mpi_s", "MPI", CELL(SECONDS, usage.parts[PART_MPI]), .hide_zeroes = true},                   \
+    {NULL, "MPI %", CELL(SHARE, usage.mpi_share), .spare = 2, .hide_zeroes = true},                \
     {"openmp_s", "OpenMP", CELL(SECONDS, usage.parts[PART_OPENMP]), .hide_zeroes = true},          \
     {"io_s", "I/O", CELL(SECONDS, usage.io_s)},                                                    \
     {"kernel_s", "kernel", CELL(SECONDS, usage.parts[PART_KERNEL])},                               \
@@ -42,6 +44,8 @@ MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct tab
     {"max_rss_bytes", "memory", CELL(BYTES, usage.max_rss_bytes), .spare = 1},                     \
     {"share", NULL, CELL(SHARE, usage.share)},                                                     \
     {"share_error", NULL, CELL(SHARE, usage.share_error)},                                         \
+    {"mpi_share", NULL, CELL(SHARE, usage.mpi_share)},                                             \
+    {"mpi_runqueue_s", NULL, CELL(SECONDS, usage.mpi_runqueue_s)},                                 \
     FIGURE_COLUMNS
 /* clang-format on */
 

@@ -1,5 +1,6 @@
 #include "output/csv.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/scope.h"
@@ -54,6 +55,8 @@ static void print_number(FILE *out, enum column_type type, double number)
         return;
     if (type == COLUMN_FLAG)
         fputs(number > 0 ? "true" : "false", out);
+    else if (type == COLUMN_DURATION)
+        fprintf(out, "%.9f", number);
     else if ((type == COLUMN_FIGURE || type == COLUMN_REAL) && number != floor(number))
         fprintf(out, number < 1e6 ? "%.7g" : "%.1f", number);
     else
@@ -73,6 +76,8 @@ struct error *csv_print_rows(FILE *out, const struct table *table, const uint32_
             separator = ",";
             if (column_is_text(column))
                 TRY(print_text(out, table_text(table, row, column)));
+            else if (column_is_exact(column) && !isnan(table_number(table, row, column)))
+                fprintf(out, "%" PRIu64, table_whole(table, row, column));
             else
                 print_number(out, column->type, table_number(table, row, column));
         }

@@ -6,6 +6,7 @@
 #include "base/scope.h"
 #include "binary/binary.h"
 #include "output/printable.h"
+#include "profile/mpi_quality.h"
 
 #define OPENING "{\"schema\": 1,\n\"rows\": ["
 /* Jansson escapes only the C0 controls unless it escapes all but ASCII. */
@@ -61,8 +62,10 @@ static json_t *cell_value(const struct table *table, size_t row, const struct co
     double number = table_number(table, row, column);
     if (column->type == COLUMN_FLAG)
         return isnan(number) ? json_null() : json_boolean(number > 0);
-    bool real = column->type == COLUMN_SECONDS || column->type == COLUMN_SHARE ||
-                column->type == COLUMN_REAL;
+    if (column_is_exact(column) && number < 0x1p63)
+        return json_integer((json_int_t)table_whole(table, row, column));
+    bool real = column->type == COLUMN_SECONDS || column->type == COLUMN_DURATION ||
+                column->type == COLUMN_SHARE || column->type == COLUMN_REAL;
     if (column->type == COLUMN_FIGURE)
         real = table_figure(table, row, column)->style != FIGURE_COUNT || number != floor(number) ||
                number >= 0x1p63;
@@ -91,20 +94,30 @@ static struct error *dump(FILE *out, const char *before, json_t *value)
     return NULL;
 }
 
+static json_t *row_value(const struct table *table, size_t row, const uint32_t *rank)
+{
+    json_t *object = json_object();
+    if (rank)
+        set(&object, "rank", json_integer(*rank));
+    for (const struct column *column = table->columns; column_exists(column); column++)
+        if (column->group)
+            set_in_group(&object, column, cell_value(table, row, column));
+        else if (column->key)
+            set(&object, column->key, cell_value(table, row, column));
+    return object;
+}
+
 struct error *json_report_add(struct json_report *report, const struct table *table,
                               const uint32_t *rank)
 {
-    for (size_t row = 0; row < table->rows.count; row++) {
-        json_t *object = json_object();
-        if (rank)
-            set(&object, "rank", json_integer(*rank));
-        for (const struct column *column = table->columns; column_exists(column); column++)
-            if (column->group)
-                set_in_group(&object, column, cell_value(table, row, column));
-            else if (column->key)
-                set(&object, column->key, cell_value(table, row, column));
-        TRY(dump(report->out, report->rows++ ? ",\n" : OPENING "\n", object));
-    }
+    for (size_t row = 0; row < table->rows.count; row++)
+        TRY(dump(report->out, report->rows++ ? ",\n" : OPENING "\n", row_value(table, row, rank)));
+    if (!table->totals || rank)
+        return NULL;
+    /* This is the only table, so the list of rows ends here, and `finish` closes the next. */
+    fputs(report->rows++ ? "\n],\n\"totals\": [" : OPENING "],\n\"totals\": [", report->out);
+    for (size_t row = 0; row < table->sections->rows.count; row++)
+        TRY(dump(report->out, row ? ",\n" : "\n", row_value(table->sections, row, NULL)));
     return NULL;
 }
 
@@ -197,6 +210,8 @@ static json_t *quality_value(const struct profile *profile)
     set(&object, "ranks_present", integer_value((double)quality->ranks_present));
     set(&object, "ranks_expected", integer_value((double)quality->ranks_expected));
     set(&object, "partial", json_boolean(quality->partial));
+    double counted = mpi_quality_counted(quality);
+    set(&object, "mpi_counted", isnan(counted) ? json_null() : json_boolean(counted > 0));
     set(&object, "warnings", list_value(&quality->warnings));
     return object;
 }

@@ -73,7 +73,11 @@ static struct error *number_format(const struct layout *layout, enum column_type
         return text_set(text, "%.*f", layout->decimals, number);
     case COLUMN_SHARE:
         return text_set(text, "%.*f%%", number < 0.9995 ? 1 : 0, 100 * number);
+    case COLUMN_DURATION:
+        duration_format(number, amount);
+        return text_set(text, "%s", amount);
     case COLUMN_BYTES:
+    case COLUMN_EXACT_BYTES:
         bytes_format(number, amount);
         return text_set(text, "%s", amount);
     default:
@@ -145,8 +149,9 @@ struct error *layout_heading(const struct layout *layout, const struct column *c
 static bool tells_something(const struct layout *layout, const struct column *column)
 {
     const struct table *table = layout->table;
-    if (!column->heading || (column->across_ranks && table->ranks < 2) ||
-        (column->type == COLUMN_BAR && !layout->screen->terminal))
+    if (!column->heading || column->type == COLUMN_UNDER ||
+        (column->across_ranks && table->ranks < 2) ||
+        (column->type == COLUMN_BAR && !layout->screen->terminal && !column->in_pipes))
         return false;
     if (column->show_unknown)
         return true;

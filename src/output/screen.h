@@ -34,7 +34,10 @@ MUST_USE struct error *screen_paragraph(const struct screen *screen, const char 
 
 #define AMOUNT_SIZE 32
 
-/* "812 KiB", "1.5 GiB". */
+/* "850 ns", "1.2 ms", "31 s". */
+void duration_format(double seconds, char text[AMOUNT_SIZE]);
+
+/* "64 B", "812 KiB", "1.5 GiB". */
 void bytes_format(double bytes, char text[AMOUNT_SIZE]);
 
 /* How many decimals suit seconds of up to this size. */

@@ -9,11 +9,17 @@
 #define ROWS_OFF_SCREEN 40
 #define LINES_AROUND_ROWS 8
 #define LINES_AROUND_FIGURES 4
+#define LINES_AROUND_SECTION 3
+#define LINES_OF_NOTE 2
 #define NOTABLE_BRANCH 0.02 /* of the largest */
 
 struct error *text_keep_notable(const struct screen *screen, struct table *table)
 {
     size_t around = LINES_AROUND_ROWS + (table->own_columns.count ? LINES_AROUND_FIGURES : 0);
+    around += table->note ? LINES_OF_NOTE : 0;
+    for (size_t i = 0; i < table->section_count; i++)
+        if (table->sections[i].rows.count)
+            around += table->sections[i].rows.count + LINES_AROUND_SECTION;
     if (!table->tree)
         return table_keep(table, screen->height
                                      ? MAX(subtract_or_zero(screen->height, around), LEAST_ROWS)
@@ -33,6 +39,15 @@ struct error *text_print_table(const struct screen *screen, const struct table *
     size_t lines = 0;
     if (!table->rows.count && table->if_empty)
         return screen_paragraph(screen, STYLE_PLAIN, "", table->if_empty, &lines);
+    for (size_t i = 0; table->totals && i < table->section_count; i++) {
+        const struct table *section = &table->sections[i];
+        if (!section->rows.count)
+            continue;
+        if (section->caption)
+            TRY(screen_line(screen, STYLE_FAINT, "%s", section->caption));
+        TRY(text_print_grid(screen, section, 0, UINT_MAX));
+        fputc('\n', screen->stream);
+    }
     if (table->caption)
         TRY(screen_line(screen, STYLE_FAINT, "%s", table->caption));
     if (!table->rows.count)
@@ -44,10 +59,10 @@ struct error *text_print_table(const struct screen *screen, const struct table *
         fputc('\n', screen->stream);
         TRY(text_print_grid(screen, &second, 0, UINT_MAX));
     }
-    if (!table->rows_cut)
-        return NULL;
-    return screen_line(screen, STYLE_FAINT, "%zu more row%s; --top N shows N, and --top 0 all",
-                       table->rows_cut, table->rows_cut == 1 ? "" : "s");
+    if (table->rows_cut)
+        TRY(screen_line(screen, STYLE_FAINT, "%zu more row%s; --top N shows N, and --top 0 all",
+                        table->rows_cut, table->rows_cut == 1 ? "" : "s"));
+    return table->note ? screen_paragraph(screen, STYLE_FAINT, "", table->note, &lines) : NULL;
 }
 
 static struct error *describe_layout(const struct profile *profile, char **text)

@@ -23,7 +23,7 @@ static struct path_traits traits_extend(struct path_traits traits, struct place_
     return traits;
 }
 
-static struct error *path_extend(struct code *code, uint32_t place, uint32_t *path)
+struct error *code_append(struct code *code, uint32_t place, uint32_t *path)
 {
     size_t known = code->paths.count;
     uint32_t parent = *path;
@@ -35,9 +35,25 @@ static struct error *path_extend(struct code *code, uint32_t place, uint32_t *pa
 
     const struct code_places_entry *step = &code->places.items[place];
     const struct module *module = code_module(code, step->key.function);
-    bool in_library = module && module->origin == ORIGIN_MPI;
+    bool call = code_function(code, step->key.function)->call;
+    bool in_library = call || (module && module->origin == ORIGIN_MPI);
     entry->value = traits_extend(*code_traits(code, parent), step->value, in_library, *path);
     entry->value.cut |= place == PATH_UNKNOWN;
+    entry->value.folded = *path;
+    if (call && !entry->value.call)
+        entry->value.call = step->key.function;
+    return NULL;
+}
+
+struct error *code_extend(struct code *code, uint32_t place, uint32_t *path)
+{
+    size_t known = code->paths.count;
+    TRY(code_append(code, place, path));
+    if (*path < known)
+        return NULL;
+    uint32_t folded;
+    TRY(code_fold(code, *path, &folded));
+    code->paths.items[*path].value.folded = folded;
     return NULL;
 }
 
@@ -61,7 +77,8 @@ struct error *code_init(struct code *code, const char *archive, const struct tex
         function->value = (struct function){.name = names[i], .label = names[i]};
         TRY(code_places_insert(&code->places, (struct place){.function = i}, &place));
         TRY(code_paths_insert(&code->paths, (struct path_step){PATH_ROOT, i}, &path));
-        path->value = (struct path_traits){.start = ORIGIN_LIBC,
+        path->value = (struct path_traits){.folded = i,
+                                           .start = ORIGIN_LIBC,
                                            .cut = i == PATH_UNKNOWN,
                                            .in_openmp = i == PATH_IDLE,
                                            .runtime_only = i == PATH_ROOT};
@@ -104,6 +121,8 @@ static struct error *add_module(struct code *code, const struct rank *rank, uint
     if (entry->value.symbols)
         return NULL;
 
+    if (origin_is_mpi_interface(symbols->name))
+        code->mpi_module = *index + 1;
     AUTO_FREE char *copy = NULL;
     TRY(text_set(&copy, "%s/%s", code->archive, recorded->id));
     /* The copy can date from an earlier, identical build, so it counts only after a rebuild. */
@@ -120,7 +139,7 @@ static struct error *add_module(struct code *code, const struct rank *rank, uint
 static bool is_user_code(const struct code *code, const struct module *module, const char *file,
                          enum origin origin)
 {
-    if (!file)
+    if (!file || origin_is_probe(module->symbols->name))
         return false;
     vector_for_each (prefix, code->user_code)
         if (text_starts_with(file, *prefix))
@@ -137,7 +156,8 @@ static struct error *add_place(struct code *code, uint32_t module, const struct 
     struct code_functions_entry *function;
     TRY(code_functions_insert(&code->functions, symbol, &function));
     if (!function->value.symbol)
-        function->value = (struct function){symbol->name, symbol->name, symbol, module};
+        function->value = (struct function){
+            .name = symbol->name, .label = symbol->name, .symbol = symbol, .module = module};
 
     /* An instruction without a line is still its function's own, not a library's. */
     struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
@@ -190,6 +210,29 @@ static struct error *add_frames(struct code *code, const struct rank *rank,
     return NULL;
 }
 
+static struct error *extend_by_site(struct code *code, uint32_t index, uint32_t *path)
+{
+    struct site site = code->sites.items[index].value;
+    for (uint32_t at = site.first; at < site.first + site.count; at++)
+        TRY(code_extend(code, code->site_places.items[at], path));
+    return NULL;
+}
+
+struct error *code_frame_path(struct code *code, const struct rank *rank, uint32_t frame,
+                              uint32_t *path, uint32_t *site)
+{
+    uint32_t module, index = NO_SITE;
+    *path = frame == RANK_UNKNOWN_FRAME ? PATH_UNKNOWN : PATH_ROOT;
+    if (frame != RANK_UNKNOWN_FRAME) {
+        TRY(add_module(code, rank, rank->frames.items[frame].module, &module));
+        TRY(add_site(code, module, rank->frames.items[frame].address, &index));
+        TRY(extend_by_site(code, index, path));
+    }
+    if (site)
+        *site = index;
+    return NULL;
+}
+
 struct error *code_add_rank(struct code *code, const struct rank *rank, struct u32_vector *paths)
 {
     AUTO(u32_vector) struct u32_vector sites = {0};
@@ -201,13 +244,9 @@ struct error *code_add_rank(struct code *code, const struct rank *rank, struct u
     for (size_t i = RANK_ROOT_NODE + 1; i < rank->nodes.count; i++) {
         struct rank_node node = rank->nodes.items[i];
         uint32_t path = paths->items[node.parent];
-        if (node.frame == RANK_UNKNOWN_FRAME) {
-            TRY(path_extend(code, PATH_UNKNOWN, &path));
-        } else {
-            struct site site = code->sites.items[sites.items[node.frame]].value;
-            for (uint32_t at = site.first; at < site.first + site.count; at++)
-                TRY(path_extend(code, code->site_places.items[at], &path));
-        }
+        TRY(node.frame == RANK_UNKNOWN_FRAME
+                ? code_extend(code, PATH_UNKNOWN, &path)
+                : extend_by_site(code, sites.items[node.frame], &path));
         paths->items[i] = path;
     }
     return NULL;

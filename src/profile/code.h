@@ -20,8 +20,9 @@ struct module {
 struct function {
     const char *name;
     const char *label;                    /* the name, told from its namesakes; see code_label */
-    const struct symbol_function *symbol; /* NULL for the stand-ins below */
+    const struct symbol_function *symbol; /* NULL for a call, and the stand-ins below */
     uint32_t module;
+    bool call; /* an MPI function by its C name, which stands for all its symbols and insides */
 };
 
 /* A line of a function. */
@@ -43,6 +44,8 @@ struct path_step {
 
 struct path_traits {
     uint32_t user_path; /* the longest prefix that ends in the user's code, or PATH_ROOT */
+    uint32_t folded;    /* the same path with MPI's insides folded into the call */
+    uint32_t call;      /* of a folded path: its outermost function that is a call, or 0 */
     enum origin start;  /* of the outermost place outside libc */
     bool cut;           /* some frames are unknown */
     bool in_mpi, in_static_mpi, in_openmp;
@@ -64,6 +67,8 @@ enum {
 struct site_key {
     uint64_t module, address;
 };
+
+#define NO_SITE UINT32_MAX
 
 /* A stretch of `site_places`, outermost first. */
 struct site {
@@ -88,8 +93,9 @@ struct code {
     struct code_sites sites;
     struct u32_vector site_places;
     struct text_pool texts;
-    bool shared_mpi; /* see origin_of_function */
-    size_t labelled; /* functions, when code_label last ran */
+    bool shared_mpi;     /* see origin_of_function */
+    uint32_t mpi_module; /* the one that calls are said to lie in, plus 1; or 0 */
+    size_t labelled;     /* functions, when code_label last ran */
 };
 
 /* Both arguments must outlive the code. Call code_deinit after a failure too. */
@@ -100,6 +106,21 @@ void code_deinit(struct code *code);
 /* Fills `paths` with the path of each of the rank's nodes. */
 MUST_USE struct error *code_add_rank(struct code *code, const struct rank *rank,
                                      struct u32_vector *paths);
+
+/* The path of one frame alone: its function, then the calls inlined there. The frame need not be on
+ * any node. `site` can be NULL; it gets the index in `sites`, or NO_SITE for the unknown frame. */
+MUST_USE struct error *code_frame_path(struct code *code, const struct rank *rank, uint32_t frame,
+                                       uint32_t *path, uint32_t *site);
+
+/* Lengthens a path by a place. The second is for paths that are folded already. */
+MUST_USE struct error *code_extend(struct code *code, uint32_t place, uint32_t *path);
+MUST_USE struct error *code_append(struct code *code, uint32_t place, uint32_t *path);
+
+/* Works out `folded` for a path whose caller has it. */
+MUST_USE struct error *code_fold(struct code *code, uint32_t path, uint32_t *folded);
+
+/* The function that stands for an MPI call, by its C name. */
+MUST_USE struct error *code_call(struct code *code, const char *name, uint32_t *function);
 
 /* Brings modules' names and functions' labels up to date. They live as long as the code. */
 MUST_USE struct error *code_label(struct code *code);
@@ -114,6 +135,8 @@ static inline const struct function *code_function(const struct code *code, uint
 static inline const struct module *code_module(const struct code *code, uint32_t function)
 {
     const struct function *found = code_function(code, function);
+    if (found->call && code->mpi_module)
+        return &code->modules.items[code->mpi_module - 1].value;
     return found->symbol ? &code->modules.items[found->module].value : NULL;
 }
 
@@ -131,6 +154,27 @@ static inline uint32_t code_caller(const struct code *code, uint32_t path)
 static inline const struct place *code_place(const struct code *code, uint32_t path)
 {
     return &code->places.items[code->paths.items[path].key.place].key;
+}
+
+static inline const struct function *code_path_function(const struct code *code, uint32_t path)
+{
+    return code_function(code, code_place(code, path)->function);
+}
+
+/* The function of the MPI call that the path is in, or 0. */
+static inline uint32_t code_call_of(const struct code *code, uint32_t path)
+{
+    return code_traits(code, code_traits(code, path)->folded)->call;
+}
+
+/* The step of a frame's path that names it: the user's innermost line, or else its function. */
+static inline uint32_t code_site_step(const struct code *code, uint32_t path)
+{
+    if (code_traits(code, path)->user_path != PATH_ROOT)
+        return code_traits(code, path)->user_path;
+    while (code_caller(code, path) != PATH_ROOT)
+        path = code_caller(code, path);
+    return path;
 }
 
 #endif

@@ -117,7 +117,8 @@ struct error *code_label(struct code *code)
         TRY(name_module(code, &module->value));
     AUTO(u32_vector) struct u32_vector open = {0};
     for (uint32_t i = PATH_STAND_IN_COUNT; i < code->functions.count; i++)
-        TRY(u32_vector_push(&open, i));
+        if (!code_function(code, i)->call)
+            TRY(u32_vector_push(&open, i));
     for (enum hint hint = 0; hint < HINT_COUNT; hint++)
         TRY(try_hint(code, hint, &open));
     code->labelled = code->functions.count;

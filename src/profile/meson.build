@@ -1,8 +1,12 @@
 profile_sources = files(
   'code.c',
+  'folding.c',
   'labels.c',
   'launch.c',
   'measures.c',
+  'mpi_names.c',
+  'mpi_quality.c',
+  'mpi_time.c',
   'origin.c',
   'profile.c',
   'quality.c',

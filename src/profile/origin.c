@@ -14,8 +14,15 @@ static bool matches(const char *text, const char *const *patterns)
 
 #define MATCHES(text, ...) matches(text, (const char *const[]){__VA_ARGS__, NULL})
 
+bool origin_is_probe(const char *module_name)
+{
+    return MATCHES(module_name, "librankprof-probe.so*");
+}
+
 enum origin origin_of_module(const char *name)
 {
+    if (origin_is_probe(name))
+        return ORIGIN_MPI;
     if (MATCHES(name, "libc[.-]*", "libpthread[.-]*", "librt[.-]*", "libdl[.-]*", "ld-linux*",
                 "ld-2.*", "ld-musl*", "\\[vdso\\]"))
         return ORIGIN_LIBC;
@@ -46,7 +53,8 @@ enum origin origin_of_function(const char *name, bool shared_mpi)
     if (shared_mpi && MATCHES(name, "MPI_*") && !MATCHES(name, "*@plt"))
         return ORIGIN_OTHER;
     /* Not mpi_*: users name their own routines so, and the Fortran bindings call these anyway. */
-    if (MATCHES(name, "MPI_[A-Z][a-z_]*", "PMPI_*", "MPIR_*", "MPID_*", "MPIDI_*", "ompi_*"))
+    if (MATCHES(name, "MPI_[A-Z][a-z_]*", "PMPI_*", "MPIR_*", "MPID_*", "MPIDI_*", "ompi_*",
+                "pmpi_*", "pmpir_*", "mpi_*_@plt", "\\[MPI, *"))
         return ORIGIN_MPI;
     if (MATCHES(name, "GOMP_*", "gomp_*", "__kmp_*", "__kmpc_*", "kmp_flag*"))
         return ORIGIN_OPENMP;

@@ -21,6 +21,9 @@ static inline bool origin_is_runtime(enum origin origin)
 /* By a file's name without folders. */
 enum origin origin_of_module(const char *name);
 
+/* Whether it is our own MPI probe, which counts as a part of MPI. */
+bool origin_is_probe(const char *module_name);
+
 /* For runtimes that were linked statically. */
 enum origin origin_of_function(const char *name, bool shared_mpi);
 

@@ -6,6 +6,22 @@
 
 #include "base/buffer.h"
 #include "base/scope.h"
+#include "profile/mpi_quality.h"
+
+static struct error *find_hosts(struct profile *profile)
+{
+    vector_for_each (number, &profile->launch->ranks) {
+        AUTO(rank) struct rank rank = {0};
+        AUTO_ERROR struct error *damage =
+            launch_read_rank(profile->launch, *number, RANK_READ_INFO, &rank);
+        if (damage)
+            continue;
+        TRY(host_list_resize(&profile->rank_hosts, (size_t)*number + 1));
+        TRY(text_pool_intern(&profile->code.texts, rank.info.host,
+                             &profile->rank_hosts.items[*number]));
+    }
+    return NULL;
+}
 
 struct error *profile_open(struct profile *profile, const struct launch *launch,
                            const struct selection *selection, struct needs needs)
@@ -15,6 +31,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
                                 .fewest_threads = UINT32_MAX,
                                 .max_rss_bytes = NAN,
                                 .events = needs.events,
+                                .calls = needs.calls,
                                 .timeline = needs.timeline || selection->timed};
     if (profile->timeline)
         profile->survey = launch_survey(launch);
@@ -23,7 +40,8 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
     if (selection->timed && selection->window.from >= length)
         return error_new("--time starts at %g s, but the run lasted %.3f s", selection->window.from,
                          length);
-    return code_init(&profile->code, launch->archive, &selection->user_code);
+    TRY(code_init(&profile->code, launch->archive, &selection->user_code));
+    return needs.hosts ? find_hosts(profile) : NULL;
 }
 
 void profile_deinit(struct profile *profile)
@@ -31,6 +49,7 @@ void profile_deinit(struct profile *profile)
     slice_deinit(&profile->slice);
     rank_groups_deinit(&profile->hosts);
     rank_groups_deinit(&profile->bindings);
+    host_list_deinit(&profile->rank_hosts);
     measures_deinit(&profile->measures);
     quality_deinit(&profile->quality);
     code_deinit(&profile->code);
@@ -46,6 +65,7 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
     profile->max_rss_bytes = fmax(profile->max_rss_bytes, slice->max_rss_bytes);
     TRY(rank_groups_add(&profile->hosts, &profile->code.texts, info->host, slice->number));
     TRY(rank_groups_add(&profile->bindings, &profile->code.texts, info->cpus, slice->number));
+    TRY(mpi_quality_add_rank(&profile->quality, slice, &profile->code));
     return quality_add_rank(&profile->quality, slice);
 }
 
@@ -106,6 +126,8 @@ struct error *profile_conclude(struct profile *profile)
         return explain_no_rank(profile);
     if (!profile->any_thread && profile->selection->threads.count)
         return error_new("--thread selects nothing; --threads shows the threads and their numbers");
+    TRY(mpi_quality_conclude(&profile->quality, profile->launch, profile->calls,
+                             profile->selection->timed));
     TRY(warn_of_events(profile));
     TRY(quality_conclude(&profile->quality, profile->launch, &profile->code));
     if (profile->any_thread && !profile->most_threads)

@@ -36,6 +36,9 @@ void quality_deinit(struct quality *quality)
     error_free(quality->first_damage);
     rank_groups_deinit(&quality->endings);
     rank_groups_deinit(&quality->notes);
+    spans_deinit(&quality->mpi.counted);
+    spans_deinit(&quality->mpi.paused);
+    rank_groups_deinit(&quality->mpi.reasons);
     text_pool_deinit(&quality->texts);
     *quality = (struct quality){0};
 }

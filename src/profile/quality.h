@@ -25,6 +25,16 @@ struct quality {
     struct error *first_damage;
     struct ranks_by_text endings, notes;
     struct text_pool texts;
+
+    /* See mpi_quality.h. */
+    struct {
+        struct spans counted, paused;
+        struct ranks_by_text reasons; /* why ranks were not counted */
+        bool missed;                  /* one of those is known to have used MPI */
+        const char *bypassed;         /* a function that ran, and should have been counted */
+        uint64_t uncounted_calls, unmeasured_calls;
+        double runqueue_s;
+    } mpi;
 };
 
 void quality_deinit(struct quality *quality);

@@ -142,7 +142,8 @@ static struct error *add_hits(struct counting *counting, const struct slice_thre
                            .source = &thread->readings,
                            .count = scale * (double)hit->value};
         if (hit->node != RANK_ROOT_NODE) {
-            made.path = path_or_idle(code, paths->items[hit->node], thread->role);
+            made.path =
+                slice_shown_path(counting->slice, code, paths->items[hit->node], thread->role);
             made.variance = scale * scale * hit->squares;
             made.samples = (double)hit->samples;
             counting->sampled[hit->counter] = true;

@@ -96,6 +96,8 @@ struct error *cast_assign(struct cast *cast, const struct rank *rank, const stru
                 stands_by(process->value, busiest.value) ? ROLE_HELPER_PROCESS : ROLE_OTHER_PROCESS;
         if (!first && !role_is_helper(role))
             role = role_of_later_thread(role, thread, code, paths);
+        if (role_is_helper(role) && thread->mpi.calls.count)
+            role = thread->pid == busiest.key ? ROLE_WORKER : ROLE_OTHER_PROCESS;
         TRY(cast_push(cast, (struct cast_member){thread, role}));
     }
     cast_sort(cast, compare_members);

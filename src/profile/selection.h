@@ -38,7 +38,8 @@ MUST_USE struct error *window_parse(struct window *window, const char *text);
 struct selection {
     struct spans ranks, threads;
     bool timed;
-    struct window window;         /* counted from the start of the launch's first rank */
+    struct window window; /* counted from the start of the launch's first rank */
+    bool unfold_mpi;
     struct text_vector user_code; /* prefixes of source paths; none for the usual rule */
 };
 

@@ -18,6 +18,7 @@ void slice_deinit(struct slice *slice)
     vector_for_each (thread, &slice->threads)
         readings_deinit(&thread->readings);
     slice_threads_deinit(&slice->threads);
+    u32_vector_deinit(&slice->paths);
     costs_deinit(&slice->costs);
     readings_deinit(&slice->readings);
     hits_deinit(&slice->hits);
@@ -87,12 +88,14 @@ static struct error *add_cost(struct sharing *sharing, int state, struct cost co
     if (cost.seconds <= 0)
         return NULL;
     const struct path_traits *traits = code_traits(sharing->code, cost.path);
-    cost.part = plain[state].part;
-    if (sharing->slice->sampled && (traits->in_mpi || traits->in_openmp))
-        cost.part = traits->in_mpi ? PART_MPI : PART_OPENMP;
-    cost.path = cost.path == PATH_ROOT
-                    ? plain[state].path
-                    : path_or_idle(sharing->code, cost.path, sharing->thread.role);
+    bool in_mpi = code_call_of(sharing->code, cost.path);
+    cost.part = cost.plain_part = plain[state].part;
+    if (sharing->slice->sampled && (in_mpi || traits->in_openmp))
+        cost.part = in_mpi ? PART_MPI : PART_OPENMP;
+    cost.uncounted = cost.part == PART_MPI && !sharing->slice->counted;
+    cost.path = cost.path == PATH_ROOT ? plain[state].path
+                                       : slice_shown_path(sharing->slice, sharing->code, cost.path,
+                                                          sharing->thread.role);
     cost.thread = (uint32_t)sharing->slice->threads.count;
 
     sharing->thread.parts[cost.part] += cost.seconds;
@@ -139,6 +142,7 @@ static struct error *share_out(struct sharing *sharing, const struct rank_weight
         if (weight->metric == (uint32_t)state)
             TRY(add_cost(sharing, state,
                          (struct cost){.path = sharing->paths->items[weight->node],
+                                       .node = weight->node,
                                        .timer = state != RANK_BLOCKED,
                                        .seconds = seconds * (double)weight->value / value,
                                        .stratum = stratum}));
@@ -200,6 +204,8 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
     struct window window = {0, INFINITY};
     slice->number = (uint32_t)info->rank;
     slice->sampled = info->period_ns != 0;
+    slice->counted = slice->rank.mpi.probe == RANK_PROBE_COUNTED && !selection->timed;
+    slice->unfold_mpi = selection->unfold_mpi;
     slice->max_rss_bytes = info->max_rss_bytes ? (double)info->max_rss_bytes : NAN;
     if (selection->timed) {
         window.from = selection->window.from - slice->offset_s;
@@ -210,12 +216,12 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         slice->max_rss_bytes = NAN;
     slice->wall_s = fmax(overlap(window, 0, seconds_of(info->wall_ns)), 0);
 
-    AUTO(u32_vector) struct u32_vector paths = {0};
+    struct u32_vector *paths = &slice->paths;
     AUTO(cast) struct cast cast = {0};
-    TRY(code_add_rank(code, &slice->rank, &paths));
-    TRY(cast_assign(&cast, &slice->rank, code, &paths));
+    TRY(code_add_rank(code, &slice->rank, paths));
+    TRY(cast_assign(&cast, &slice->rank, code, paths));
     struct sharing sharing = {
-        .slice = slice, .code = code, .paths = &paths, .last_stratum = info->rank << 32};
+        .slice = slice, .code = code, .paths = paths, .last_stratum = info->rank << 32};
     for (uint32_t number = 0; number < cast.count; number++) {
         struct cast_member member = cast.items[number];
         sharing.thread =
@@ -223,5 +229,7 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         if (spans_admit(&selection->threads, number))
             TRY(add_thread(&sharing, window));
     }
-    return measures ? slice_count(slice, measures, code, &paths, selection) : NULL;
+    if (slice->counted)
+        TRY(slice_time_mpi(slice, code));
+    return measures ? slice_count(slice, measures, code, paths, selection) : NULL;
 }

@@ -27,12 +27,21 @@ struct stratum {
 /* The costs of a stratum lie next to each other. A path can occur several times. */
 struct cost {
     uint32_t path;
-    uint32_t thread; /* indexes the slice's */
-    enum part part;
-    bool timer; /* from timer samples */
+    uint32_t thread;      /* indexes the slice's */
+    uint32_t node;        /* the rank's */
+    enum part part;       /* by its stack; where calls were counted, the sums in `parts` differ */
+    enum part plain_part; /* by the ledger alone */
+    bool timer;           /* from timer samples */
+    bool uncounted;       /* in an MPI call that the probe did not time */
     double seconds;
     struct stratum stratum;
 };
+
+static inline double cost_samples(const struct cost *cost)
+{
+    return cost->stratum.samples > 0 ? cost->stratum.samples * cost->seconds / cost->stratum.seconds
+                                     : 0;
+}
 
 struct slice_thread {
     const struct rank_thread *recorded;
@@ -40,6 +49,7 @@ struct slice_thread {
     enum role role;
     double wall_s, thread_s;
     double parts[PART_COUNT];
+    double mpi_runqueue_s; /* the wait for a CPU that is in PART_MPI */
     struct readings readings;
 };
 
@@ -51,9 +61,14 @@ struct slice {
     struct rank rank;
     uint32_t number;
     bool sampled;
+    bool counted;   /* its MPI calls were, and no window of time is selected */
+    bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
+    bool unfold_mpi;
+    struct u32_vector paths; /* of each node, not folded */
     double offset_s; /* of its start from the launch's; 0 unless the profile has a timeline */
     double wall_s, thread_s, helper_cpu_s;
     double parts[PART_COUNT];
+    double mpi_runqueue_s;
     double max_rss_bytes; /* NAN if not known for the selection */
     uint32_t thread_count;
     uint64_t samples, samples_with_path, complete_samples, looks;
@@ -69,6 +84,9 @@ MUST_USE struct error *slice_fill(struct slice *slice, struct code *code, struct
                                   const struct selection *selection);
 void slice_deinit(struct slice *slice);
 
+/* A step of slice_fill, for a slice that is `counted`. */
+MUST_USE struct error *slice_time_mpi(struct slice *slice, struct code *code);
+
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);
 
@@ -82,6 +100,12 @@ static inline uint32_t path_or_idle(const struct code *code, uint32_t path, enum
 {
     const struct path_traits *traits = code_traits(code, path);
     return traits->runtime_only && traits->in_openmp && role != ROLE_MAIN ? PATH_IDLE : path;
+}
+
+static inline uint32_t slice_shown_path(const struct slice *slice, const struct code *code,
+                                        uint32_t path, enum role role)
+{
+    return path_or_idle(code, slice->unfold_mpi ? path : code_traits(code, path)->folded, role);
 }
 
 static inline double seconds_of(uint64_t ns)

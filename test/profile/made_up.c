@@ -181,7 +181,9 @@ struct table *ask(const struct view *view, const struct selection *selection, co
     assert_ok(profile_open(&answer.profile, &answer.launch, selection ? selection : &everything,
                            view_needs(view)));
     assert_ok(analysis_init(&answer.analysis, view,
-                            (struct question){&answer.profile, &answer.sources, argument}));
+                            (struct question){.profile = &answer.profile,
+                                              .sources = &answer.sources,
+                                              .argument = argument}));
     for (const struct slice *slice;;) {
         assert_ok(profile_next(&answer.profile, &slice));
         if (!slice)

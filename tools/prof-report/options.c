@@ -20,14 +20,18 @@ enum {
     OPTION_USER_CODE,
     OPTION_SOURCE_DIR,
     OPTION_PER_RANK,
+    OPTION_BY_NODE,
+    OPTION_DEPTH,
+    OPTION_UNFOLD_MPI,
     OPTION_TOP,
     OPTION_SORT,
     OPTION_FORMAT,
 };
 
-static const struct view *const views[] = {&functions_view, &lines_view,  &tree_view,
-                                           &callers_view,   &ranks_view,  &threads_view,
-                                           &nodes_view,     &memory_view, &counters_view};
+static const struct view *const views[] = {
+    &functions_view, &lines_view,     &tree_view,      &callers_view,  &ranks_view,
+    &threads_view,   &nodes_view,     &memory_view,    &counters_view, &mpi_view,
+    &mpi_sites_view, &mpi_sizes_view, &mpi_matrix_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -39,6 +43,10 @@ static const struct option known[] = {
     {"nodes", no_argument, NULL, OPTION_VIEW + 6},
     {"memory", no_argument, NULL, OPTION_VIEW + 7},
     {"counters", no_argument, NULL, OPTION_VIEW + 8},
+    {"mpi", no_argument, NULL, OPTION_VIEW + 9},
+    {"mpi-sites", no_argument, NULL, OPTION_VIEW + 10},
+    {"mpi-sizes", no_argument, NULL, OPTION_VIEW + 11},
+    {"mpi-matrix", no_argument, NULL, OPTION_VIEW + 12},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"rank", required_argument, NULL, OPTION_RANK},
@@ -47,6 +55,9 @@ static const struct option known[] = {
     {"user-code", required_argument, NULL, OPTION_USER_CODE},
     {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
     {"per-rank", no_argument, NULL, OPTION_PER_RANK},
+    {"by-node", no_argument, NULL, OPTION_BY_NODE},
+    {"depth", required_argument, NULL, OPTION_DEPTH},
+    {"unfold-mpi", no_argument, NULL, OPTION_UNFOLD_MPI},
     {"top", required_argument, NULL, OPTION_TOP},
     {"sort", required_argument, NULL, OPTION_SORT},
     {"format", required_argument, NULL, OPTION_FORMAT},
@@ -124,6 +135,18 @@ static struct error *take_top(struct options *options, const char *value)
     return NULL;
 }
 
+static struct error *take_depth(struct options *options, const char *value)
+{
+    char *end;
+    unsigned long depth = strtoul(value, &end, 10);
+    if (!isdigit((unsigned char)*value) || *end || depth > RANK_MAX_DEPTH)
+        return error_new("--depth: '%s' is not a number of callers from 0 to %d", value,
+                         RANK_MAX_DEPTH);
+    options->depth = (unsigned)depth;
+    options->depth_given = true;
+    return NULL;
+}
+
 /* Recorded paths are absolute, so a folder that is named from here counts by its real path too. */
 static struct error *take_user_code(struct text_vector *prefixes, const char *value)
 {
@@ -174,6 +197,14 @@ static struct error *take_option(struct options *options, struct pending *pendin
     case OPTION_PER_RANK:
         options->per_rank = true;
         return NULL;
+    case OPTION_BY_NODE:
+        options->by_node = true;
+        return NULL;
+    case OPTION_DEPTH:
+        return take_depth(options, value);
+    case OPTION_UNFOLD_MPI:
+        options->selection.unfold_mpi = true;
+        return NULL;
     case OPTION_SORT:
         options->sort = value;
         return NULL;
@@ -217,6 +248,22 @@ struct error *options_find_sort(const struct options *options, const struct colu
     return error_new("--sort: this view has no column '%s'; it has %s", options->sort, keys);
 }
 
+static struct error *settle_mpi(const struct options *options)
+{
+    bool of_calls = options->view && options->view->calls;
+    if (options->depth_given && options->view != &mpi_sites_view)
+        return error_new("--depth splits call sites by their callers; use it with --mpi-sites");
+    if (options->by_node && !of_calls)
+        return error_new("--by-node needs --mpi, --mpi-sites, --mpi-sizes or --mpi-matrix; "
+                         "--nodes shows each host's time");
+    if (options->by_node && options->per_rank)
+        return error_new("--by-node sums over each host's ranks; leave out --per-rank");
+    if (options->selection.unfold_mpi && of_calls)
+        return error_new("--%s shows whole calls; use --unfold-mpi with --functions or --tree",
+                         options->view_option);
+    return NULL;
+}
+
 static struct error *settle(struct options *options, const struct pending *pending)
 {
     const struct selection *selection = &options->selection;
@@ -237,6 +284,7 @@ static struct error *settle(struct options *options, const struct pending *pendi
         return error_new("--per-rank needs a view, such as --functions or --lines");
     if (view == &summary_view && options->format == FORMAT_TABLE && options->sort)
         return error_new("--sort needs a view, such as --functions or --lines");
+    TRY(settle_mpi(options));
     /* Their rows are by rank already. */
     if (view == &ranks_view || view == &threads_view)
         options->per_rank = false;

@@ -28,7 +28,8 @@ struct options {
     const char *output; /* NULL for stdout */
     const char *sort;   /* or NULL */
     size_t top;         /* 0 if not given, SIZE_MAX for all */
-    bool per_rank;
+    bool per_rank, by_node, depth_given;
+    unsigned depth;
     struct selection selection;
     struct text_vector source_folders;
 };

@@ -9,6 +9,8 @@
 #include "output/progress.h"
 #include "output/text.h"
 
+#define TALLEST_SCREEN 1000
+
 struct printer {
     const struct options *options;
     bool unicode, *misused;
@@ -151,6 +153,13 @@ static struct error *fold_ranks(struct printer *printer, struct analysis *analys
     }
 }
 
+static size_t most_rows(const struct options *options)
+{
+    if (options->sort || options->top == SIZE_MAX)
+        return 0;
+    return options->top || options->format != FORMAT_TABLE ? options->top : TALLEST_SCREEN;
+}
+
 static struct error *report_launch(struct printer *printer, const struct launch *launch)
 {
     const struct options *options = printer->options;
@@ -158,7 +167,12 @@ static struct error *report_launch(struct printer *printer, const struct launch 
     AUTO(profile) struct profile profile = {0};
     AUTO(sources) struct sources sources = {.folders = &options->source_folders};
     AUTO(analysis) struct analysis analysis = {0};
-    struct question question = {&profile, &sources, options->argument};
+    struct question question = {.profile = &profile,
+                                .sources = &sources,
+                                .argument = options->argument,
+                                .by_node = options->by_node,
+                                .depth = options->depth,
+                                .most_rows = most_rows(options)};
     TRY(profile_open(&profile, launch, &options->selection, view_needs(view)));
     TRY(analysis_init(&analysis, view, question));
     TRY(fold_ranks(printer, &analysis));

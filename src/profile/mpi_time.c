@@ -1,0 +1,149 @@
+/*
+ * Squares a rank's parts with the probe's clock. That is exact, and runs on while a call is in the
+ * kernel or waits for a CPU, where there may be no stack. Which other parts that time comes out of
+ * is an estimate. The costs keep their seconds, so functions and lines stay as they were sampled.
+ */
+#include <math.h>
+
+#include "base/scope.h"
+#include "profile/mpi_names.h"
+#include "profile/slice.h"
+
+/* Below either, a function that is not counted, such as MPI_Wtime, is like any library's. */
+#define NOTABLE_SHARE 0.01
+#define NOTABLE_SAMPLES 10
+
+struct evidence {
+    bool counted;
+    double seconds, samples;
+};
+
+DEFINE_MAP(evidence_by_function, uint32_t, struct evidence);
+
+/* One thread's seconds, by the part that they are in unless they are MPI's. */
+struct account {
+    double in_calls[PART_COUNT]; /* by their stacks, in calls that the probe timed */
+    double pathless[PART_COUNT];
+    double others[PART_COUNT];
+    double uncounted_s;
+};
+
+DEFINE_VECTOR(accounts, struct account);
+
+static double sum_of(const double parts[PART_COUNT])
+{
+    double sum = 0;
+    for (int part = 0; part < PART_COUNT; part++)
+        sum += parts[part];
+    return sum;
+}
+
+/* Takes up to `wanted` seconds, from each part in proportion, and returns what it got. */
+static double take(double parts[PART_COUNT], double wanted)
+{
+    double all = sum_of(parts), got = fmin(fmax(wanted, 0), all);
+    for (int part = 0; part < PART_COUNT && all > 0; part++)
+        parts[part] *= 1 - got / all;
+    return got;
+}
+
+static void settle(struct slice_thread *thread, struct account *account, bool all_timed)
+{
+    double timed = 0, seen = sum_of(account->in_calls);
+    vector_for_each (calls, &thread->recorded->mpi.calls)
+        timed += seconds_of(calls->ns);
+    double active = thread->thread_s - account->in_calls[PART_BLOCKED] -
+                    account->pathless[PART_BLOCKED] - account->others[PART_BLOCKED];
+    double active_share = active > 0 ? (timed - account->in_calls[PART_BLOCKED]) / active : 0;
+    double runqueue = account->pathless[PART_RUNQUEUE];
+    double mpi = take(account->in_calls, all_timed ? timed : seen);
+
+    /* The scheduler strikes at any time, so calls get their share of that first. */
+    double preempted = fmax(fmin(timed - mpi, runqueue * fmin(active_share, 1)), 0);
+    account->pathless[PART_RUNQUEUE] -= preempted;
+    mpi += preempted;
+    mpi += take(account->pathless, timed - mpi);
+    mpi += take(account->others, timed - mpi);
+
+    for (int part = 0; part < PART_COUNT; part++)
+        thread->parts[part] =
+            account->in_calls[part] + account->pathless[part] + account->others[part];
+    thread->parts[PART_MPI] = mpi + account->uncounted_s;
+    thread->mpi_runqueue_s = runqueue - thread->parts[PART_RUNQUEUE];
+}
+
+static struct error *weigh_functions(const struct slice *slice, struct code *code,
+                                     struct evidence_by_function *functions)
+{
+    struct evidence_by_function_entry *entry;
+    uint32_t function;
+    /* Cut stacks are most likely in calls that were counted. */
+    TRY(code_call(code, MPI_NAME_UNKNOWN, &function));
+    TRY(evidence_by_function_insert(functions, function, &entry));
+    entry->value.counted = true;
+    vector_for_each (site, &slice->rank.mpi.sites) {
+        TRY(code_call(code, site->function, &function));
+        TRY(evidence_by_function_insert(functions, function, &entry));
+        entry->value.counted = true;
+        /* Fortran's large-count and plain forms can share their insides. */
+        char plain[MPI_NAME_SIZE];
+        size_t length = strlen(site->function);
+        if (length < 3 || length >= sizeof plain || strcmp(site->function + length - 2, "_c") != 0)
+            continue;
+        snprintf(plain, sizeof plain, "%.*s", (int)length - 2, site->function);
+        TRY(code_call(code, plain, &function));
+        TRY(evidence_by_function_insert(functions, function, &entry));
+        entry->value.counted = true;
+    }
+    vector_for_each (cost, &slice->costs) {
+        if (cost->part != PART_MPI)
+            continue;
+        TRY(evidence_by_function_insert(functions, code_call_of(code, cost->path), &entry));
+        entry->value.seconds += cost->seconds;
+        entry->value.samples += cost_samples(cost);
+    }
+    return NULL;
+}
+
+struct error *slice_time_mpi(struct slice *slice, struct code *code)
+{
+    const struct rank_mpi *mpi = &slice->rank.mpi;
+    bool all_timed = !mpi->paused && !mpi->uncounted_calls;
+    AUTO(evidence_by_function) struct evidence_by_function functions = {0};
+    AUTO(accounts) struct accounts accounts = {0};
+    TRY(weigh_functions(slice, code, &functions));
+    TRY(accounts_resize(&accounts, slice->threads.count));
+    vector_for_each (cost, &slice->costs) {
+        struct account *account = &accounts.items[cost->thread];
+        if (cost->part != PART_MPI) {
+            bool pathless = cost->node == RANK_ROOT_NODE;
+            (pathless ? account->pathless : account->others)[cost->part] += cost->seconds;
+            continue;
+        }
+        struct evidence_by_function_entry *entry;
+        TRY(evidence_by_function_insert(&functions, code_call_of(code, cost->path), &entry));
+        if (entry->value.counted || !all_timed) {
+            account->in_calls[cost->plain_part] += cost->seconds;
+        } else if (entry->value.seconds >= NOTABLE_SHARE * slice->thread_s &&
+                   entry->value.samples >= NOTABLE_SAMPLES) {
+            account->uncounted_s += cost->seconds;
+            cost->uncounted = true;
+        } else {
+            cost->part = cost->plain_part;
+            account->others[cost->part] += cost->seconds;
+        }
+    }
+
+    memset(slice->parts, 0, sizeof slice->parts);
+    for (size_t i = 0; i < slice->threads.count; i++) {
+        struct slice_thread *thread = &slice->threads.items[i];
+        if (role_is_helper(thread->role))
+            continue;
+        settle(thread, &accounts.items[i], all_timed);
+        slice->mpi_runqueue_s += thread->mpi_runqueue_s;
+        for (int part = 0; part < PART_COUNT; part++)
+            slice->parts[part] += thread->parts[part];
+    }
+    slice->mpi_exact = all_timed;
+    return NULL;
+}
