@@ -60,6 +60,12 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--memory*
 	Resident memory over the run, in up to 20 steps. *--time* zooms in.
 
+*--stuck*
+	For a running, hung or killed job: where each group of ranks was last seen,
+	for how long, whom it waits for, and whether the waits form a deadlock. In
+	JSON, _deadlock_ is null where the evidence cannot tell. *--rank* picks rows,
+	and the analysis still covers all ranks.
+
 *--list*
 	The launches in _PROFILE_, oldest first.
 

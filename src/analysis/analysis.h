@@ -29,9 +29,9 @@ struct analysis {
 struct view {
     const struct column *columns;
     const char *caption;
-    const char *order;           /* the key to sort by; NULL for the order of making */
-    bool ranked;                 /* the first rows matter most, so people need not see all */
-    bool timeline, calls, hosts; /* see struct needs */
+    const char *order; /* the key to sort by; NULL for the order of making */
+    bool ranked;       /* the first rows matter most, so people need not see all */
+    bool timeline, calls, hosts, every_rank; /* see struct needs */
     enum figures figures;
     size_t state_size;
     /* Keeps nothing of the slice but what it folds into its state. */
@@ -44,13 +44,14 @@ struct view {
 
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
     stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
-    mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view;
+    mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view;
 
 static inline struct needs view_needs(const struct view *view)
 {
     return (struct needs){.timeline = view->timeline,
                           .calls = view->calls,
                           .hosts = view->hosts,
+                          .every_rank = view->every_rank,
                           .events = view->figures != FIGURES_NONE};
 }
 

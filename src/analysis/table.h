@@ -14,6 +14,7 @@ enum column_type {
     COLUMN_TEXT,     /* loses its end where room is short */
     COLUMN_FUNCTION, /* loses template arguments and scopes */
     COLUMN_PATH,     /* loses its start */
+    COLUMN_RANKS,    /* such as "0-3,8", or ""; JSON has a list of the numbers */
     COLUMN_UNDER,    /* lines that name a function each, shown under the row; for people only */
     COLUMN_ID,       /* the first of the numbers; it names something, so it sorts upwards */
     COLUMN_COUNT,
@@ -107,6 +108,7 @@ DEFINE_VECTOR(table_rows, struct table_row);
 /* All zeroes is an empty table. Text cells point into `texts`, or into the profile. */
 struct table {
     const struct column *columns;
+    const char *headline;        /* the answer in a sentence, above all else; or NULL */
     const char *caption;         /* says what the numbers are */
     const char *if_empty;        /* what to tell people if there are no rows, or NULL */
     const char *note;            /* for people, under the rows; or NULL */

@@ -8,7 +8,8 @@
 #include "output/printable.h"
 #include "profile/mpi_quality.h"
 
-#define OPENING "{\"schema\": 1,\n\"rows\": ["
+#define SCHEMA "{\"schema\": 1,\n"
+#define OPENING SCHEMA "\"rows\": ["
 /* Jansson escapes only the C0 controls unless it escapes all but ASCII. */
 #define STYLE (JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(12))
 
@@ -53,8 +54,21 @@ static json_t *list_value(const struct text_vector *texts)
     return list;
 }
 
+static json_t *ranks_value(const char *text)
+{
+    AUTO(spans) struct spans spans = {0};
+    AUTO_ERROR struct error *error = *text ? spans_parse(&spans, text) : NULL;
+    json_t *list = error ? NULL : json_array();
+    vector_for_each (span, &spans)
+        for (json_int_t rank = span->first; rank <= span->last; rank++)
+            append(&list, json_integer(rank));
+    return list;
+}
+
 static json_t *cell_value(const struct table *table, size_t row, const struct column *column)
 {
+    if (column->type == COLUMN_RANKS)
+        return ranks_value(table_text(table, row, column));
     if (column_is_text(column))
         return text_value(table_text(table, row, column));
     if (column->type == COLUMN_GROUP)
@@ -86,7 +100,7 @@ static void set_in_group(json_t **object, const struct column *column, json_t *v
 /* Takes the value. The caller checks the stream at its end. */
 static struct error *dump(FILE *out, const char *before, json_t *value)
 {
-    AUTO_FREE char *text = value ? json_dumps(value, STYLE) : NULL;
+    AUTO_FREE char *text = value ? json_dumps(value, STYLE | JSON_ENCODE_ANY) : NULL;
     json_decref(value);
     if (!text)
         return error_no_memory();
@@ -110,8 +124,13 @@ static json_t *row_value(const struct table *table, size_t row, const uint32_t *
 struct error *json_report_add(struct json_report *report, const struct table *table,
                               const uint32_t *rank)
 {
+    const char *opening = OPENING "\n";
+    if (table->headline && table->rows.count && !report->rows) {
+        TRY(dump(report->out, SCHEMA "\"headline\": ", text_value(table->headline)));
+        opening = ",\n\"rows\": [\n";
+    }
     for (size_t row = 0; row < table->rows.count; row++)
-        TRY(dump(report->out, report->rows++ ? ",\n" : OPENING "\n", row_value(table, row, rank)));
+        TRY(dump(report->out, report->rows++ ? ",\n" : opening, row_value(table, row, rank)));
     if (!table->totals || rank)
         return NULL;
     /* This is the only table, so the list of rows ends here, and `finish` closes the next. */

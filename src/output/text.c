@@ -39,6 +39,10 @@ struct error *text_print_table(const struct screen *screen, const struct table *
     size_t lines = 0;
     if (!table->rows.count && table->if_empty)
         return screen_paragraph(screen, STYLE_PLAIN, "", table->if_empty, &lines);
+    if (table->headline) {
+        TRY(screen_paragraph(screen, STYLE_BOLD, "", table->headline, &lines));
+        fputc('\n', screen->stream);
+    }
     for (size_t i = 0; table->totals && i < table->section_count; i++) {
         const struct table *section = &table->sections[i];
         if (!section->rows.count)

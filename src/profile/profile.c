@@ -32,6 +32,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
                                 .max_rss_bytes = NAN,
                                 .events = needs.events,
                                 .calls = needs.calls,
+                                .every_rank = needs.every_rank,
                                 .timeline = needs.timeline || selection->timed};
     if (profile->timeline)
         profile->survey = launch_survey(launch);
@@ -77,7 +78,7 @@ struct error *profile_next(struct profile *profile, const struct slice **next)
     slice_deinit(slice);
     while (profile->files_done < launch->ranks.count) {
         uint32_t number = launch->ranks.items[profile->files_done++];
-        if (!spans_admit(&profile->selection->ranks, number))
+        if (!profile->every_rank && !spans_admit(&profile->selection->ranks, number))
             continue;
         struct error *damage = launch_read_rank(
             launch, number, profile->timeline ? RANK_READ_ALL : RANK_READ_TOTALS, &slice->rank);

@@ -15,8 +15,9 @@
 struct needs {
     bool timeline; /* marks, moments and memory, on one clock, which takes a look at every file */
     bool events;
-    bool calls; /* it shows MPI's counts, so their gaps need warnings */
-    bool hosts; /* of all ranks, selected or not, which also takes a look at every file */
+    bool calls;      /* it shows MPI's counts, so their gaps need warnings */
+    bool every_rank; /* is read, and the view applies the selection of ranks itself */
+    bool hosts;      /* of all ranks, selected or not, which also takes a look at every file */
 };
 
 DEFINE_VECTOR(host_list, const char *);
@@ -34,7 +35,7 @@ struct profile {
     double wall_s, max_rss_bytes; /* the highest of a rank */
     bool any_thread;
 
-    bool timeline, events, calls;
+    bool timeline, events, calls, every_rank;
     struct host_list rank_hosts; /* if needed: interned, by rank; NULL where there is no file */
     struct launch_survey survey; /* only with a timeline */
     size_t files_done;           /* of `launch->ranks` */

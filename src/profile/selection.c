@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/buffer.h"
 #include "base/scope.h"
 
 #define SPANS_IN_A_SENTENCE 8
@@ -65,14 +66,16 @@ bool spans_admit(const struct spans *spans, uint32_t number)
 
 struct error *spans_format(const struct spans *spans, size_t limit, char **text)
 {
-    TRY(text_set(text, "%s", ""));
+    AUTO(buffer) struct buffer list = {0};
     for (size_t i = 0; i < MIN(spans->count, limit); i++) {
         struct span span = spans->items[i];
-        TRY(text_set(text, "%s%s%u", *text, i ? "," : "", span.first));
+        char part[sizeof ",4294967295"];
+        buffer_add(&list, part, (size_t)sprintf(part, "%s%u", i ? "," : "", span.first));
         if (span.last > span.first)
-            TRY(text_set(text, "%s-%u", *text, span.last));
+            buffer_add(&list, part, (size_t)sprintf(part, "-%u", span.last));
     }
-    return spans->count > limit ? text_set(text, "%s,...", *text) : NULL;
+    buffer_add_string(&list, spans->count > limit ? ",..." : "");
+    return list.failed ? error_no_memory() : text_set(text, "%s", (const char *)list.bytes);
 }
 
 struct error *spans_name_ranks(const struct spans *spans, char **text)

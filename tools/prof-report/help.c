@@ -16,6 +16,7 @@ const char options_help[] =
     "  --threads, --nodes   the same for each thread, or each host\n"
     "  --counters           totals of the events of prof-run -e, IPC, GFLOP/s etc.\n"
     "  --memory             resident memory over time\n"
+    "  --stuck              where a hung job's ranks wait, for whom, and any deadlock\n"
     "  --list               the launches in PROFILE\n"
     "  --export folded      stacks for flame graph tools\n"
     "\n"

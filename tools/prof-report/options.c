@@ -29,9 +29,9 @@ enum {
 };
 
 static const struct view *const views[] = {
-    &functions_view, &lines_view,     &tree_view,      &callers_view,  &ranks_view,
-    &threads_view,   &nodes_view,     &memory_view,    &counters_view, &mpi_view,
-    &mpi_sites_view, &mpi_sizes_view, &mpi_matrix_view};
+    &functions_view, &lines_view,     &tree_view,       &callers_view,  &ranks_view,
+    &threads_view,   &nodes_view,     &memory_view,     &counters_view, &mpi_view,
+    &mpi_sites_view, &mpi_sizes_view, &mpi_matrix_view, &stuck_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -47,6 +47,7 @@ static const struct option known[] = {
     {"mpi-sites", no_argument, NULL, OPTION_VIEW + 10},
     {"mpi-sizes", no_argument, NULL, OPTION_VIEW + 11},
     {"mpi-matrix", no_argument, NULL, OPTION_VIEW + 12},
+    {"stuck", no_argument, NULL, OPTION_VIEW + 13},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"rank", required_argument, NULL, OPTION_RANK},
@@ -278,6 +279,9 @@ static struct error *settle(struct options *options, const struct pending *pendi
                   options->per_rank))
         return error_new("--list shows whole launches; leave out --rank, --thread, --time and "
                          "--per-rank");
+    if (view == &stuck_view && (selection->threads.count || selection->timed || options->per_rank))
+        return error_new("--stuck needs the last picture of every thread; leave out --thread, "
+                         "--time and --per-rank");
     if (view == &memory_view && selection->threads.count)
         return error_new("threads share their rank's memory; leave out --thread");
     if (view == &summary_view && options->per_rank)
