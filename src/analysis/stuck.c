@@ -6,18 +6,24 @@
 #include "analysis/stuck_scene.h"
 #include "base/scope.h"
 
+#define SPANS_FOR_PEOPLE 5
+#define RECENT_S 3600
+
 struct row {
+    const char *few_ranks, *few_awaited;
     const char *ranks, *state, *call, *waiting_for, *doubt, *ending;
     const char *function, *label, *file, *location, *caller_file, *caller_location;
     double line, caller_line, seconds, longest_s, age_s, whole_age_s, deadlock;
 };
 
 static const struct column columns[] = {
-    {"ranks", "ranks", CELL(RANKS, ranks)},
+    {"ranks", NULL, CELL(RANKS, ranks)},
+    {NULL, "ranks", CELL(TEXT, few_ranks)},
     {"state", "state", CELL(TEXT, state), .keep_whole = true},
     {"call", "call", CELL(TEXT, call), .keep_whole = true},
     {"seconds", "seconds", CELL(SECONDS, seconds)},
-    {"waiting_for", "waits for", CELL(RANKS, waiting_for)},
+    {"waiting_for", NULL, CELL(RANKS, waiting_for)},
+    {NULL, "waits for", CELL(TEXT, few_awaited)},
     {"deadlock", NULL, CELL(FLAG, deadlock)},
     {"file", NULL, CELL(PATH, file)},
     {"line", NULL, CELL(ID, line)},
@@ -70,12 +76,19 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     return scene_add(analysis->state, analysis->question.profile, slice);
 }
 
-static struct error *ranks_cell(struct table *table, const struct u32_vector *ranks,
-                                const char **cell)
+static struct error *ranks_cells(struct table *table, const struct u32_vector *ranks,
+                                 const char **all, const char **few)
 {
+    AUTO(spans) struct spans spans = {0};
     AUTO_FREE char *text = NULL;
-    TRY(ranks_format(ranks, false, &text));
-    return text_pool_intern(&table->texts, text, cell);
+    vector_for_each (rank, ranks)
+        TRY(spans_add(&spans, *rank));
+    TRY(spans_format(&spans, SIZE_MAX, &text));
+    TRY(text_pool_intern(&table->texts, text, all));
+    TRY(spans_format(&spans, SPANS_FOR_PEOPLE, &text));
+    if (spans.count > SPANS_FOR_PEOPLE)
+        return table_print(table, few, "%s (%zu)", text, ranks->count);
+    return spans.count ? text_pool_intern(&table->texts, text, few) : NULL;
 }
 
 static struct error *place_cells(struct table *table, const struct place *place, const char **file,
@@ -135,8 +148,8 @@ static struct error *add_row(struct scene *scene, const struct code *code,
                     &row.caller_line, &row.caller_location));
     AUTO(u32_vector) struct u32_vector awaited = {0};
     TRY(find_awaited(scene, &group->value, &awaited));
-    TRY(ranks_cell(table, &group->value, &row.ranks));
-    TRY(ranks_cell(table, &awaited, &row.waiting_for));
+    TRY(ranks_cells(table, &group->value, &row.ranks, &row.few_ranks));
+    TRY(ranks_cells(table, &awaited, &row.waiting_for, &row.few_awaited));
     return table_add(table, &row, sizeof row, 0);
 }
 
@@ -168,13 +181,13 @@ static struct error *add_caption(const struct scene *scene, const struct profile
     double newest = fmax(seconds_of(profile->launch->started_unix_ns) + scene->newest, 0);
     double ago = (double)time(NULL) - floor(newest), spread = floor(scene->newest - scene->oldest);
     timestamp_format((uint64_t)fmin(newest, UINT32_MAX) * SECOND, saved);
-    TRY(table_print(table, &table->caption, "As of %.8s", saved + 11));
-    if (profile->quality.unfinished.count && ago >= 0)
+    TRY(table_print(table, &table->caption, "As of %.10s %.8s", saved, saved + 11));
+    if (profile->quality.unfinished.count && ago >= 0 && ago < RECENT_S)
         TRY(table_print(table, &table->caption, "%s, %.0f s ago", table->caption, ago));
-    return spread > 0 ? table_print(table, &table->caption,
-                                    "%s; some ranks' pictures are up to %.0f s older (age)",
-                                    table->caption, spread)
-                      : NULL;
+    return spread > 0
+               ? table_print(table, &table->caption, "%s; some pictures are up to %.0f s older",
+                             table->caption, spread)
+               : NULL;
 }
 
 static bool ended_normally(const struct scene *scene)

@@ -5,23 +5,15 @@
 #include "analysis/stuck_scene.h"
 #include "base/scope.h"
 
-struct error *ranks_format(const struct u32_vector *ranks, bool named, char **text)
-{
-    AUTO(spans) struct spans spans = {0};
-    vector_for_each (rank, ranks)
-        TRY(spans_add(&spans, *rank));
-    if (!named)
-        return spans_format(&spans, SIZE_MAX, text);
-    if (ranks->count == 2)
-        return text_set(text, "ranks %u and %u", ranks->items[0], ranks->items[1]);
-    return spans_name_ranks(&spans, text);
-}
-
 static struct error *append_ranks(char **text, const char *before, const struct u32_vector *ranks,
                                   const char *after)
 {
     AUTO_FREE char *names = NULL;
-    TRY(ranks_format(ranks, true, &names));
+    AUTO(spans) struct spans spans = {0};
+    vector_for_each (rank, ranks)
+        TRY(spans_add(&spans, *rank));
+    TRY(ranks->count == 2 ? text_set(&names, "ranks %u and %u", ranks->items[0], ranks->items[1])
+                          : spans_name_ranks(&spans, &names));
     return text_set(text, "%s%s%s%s", *text, before, names, after);
 }
 

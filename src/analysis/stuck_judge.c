@@ -28,16 +28,23 @@ void require_overlap(const struct judge *judge, struct sighting *waiter, double 
         doubt(waiter, "they were not seen waiting at the same time for long enough");
 }
 
+static uint64_t undelivered(const struct sighting *receiver)
+{
+    return subtract_or_zero(receiver->bytes_addressed, receiver->bytes_received);
+}
+
 /* What was sent to `receiver` and not received is small, or has had time to arrive. */
 static void require_delivery(const struct judge *judge, struct sighting *waiter, double began,
-                             const struct sighting *receiver, bool posted)
+                             const struct sighting *receiver, bool sender_posts)
 {
-    uint64_t bytes = subtract_or_zero(receiver->bytes_addressed, receiver->bytes_received);
+    bool posted = sender_posts || receiver->posts_receives;
+    uint64_t bytes = undelivered(receiver);
     double needed = posted ? (double)bytes / SLOWEST_BYTES_PER_S : 0;
     if ((posted && judge->scene->bytes_missing) || (bytes && receiver->asleep))
         needed = INFINITY;
-    /* More received than sent: a sender's picture is older, whatever the clocks say. */
-    if (!judge->one_host && receiver->bytes_received > receiver->bytes_addressed)
+    /* More received than sent: a sender's picture is older, whatever the clocks say, and what it
+     * lacks can hide a message that is under way. */
+    if ((posted || !judge->one_host) && receiver->bytes_received > receiver->bytes_addressed)
         needed = fmax(needed, UNBALANCED_MARGIN_S);
     if (waiter->seen - fmax(waiter->began, began) < needed)
         doubt(waiter, "an earlier message may still be on its way");
@@ -68,10 +75,13 @@ static void match_send(struct judge *judge, uint32_t rank, const struct wait *se
             sender->spot.activity = receiver->spot.activity = ACTIVITY_TRANSFERRING;
     }
     /* A blocking send's size is not known until it returns. */
-    if (receiver->posts_receives && send->call)
+    if (receiver->posts_receives && send->call) {
         doubt(sender, "a receive that was posted earlier may be taking the data");
-    else if (receiver->posts_receives)
+        if (undelivered(receiver))
+            doubt(receiver, "a large transfer may be keeping a rank from its message");
+    } else if (receiver->posts_receives) {
         require_delivery(judge, sender, receiver->began, receiver, true);
+    }
 }
 
 static struct error *link_wait(struct judge *judge, uint32_t rank, const struct wait *wait)

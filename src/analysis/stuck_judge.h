@@ -60,7 +60,7 @@ MUST_USE struct error *teams_find_all(struct judge *judge);
 MUST_USE struct error *team_link(struct judge *judge, uint32_t rank, struct team *team,
                                  uint32_t count, bool all);
 
-/* For every wait, before any is linked. It ignores all but blocking collectives. */
+/* For every wait, before any is linked. It ignores all but long, blocking collectives. */
 MUST_USE struct error *gathering_join(struct judge *judge, uint32_t rank, const struct wait *wait);
 MUST_USE struct error *collective_link(struct judge *judge, uint32_t rank, const struct wait *wait,
                                        struct team *team);

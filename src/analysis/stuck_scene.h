@@ -95,9 +95,6 @@ MUST_USE struct error *scene_judge(struct scene *scene, bool one_host);
 /* The cause in one sentence. Sets `*text` as text_set does. */
 MUST_USE struct error *scene_headline(struct scene *scene, const struct code *code, char **text);
 
-/* "0-3,8", of ascending ranks; or with `named`, as spans_name_ranks. */
-MUST_USE struct error *ranks_format(const struct u32_vector *ranks, bool named, char **text);
-
 static inline double sighting_seconds(const struct sighting *sighting)
 {
     return sighting->seen - sighting->since;

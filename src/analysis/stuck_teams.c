@@ -90,6 +90,9 @@ struct error *gathering_join(struct judge *judge, uint32_t rank, const struct wa
     struct gatherings_entry *entry;
     if (wait->awaited.kind != AWAITED_COLLECTIVE || !wait->call || !wait->awaited.communicator)
         return NULL;
+    /* The picture of a busy rank can mix one call's name with the next one's number. */
+    if (sighting_seconds(sighting_of(judge, rank)) < LONG_WAIT_S)
+        return NULL;
     TRY(gatherings_insert(&judge->gatherings, key_of(wait), &entry));
     struct gathering *gathering = &entry->value;
     double began = sighting_of(judge, rank)->began;
