@@ -48,6 +48,21 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	The time of each rank, thread or host, split into compute, MPI, OpenMP,
 	kernel, blocked and waiting for a CPU.
 
+*--mpi*
+	Each MPI function's time, calls and bytes, as counted during the run. Where
+	calls were not counted, the time is sampled and a warning says why.
+
+*--mpi-sites*
+	The same for each place that calls MPI. See *--depth*.
+
+*--mpi-sizes*
+	How many messages, collectives, one-sided calls and file accesses there were
+	of each size, in powers of two.
+
+*--mpi-matrix*
+	Messages and bytes from one world rank to another, the heaviest pairs first,
+	and their totals within and between nodes. Collectives are not in it.
+
 *--counters*
 	The total of each event of *prof-run -e* and the metrics that follow from
 	them, such as IPC and GFLOP/s, with their least, mean and most on a rank.
@@ -86,7 +101,8 @@ Long options must be spelled out.
 
 *--time* _FROM_:_TO_
 	Only these seconds, counted from the start of the first rank. Either may be
-	left out. Events have no timeline, so they then read as not measured.
+	left out. Events and MPI's counts have no timeline, so they then read as not
+	measured.
 
 *--user-code* _PREFIX_
 	Your code is that whose source path starts with _PREFIX_. By default it is
@@ -101,10 +117,23 @@ Long options must be spelled out.
 	A table for each rank, with shares of that rank's time. Rows in CSV and
 	JSON gain *rank*, and folded stacks gain a root for the rank.
 
+*--by-node*
+	With *--mpi*, *--mpi-sites* or *--mpi-sizes*, rows for each host. With
+	*--mpi-matrix*, pairs of hosts.
+
+*--depth* _N_
+	With *--mpi-sites*, split each site by _N_ levels of its callers. Use it when
+	the program calls MPI through wrappers of its own. Samples share out the
+	time, so a row that was split has an error, and no calls or bytes.
+
+*--unfold-mpi*
+	Show the functions inside the MPI library. By default they count as the call
+	that the program made, under its C name.
+
 *--top* _N_
 	Only the first _N_ rows, or in a tree the _N_ largest; 0 for all. Without
-	it, CSV and JSON hold every row, tables of functions and lines about a
-	screenful, and trees the branches of at least 2% of the largest.
+	it, CSV and JSON hold every row, tables of functions, lines and MPI calls
+	about a screenful, and trees the branches of at least 2% of the largest.
 
 *--sort* _COLUMN_
 	Order by a JSON key, with or without its unit, by a heading, or by an event
@@ -162,6 +191,12 @@ Who calls memcpy, in the launch labelled "before":
 
 ```
 prof-report --callers memcpy before
+```
+
+Which callers of a communication wrapper wait longest:
+
+```
+prof-report --mpi-sites --depth 2
 ```
 
 Every rank's functions, for a spreadsheet:

@@ -1,6 +1,7 @@
 /* Who calls a function, or reaches a line, and for how much of its time? */
 #include "analysis/branches.h"
 #include "base/scope.h"
+#include "profile/mpi_names.h"
 
 #define MOST_SUGGESTIONS 3
 
@@ -57,6 +58,11 @@ static struct error *place_matches(const struct code *code, const struct place *
     }
     const struct function *function = code_function(code, place->function);
     const char *symbol = function->symbol ? function->symbol->symbol : NULL;
+    char call[MPI_NAME_SIZE];
+    if (function->call) {
+        *matches = !strcmp(function->name, mpi_name_of(wanted, call) ? call : wanted);
+        return NULL;
+    }
     AUTO_FREE char *plain = NULL;
     TRY(text_set(&plain, "%s", function->name));
     strip_templates(plain);
@@ -126,12 +132,21 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 static struct error *check(const struct question *question)
 {
     const struct code *code = &question->profile->code;
-    vector_for_each (place, &code->places) {
+    AUTO(u32_vector) struct u32_vector shown = {0};
+    TRY(u32_vector_resize(&shown, code->places.count));
+    for (uint32_t path = 0; path < code->paths.count; path++)
+        if (question->profile->selection->unfold_mpi || code_traits(code, path)->folded == path)
+            shown.items[code->paths.items[path].key.place] = true;
+    bool folded = false;
+    for (size_t i = 0; i < code->places.count; i++) {
         bool matches;
-        TRY(place_matches(code, &place->key, question->argument, &matches));
-        if (matches)
+        TRY(place_matches(code, &code->places.items[i].key, question->argument, &matches));
+        if (matches && shown.items[i])
             return NULL;
+        folded |= matches;
     }
+    if (folded && code->mpi_module)
+        return error_new("'%s' ran only inside MPI; add --unfold-mpi", question->argument);
     AUTO_FREE char *similar = NULL;
     int count = 0;
     vector_for_each (function, &code->functions) {

@@ -12,14 +12,13 @@ struct place_cells {
 struct row {
     struct call_cells call;
     struct place_cells site, outer;
-    const char *module, *address, *path, *location, *caller, *callers;
+    const char *module, *address, *path, *location, *callers;
 };
 
 static const struct column columns[] = {
     CALL_COLUMNS,
-    {NULL, "site", CELL(PATH, location), .keep_whole = true},
     {"caller", NULL, CELL(FUNCTION, site.function)},
-    {NULL, "caller", CELL(FUNCTION, caller)},
+    {NULL, "called from", CELL(FUNCTION, location), .place = true},
     {"file", NULL, CELL(PATH, site.file)},
     {"line", NULL, CELL(ID, site.line)},
     {"module", NULL, CELL(TEXT, module)},
@@ -111,10 +110,10 @@ static struct error *describe_site(struct table *table, const struct code *code,
     if (number)
         TRY(table_print(table, &mark, " #%u", number));
     if (!row->site.file || isnan(row->site.line))
-        return table_print(table, &row->caller, "%s%s", code_path_function(code, key->frame)->label,
-                           mark);
-    return table_print(table, &row->location, "%s:%.0f%s", basename(row->site.file), row->site.line,
-                       mark);
+        return table_print(table, &row->location, "%s%s",
+                           code_path_function(code, key->frame)->label, mark);
+    return table_print(table, &row->location, "%s (%s:%.0f%s)", row->site.function,
+                       basename(row->site.file), row->site.line, mark);
 }
 
 static struct error *describe_route(struct table *table, const struct code *code,
@@ -152,7 +151,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
                           .outer.line = NAN};
         if (key->reach == REACH_SPILLED)
             row.site.function = "[other sites]";
-        row.caller = row.path = row.site.function;
+        row.location = row.path = row.site.function;
         if (key->site != NO_SITE) {
             unsigned number = number_among_lookalikes(&looks, code, key);
             /* The copies of an inlined wrapper are best told apart by where they were inlined. */

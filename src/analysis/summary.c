@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 
 #define NOTABLE_SHARE 0.1
+#define NOTABLE_SITE_SHARE 0.01
 
 struct row {
     const char *kind, *finding, *advice;
@@ -61,7 +62,7 @@ static struct row finding_from(const struct table *section, size_t row, const ch
                         .share_error = number(section, row, "share_error")};
 }
 
-static struct error *find_costly_parts(struct table *table)
+static struct error *find_costly_parts(struct table *table, const struct whole *whole)
 {
     static const struct {
         const char *kind, *what, *advice;
@@ -75,14 +76,23 @@ static struct error *find_costly_parts(struct table *table)
     const struct table *section = &table->sections[SUMMARY_PARTS];
     for (size_t part = 0; part < PART_COUNT; part++) {
         struct row row = finding_from(section, part, "time_s");
+        /* MPI's part includes such waiting, but the cure is the same there. */
+        double hidden = part == PART_RUNQUEUE ? whole->mpi_runqueue_s / whole->thread_s : 0;
+        if (hidden > 0) {
+            row.cost_s += whole->mpi_runqueue_s;
+            row.share += hidden;
+        }
         if (!parts[part].kind || !(row.share >= NOTABLE_SHARE))
             continue;
         row.kind = parts[part].kind;
         row.advice = parts[part].advice;
         if (part == PART_MPI && table->ranks == 1)
-            row.advice = "see --lines and --tree for the calls";
+            row.advice = "see --mpi for the calls";
         TRY(table_print(table, &row.finding, "%.0f%% of the time %s", 100 * row.share,
                         parts[part].what));
+        if (hidden >= NOTABLE_SITE_SHARE)
+            TRY(table_print(table, &row.finding, "%s (%.0f%% within MPI)", row.finding,
+                            100 * hidden));
         TRY(table_add(table, &row, sizeof row, 0));
     }
     return NULL;
@@ -108,6 +118,21 @@ static struct error *find_hot_function(struct table *table, const struct code *c
     return NULL;
 }
 
+static struct error *find_mpi_site(struct table *table)
+{
+    const struct table *sites = &table->sections[SUMMARY_MPI_SITES];
+    if (!sites->rows.count)
+        return NULL;
+    struct row row = finding_from(sites, 0, "time_s");
+    if (!(row.share >= NOTABLE_SITE_SHARE))
+        return NULL;
+    row.kind = "mpi_site";
+    row.advice = "see --mpi-sites, and --depth for its callers";
+    TRY(table_print(table, &row.finding, "%.0f%% of the time is in %s from %s", 100 * row.share,
+                    text(sites, 0, "function"), text(sites, 0, "called from")));
+    return table_add(table, &row, sizeof row, 0);
+}
+
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
     struct analysis *sections = analysis->state;
@@ -116,7 +141,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     table->section_count = SUMMARY_SECTION_COUNT;
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         TRY(analysis_tabulate(&sections[i], &table->sections[i]));
-    TRY(find_costly_parts(table));
+    TRY(find_costly_parts(table, &analysis->whole));
+    TRY(find_mpi_site(table));
     TRY(find_hot_function(table, &analysis->question.profile->code));
     return table_sort(&table->sections[SUMMARY_PARTS], column_find(parts_view.columns, "time_s"));
 }

@@ -89,6 +89,14 @@ double table_number(const struct table *table, size_t row, const struct column *
     return *(const double *)cell_of(table, &table->rows.items[row], column);
 }
 
+const char *table_lines_under(const struct table *table, size_t row)
+{
+    for (const struct column *column = table->columns; column_exists(column); column++)
+        if (column->type == COLUMN_UNDER)
+            return table_text(table, row, column);
+    return NULL;
+}
+
 uint64_t table_whole(const struct table *table, size_t row, const struct column *column)
 {
     return ((const struct exact *)cell_of(table, &table->rows.items[row], column))->whole;

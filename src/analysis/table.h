@@ -67,6 +67,7 @@ struct column {
     bool across_ranks;  /* tells people nothing about a single rank */
     bool hide_zeroes;   /* tells people nothing if every cell is 0 */
     bool show_unknown;  /* tells people something even if no cell is known */
+    bool place;         /* a function with its line, which outlasts the name */
     bool in_pipes;      /* a bar that is the point of its table */
     bool spell_unknown; /* as "not measured" */
     unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
@@ -142,6 +143,8 @@ MUST_USE PRINTF_LIKE(3, 4) struct error *table_print(struct table *table, const 
 
 const char *table_text(const struct table *table, size_t row, const struct column *column);
 double table_number(const struct table *table, size_t row, const struct column *column);
+/* The cell of its COLUMN_UNDER, or NULL. */
+const char *table_lines_under(const struct table *table, size_t row);
 uint64_t table_whole(const struct table *table, size_t row, const struct column *column);
 const struct figure *table_figure(const struct table *table, size_t row,
                                   const struct column *column);

@@ -7,6 +7,8 @@
 #include "output/text.h"
 
 #define HOT_SHARE 0.2
+#define UNDER_MARK " < "
+#define LEAST_UNDER_WIDTH 8
 
 static void grid_deinit(struct libscols_table **grid)
 {
@@ -82,6 +84,28 @@ static struct error *add_row(struct libscols_table *grid, const struct layout *l
         if (scols_line_set_data(line, i, text) ||
             scols_cell_set_color(scols_line_get_cell(line, i),
                                  cell_style(layout->table, row, slot->column)))
+            return error_no_memory();
+    }
+    return NULL;
+}
+
+/* The lines of a COLUMN_UNDER go in the last column, and may use the rest of the screen's width. */
+static struct error *add_lines_under(struct libscols_table *grid, const struct layout *layout,
+                                     const char *cell)
+{
+    size_t last = layout->slots.count - 1, width = layout->screen->width;
+    for (size_t i = 0; i < last; i++)
+        width = subtract_or_zero(width, layout->slots.items[i].width + layout->gap);
+    AUTO_FREE char *lines = NULL;
+    AUTO_FREE char *text = NULL;
+    TRY(text_set(&lines, "%s", cell));
+    for (char *rest = lines, *name; (name = strsep(&rest, "\n"));) {
+        TRY(printable_line(name, &text));
+        if (layout->screen->width)
+            printable_shorten_place(text, MAX(width, LEAST_UNDER_WIDTH) - strlen(UNDER_MARK));
+        TRY(text_set(&text, UNDER_MARK "%s", text));
+        struct libscols_line *line = scols_table_new_line(grid, NULL);
+        if (!line || scols_line_set_data(line, last, text))
             return error_no_memory();
     }
     return NULL;
@@ -195,8 +219,12 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     scols_table_enable_noencoding(grid, true);
     scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
     TRY(add_columns(grid, &layout));
-    for (size_t row = 0; row < table->rows.count; row++)
+    for (size_t row = 0; row < table->rows.count; row++) {
         TRY(add_row(grid, &layout, row, &seen));
+        const char *under = table_lines_under(table, row);
+        if (under)
+            TRY(add_lines_under(grid, &layout, under));
+    }
     TRY(print_trimmed(grid, screen->stream));
     return print_legend(&layout);
 }

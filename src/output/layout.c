@@ -113,6 +113,8 @@ struct error *layout_cell(const struct layout *layout, size_t row, const struct 
         return number_format(layout, column->type, shown_number(table, row, column), text);
     const char *cell = table_text(table, row, column);
     TRY(printable_line(cell ? cell : "", text));
+    if (column->place)
+        printable_shorten_place(*text, width);
     if (column->type == COLUMN_FUNCTION)
         return function_format(table->rows.items[row].depth, width, text);
     printable_cut(*text, width, column->type == COLUMN_PATH ? 0 : width);

@@ -1,6 +1,7 @@
 #include "output/printable.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <wchar.h>
 
 #include "base/buffer.h"
@@ -8,6 +9,7 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ELLIPSIS "..."
+#define LEAST_OF_A_NAME 8
 #define LEAST_OF_A_CLASS 4
 #define LAST_CHARACTER 0x10ffff
 
@@ -221,4 +223,30 @@ void printable_shorten_function(char *name, size_t width)
     if (own && head < LEAST_OF_A_CLASS && printable_width(name) > width)
         memmove(name, own, strlen(own) + 1);
     printable_cut(name, width, head < LEAST_OF_A_CLASS ? width / 2 : head);
+}
+
+void printable_shorten_place(char *place, size_t width)
+{
+    if (printable_width(place) <= width)
+        return;
+    char *tail = NULL;
+    bool line = !fnmatch("* (*:[0-9]*)", place, 0);
+    for (char *at = place; (at = strstr(at, line ? " (" : " #")); at++)
+        tail = at;
+    if (!tail) {
+        printable_shorten_function(place, width);
+        return;
+    }
+    size_t room = subtract_or_zero(width, printable_width(tail));
+    if (room < LEAST_OF_A_NAME) {
+        tail[strlen(tail) - line] = '\0';
+        memmove(place, tail + 1 + line, strlen(tail + 1 + line) + 1);
+        printable_cut(place, width, 0);
+        return;
+    }
+    *tail = '\0';
+    printable_shorten_function(place, room);
+    char *end = place + strlen(place);
+    memmove(end + 1, tail + 1, strlen(tail + 1) + 1);
+    *end = ' ';
 }

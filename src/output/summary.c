@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "base/scope.h"
 #include "output/legend.h"
+#include "output/printable.h"
 #include "output/text.h"
 
 #define USUAL_WIDTH 80
@@ -13,6 +14,7 @@
 #define MOST_ROWS 12
 #define VISIBLE_SHARE 0.005
 #define MOST_SPARE 4
+#define LEAST_PLACE_WIDTH 16
 
 /* How many of the first rows are large enough to matter. */
 static size_t visible_rows(const struct table *table)
@@ -49,21 +51,50 @@ static struct error *print_quality(const struct screen *screen, const struct pro
                        (size_t)quality->lost_samples);
 }
 
-/* Counters, the costliest finding that the tables do not already spell out, and the quality. */
+static struct error *print_mpi_site(const struct screen *screen, const struct table *sites)
+{
+    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *place = NULL;
+    TRY(text_set(&line, "Top of --mpi-sites: %.1f%% in %s from ",
+                 100 * table_number(sites, 0, column_find(sites->columns, "share")),
+                 table_text(sites, 0, column_find(sites->columns, "function"))));
+    TRY(printable_line(table_text(sites, 0, column_find(sites->columns, "called from")), &place));
+    printable_shorten_place(place,
+                            MAX(subtract_or_zero(screen->width, strlen(line)), LEAST_PLACE_WIDTH));
+    return screen_line(screen, STYLE_PLAIN, "%s%s", line, place);
+}
+
+static bool is_kind(const struct table *summary, size_t row, const char *kind)
+{
+    return !strcmp(table_text(summary, row, column_find(summary->columns, "kind")), kind);
+}
+
+/* Counters, the costliest finding that the tables do not already spell out, MPI's costliest site,
+ * and the quality. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
                                 const struct profile *profile, size_t *lines)
 {
-    const struct column *kind = column_find(summary->columns, "kind");
+    size_t none = summary->rows.count, row = none;
+    bool site = false;
+    for (size_t i = 0; i < summary->rows.count; i++) {
+        if (is_kind(summary, i, "mpi_site"))
+            site = true;
+        /* Ranks wait in MPI for one that has no CPU, so that is the better lead. */
+        else if (row == none ? !is_kind(summary, i, "function")
+                             : is_kind(summary, row, "mpi") && is_kind(summary, i, "runqueue"))
+            row = i;
+    }
     TRY(legend_print_counters(screen, &summary->sections[SUMMARY_COUNTERS], lines));
-    for (size_t row = 0; row < summary->rows.count; row++) {
-        if (!strcmp(table_text(summary, row, kind), "function"))
-            continue;
+    if (row != none) {
         AUTO_FREE char *finding = NULL;
         TRY(text_set(&finding, "%s: %s.",
                      table_text(summary, row, column_find(summary->columns, "finding")),
                      table_text(summary, row, column_find(summary->columns, "advice"))));
         TRY(screen_paragraph(screen, STYLE_PLAIN, "", finding, lines));
-        break;
+    }
+    if (site) {
+        TRY(print_mpi_site(screen, &summary->sections[SUMMARY_MPI_SITES]));
+        ++*lines;
     }
     ++*lines;
     return print_quality(screen, profile);

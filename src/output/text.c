@@ -6,12 +6,26 @@
 #include "base/scope.h"
 
 #define LEAST_ROWS 10
+#define FEWEST_TALL_ROWS 3
 #define ROWS_OFF_SCREEN 40
 #define LINES_AROUND_ROWS 8
 #define LINES_AROUND_FIGURES 4
 #define LINES_AROUND_SECTION 3
 #define LINES_OF_NOTE 2
 #define NOTABLE_BRANCH 0.02 /* of the largest */
+
+static size_t rows_within(const struct table *table, size_t lines)
+{
+    size_t rows = 0;
+    for (size_t used = 0; rows < table->rows.count; rows++) {
+        used++;
+        for (const char *at = table_lines_under(table, rows); at; at = strchr(at + 1, '\n'))
+            used++;
+        if (used > lines && rows >= FEWEST_TALL_ROWS)
+            break;
+    }
+    return rows;
+}
 
 struct error *text_keep_notable(const struct screen *screen, struct table *table)
 {
@@ -21,9 +35,10 @@ struct error *text_keep_notable(const struct screen *screen, struct table *table
         if (table->sections[i].rows.count)
             around += table->sections[i].rows.count + LINES_AROUND_SECTION;
     if (!table->tree)
-        return table_keep(table, screen->height
-                                     ? MAX(subtract_or_zero(screen->height, around), LEAST_ROWS)
-                                     : ROWS_OFF_SCREEN);
+        return table_keep(
+            table, screen->height ? rows_within(table, MAX(subtract_or_zero(screen->height, around),
+                                                           LEAST_ROWS))
+                                  : ROWS_OFF_SCREEN);
     const struct column *share = column_find(table->columns, "share");
     double largest = 0;
     size_t notable = 0;

@@ -6,7 +6,7 @@
 #include "base/scope.h"
 #include "profile/mpi_names.h"
 
-#define MOST_REASONS 4
+#define MOST_REASONS 8
 #define NOTABLE_SHARE 0.05
 
 static bool uses_mpi(const struct slice *slice, const struct code *code)

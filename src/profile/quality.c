@@ -242,9 +242,10 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
     TRY(warn_of_ranks(quality, &quality->unfinished, "unfinished (still running, or killed)",
                       "; shown up to the last checkpoint"));
     TRY(warn_of_groups(quality, &quality->endings));
-    TRY(warn_of_ranks(quality, &quality->unsampled, "not sampled",
-                      ", so CPU time has no functions or lines, and MPI and OpenMP time is not "
-                      "told from the rest"));
+    TRY(warn_of_ranks(
+        quality, &quality->unsampled, "not sampled, so CPU time has no functions or lines, and ",
+        quality->mpi.counted.count ? "OpenMP time is not told from the rest"
+                                   : "MPI and OpenMP time is not told from the rest"));
     TRY(warn_of_groups(quality, &quality->notes));
     TRY(warn_of_sampling(quality));
     vector_for_each (module, &code->modules)

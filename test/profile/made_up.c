@@ -87,36 +87,68 @@ void spend(int state, double seconds)
     last_thread()->ledger.ns[state] += ns_of(seconds);
 }
 
-/* Modules, frames and nodes are repeated freely: the profile has to merge them anyway. */
-static uint32_t node_of(const char *path)
+/* Modules and nodes are repeated freely: the profile has to merge them anyway. */
+uint32_t frame_at(const char *frame)
+{
+    if (!strcmp(frame, "?"))
+        return RANK_UNKNOWN_FRAME;
+    AUTO_FREE char *path = strndup(frame, strcspn(frame, "!"));
+    uint64_t address = made_up_address(frame + strlen(path) + 1);
+    for (uint32_t i = RANK_UNKNOWN_FRAME + 1; i < rank.frames.count; i++)
+        if (rank.frames.items[i].address == address &&
+            !strcmp(rank.modules.items[rank.frames.items[i].module].path, path))
+            return i;
+    assert_ok(
+        rank_frames_push(&rank.frames, (struct rank_frame){(uint32_t)rank.modules.count, address}));
+    assert_ok(rank_modules_push(&rank.modules, (struct rank_module){TAKE(path), strdup("ab")}));
+    return (uint32_t)rank.frames.count - 1;
+}
+
+uint32_t node_at(const char *path)
 {
     AUTO_FREE char *copy = strdup(path);
     uint32_t node = RANK_ROOT_NODE;
     for (char *rest = *path ? copy : NULL, *text; (text = strsep(&rest, ";"));) {
-        uint32_t frame = RANK_UNKNOWN_FRAME;
-        if (strcmp(text, "?") != 0) {
-            struct rank_module module = {strdup(strsep(&text, "!")), strdup("ab")};
-            frame = (uint32_t)rank.frames.count;
-            assert_ok(
-                rank_frames_push(&rank.frames, (struct rank_frame){(uint32_t)rank.modules.count,
-                                                                   made_up_address(text)}));
-            assert_ok(rank_modules_push(&rank.modules, module));
-        }
-        assert_ok(rank_nodes_push(&rank.nodes, (struct rank_node){node, frame}));
+        assert_ok(rank_nodes_push(&rank.nodes, (struct rank_node){node, frame_at(text)}));
         node = (uint32_t)rank.nodes.count - 1;
     }
     return node;
 }
 
+uint32_t site_at(const char *function, const char *frame)
+{
+    uint32_t at = frame_at(frame);
+    rank.mpi.probe = RANK_PROBE_COUNTED;
+    for (uint32_t i = 0; i < rank.mpi.sites.count; i++)
+        if (rank.mpi.sites.items[i].frame == at &&
+            !strcmp(rank.mpi.sites.items[i].function, function))
+            return i;
+    assert_ok(
+        rank_sites_push(&rank.mpi.sites, (struct rank_site){strdup(function), CALL_OTHER, at}));
+    return (uint32_t)rank.mpi.sites.count - 1;
+}
+
+struct rank_calls *calls(const char *function, const char *frame, uint64_t count, double seconds)
+{
+    struct rank_call_list *list = &last_thread()->mpi.calls;
+    uint64_t ns = ns_of(seconds);
+    assert_ok(rank_call_list_push(list, (struct rank_calls){.site = site_at(function, frame),
+                                                            .calls = count,
+                                                            .ns = ns,
+                                                            .min_ns = ns / count,
+                                                            .max_ns = ns / count}));
+    return &list->items[list->count - 1];
+}
+
 void sample(enum rank_metric metric, const char *path, uint64_t samples)
 {
-    struct rank_weight weight = {node_of(path), metric, samples, samples * MADE_UP_PERIOD};
+    struct rank_weight weight = {node_at(path), metric, samples, samples * MADE_UP_PERIOD};
     assert_ok(rank_weights_push(&last_thread()->weights, weight));
 }
 
 void moment(enum rank_metric metric, const char *path, double time, double value)
 {
-    struct rank_moment made = {ns_of(time) / MILLISECOND, ns_of(value) / MICROSECOND, node_of(path),
+    struct rank_moment made = {ns_of(time) / MILLISECOND, ns_of(value) / MICROSECOND, node_at(path),
                                metric};
     assert_ok(rank_moments_push(&last_thread()->moments, made));
 }
@@ -154,7 +186,7 @@ void count(uint32_t counter, uint64_t value, double enabled, double running)
 
 void hit(uint32_t counter, const char *path, uint64_t samples, uint64_t period)
 {
-    struct rank_hit made = {node_of(path), counter, samples, samples * period,
+    struct rank_hit made = {node_at(path), counter, samples, samples * period,
                             (double)samples * (double)period * (double)period};
     assert_ok(rank_hits_push(&last_thread()->hits, made));
 }
@@ -173,6 +205,12 @@ void save_rank(const char *launch)
 
 struct table *ask(const struct view *view, const struct selection *selection, const char *argument)
 {
+    return ask_with(view, selection, (struct question){.argument = argument});
+}
+
+struct table *ask_with(const struct view *view, const struct selection *selection,
+                       struct question question)
+{
     static const struct selection everything;
     static const struct text_vector no_folders;
     forget_answer();
@@ -180,10 +218,9 @@ struct table *ask(const struct view *view, const struct selection *selection, co
     assert_ok(launch_find(FOLDER_DEFAULT, &answer.launch));
     assert_ok(profile_open(&answer.profile, &answer.launch, selection ? selection : &everything,
                            view_needs(view)));
-    assert_ok(analysis_init(&answer.analysis, view,
-                            (struct question){.profile = &answer.profile,
-                                              .sources = &answer.sources,
-                                              .argument = argument}));
+    question.profile = &answer.profile;
+    question.sources = &answer.sources;
+    assert_ok(analysis_init(&answer.analysis, view, question));
     for (const struct slice *slice;;) {
         assert_ok(profile_next(&answer.profile, &slice));
         if (!slice)

@@ -22,6 +22,13 @@ int made_up_end(void **state);
 struct rank *start_rank(uint32_t number, uint32_t ranks, double wall);
 struct rank_thread *start_thread(uint64_t pid, uint64_t tid, double start, double end);
 void spend(int state, double seconds);
+/* A frame that was named before is the same one. */
+uint32_t frame_at(const char *frame);
+uint32_t node_at(const char *path);
+/* Also makes it a rank whose MPI calls were counted. */
+uint32_t site_at(const char *function, const char *frame);
+/* `count` calls of equal length. The result is valid until the next. */
+struct rank_calls *calls(const char *function, const char *frame, uint64_t count, double seconds);
 void sample(enum rank_metric metric, const char *path, uint64_t samples);
 void moment(enum rank_metric metric, const char *path, double time, double value);
 void mark(double time, double user, double blocked);
@@ -37,6 +44,9 @@ void save_rank(const char *launch);
 
 /* An answer about the newest launch, valid until the next. `selection` may be NULL. */
 struct table *ask(const struct view *view, const struct selection *selection, const char *argument);
+/* The same with the options in `question`. */
+struct table *ask_with(const struct view *view, const struct selection *selection,
+                       struct question question);
 const struct profile *answer_profile(void);
 const struct quality *answer_quality(void);
 bool warned_of(const char *words);

@@ -12,7 +12,12 @@ unit_tests += {
   'profile-event-tables': {'sources': files('event_tables.c'), 'dependencies': [made_up_launches, output]},
   'profile-portions': {'sources': files('portions.c'), 'dependencies': [made_up_launches]},
   'profile-launches': {'sources': files('launches.c'), 'dependencies': [made_up_launches]},
+  'profile-folding': {'sources': files('folding.c'), 'dependencies': [made_up_launches]},
+  'profile-mpi-calls': {'sources': files('mpi_calls.c'), 'dependencies': [made_up_launches, output]},
+  'profile-mpi-time': {'sources': files('mpi_time.c'), 'dependencies': [made_up_launches]},
+  'profile-mpi-traffic': {'sources': files('mpi_traffic.c'), 'dependencies': [made_up_launches]},
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
   'profile-seconds': {'sources': files('seconds.c'), 'dependencies': [made_up_launches]},
+  'profile-stuck': {'sources': files('stuck.c'), 'dependencies': [made_up_launches]},
   'profile-texts': {'sources': files('texts.c'), 'dependencies': [output]},
 }
