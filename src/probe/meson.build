@@ -1,1 +1,61 @@
-# The probe is loaded into the program.
+python = find_program('python3')
+probe_generator = files('generate.py')
+probe_table = files('functions.txt')
+probe_generated = custom_target(
+  'probe-wrappers',
+  input: [probe_generator, probe_table],
+  output: ['wrappers.c', 'tables.c'],
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+
+probe_engine = files(
+  'abi.c',
+  'call.c',
+  'collectives.c',
+  'communicators.c',
+  'completion.c',
+  'creation.c',
+  'lifetime.c',
+  'loader.c',
+  'messages.c',
+  'process.c',
+  'ranks.c',
+  'requests.c',
+  'tally.c',
+  'thread.c',
+  'transfers.c',
+  'weak.c',
+)
+
+# The probe is loaded into programs that may run on an older C library, in a container. So it is not
+# linked to ours, which would tie it to symbol versions, and it needs no run-time support.
+# libdl has dlsym before glibc 2.34, and is empty since.
+probe_plain = ['-fno-sanitize=all', '-fno-lto']
+probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
+probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
+
+# They gain nothing from more, and there are many.
+probe_wrappers = static_library(
+  'probe-wrappers',
+  probe_generated[0],
+  include_directories: source_root,
+  c_args: probe_c_args + ['-O1', '-g1'],
+  pic: true,
+)
+
+probe = shared_module(
+  'rankprof-probe',
+  [probe_engine, probe_generated[1]],
+  include_directories: source_root,
+  c_args: probe_c_args,
+  gnu_symbol_visibility: 'hidden',
+  link_whole: probe_wrappers,
+  link_args: probe_plain + [
+    '-nostdlib',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,--no-as-needed,-l:libdl.so.2',
+  ],
+  link_depends: 'exports.map',
+  install: true,
+  install_dir: get_option('libdir') / 'rankprof',
+)

@@ -59,6 +59,7 @@ struct probe_header {
     _Atomic uint32_t lanes;            /* claimed so far; can exceed the limit */
     _Atomic uint32_t communicators;    /* entries that were ever used */
     uint32_t world_rank, world_size;   /* the size is 0 until they are known */
+    _Atomic uint32_t first_rank;       /* the first world rank seen, plus 1; for the probe alone */
     _Atomic uint64_t uncounted_calls;  /* of threads that got no lane */
     _Atomic uint64_t unmeasured_calls; /* counted, but their bytes are not known */
     char library[128];                 /* the first line of its version, or its file's name */

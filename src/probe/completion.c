@@ -1,0 +1,152 @@
+/* Waits and tests. Their requests are looked up first, since the real call frees the handles. */
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "probe/requests.h"
+#include "probe/shapes.h"
+
+#define FIRST_SCRATCH_SIZE 65536
+
+/* The scratch memory has a number for each request, and then room for their statuses. */
+static size_t statuses_offset(size_t count)
+{
+    return (count * sizeof(uint16_t) + 7) & ~(size_t)7;
+}
+
+static bool grow_scratch(struct call *call, size_t needed)
+{
+    size_t size = FIRST_SCRATCH_SIZE;
+    while (size < needed)
+        size *= 2;
+    void *larger = process_allocate(size);
+    if (!larger)
+        return false;
+    /* It stays mapped, since MPI may yet write to it for a call that only seemed abandoned. */
+    int saved = errno;
+    if (call->scratch)
+        madvise(call->scratch, call->scratch_size, MADV_DONTNEED);
+    errno = saved;
+    call->scratch = larger;
+    call->scratch_size = size;
+    return true;
+}
+
+/* Returns the flags of all of them together. */
+static unsigned hold_requests(struct call *call, word array, unsigned count)
+{
+    uint16_t *held = call->scratch;
+    unsigned flags = 0;
+    handles_lock(&requests.handles);
+    for (unsigned i = 0; i < count; i++) {
+        word handle = abi_handle_at(array, i);
+        held[i] = handles_take(&requests.handles, handle);
+        flags |= requests.entries[held[i]].flags;
+        if (!abi_request_is_idle(handle))
+            requests_await(call, held[i]);
+    }
+    handles_unlock(&requests.handles);
+    call->held_count = count;
+    return flags;
+}
+
+/* MPI has changed the handles of those that it freed. */
+static void release_requests(struct call *call, word array)
+{
+    const uint16_t *held = call->scratch;
+    handles_lock(&requests.handles);
+    for (unsigned i = 0; i < call->held_count; i++) {
+        if (held[i] && requests.handles.keys[held[i]] == abi_handle_at(array, i))
+            handles_put(&requests.handles, held[i]);
+        else
+            handles_free(&requests.handles, held[i]);
+    }
+    handles_unlock(&requests.handles);
+    call->held_count = 0;
+}
+
+static void count_received(const struct call *call, unsigned flags, word status)
+{
+    if (flags & REQUEST_UNRELIABLE)
+        call_note_unmeasured(call);
+    else if (flags & REQUEST_READS)
+        call_count_transfer(call, TRAFFIC_FILE, 0, abi_status_bytes(status));
+    else if ((flags & REQUEST_RECEIVES) && !abi_status_is_cancelled(status))
+        call->site->bytes_received += abi_status_bytes(status);
+}
+
+/* `status` is 0 if there is none to read. */
+static void complete_one(const struct call *call, int index, word status, bool some_failed)
+{
+    const uint16_t *held = call->scratch;
+    if (index < 0 || (unsigned)index >= call->held_count || !held[index])
+        return;
+    struct request *request = &requests.entries[held[index]];
+    int error = status && some_failed ? (int)abi_status_field(status, abi.error_offset) : 0;
+    if ((request->flags & REQUEST_INACTIVE) || abi_error_class(error) == abi.err_pending)
+        return;
+    if (status && error == ABI_SUCCESS)
+        count_received(call, request->flags, status);
+    if (request->flags & REQUEST_PERSISTENT)
+        request->flags |= REQUEST_INACTIVE;
+}
+
+static bool found_any(const struct call *call)
+{
+    if (call_has(call, ROLE_OUTCOUNT))
+        return call_output(call, ROLE_OUTCOUNT) != 0;
+    return !call_has(call, ROLE_FLAG) || call_output(call, ROLE_FLAG);
+}
+
+static void complete_all(const struct call *call, word statuses, bool some_failed)
+{
+    /* The statuses are in the order of the indexes, if there are any. */
+    const int *indexes = call_has(call, ROLE_INDEX) ? (int *)call_word(call, ROLE_INDEX) : NULL;
+    int count = indexes ? 1 : (int)call->held_count;
+    if (call_has(call, ROLE_OUTCOUNT))
+        count = call_output(call, ROLE_OUTCOUNT);
+    for (int i = 0; i < count; i++)
+        complete_one(call, indexes ? indexes[i] : i,
+                     statuses ? statuses + (word)i * abi.status_size : 0, some_failed);
+}
+
+static bool has_many_statuses(const struct call *call)
+{
+    return call_has(call, ROLE_LENGTH) &&
+           (!call_has(call, ROLE_INDEX) || call_has(call, ROLE_OUTCOUNT));
+}
+
+static int forget_and_forward(struct call *call, word array, unsigned count)
+{
+    handles_lock(&requests.handles);
+    for (unsigned i = 0; i < count; i++)
+        handles_free(&requests.handles, handles_take(&requests.handles, abi_handle_at(array, i)));
+    handles_unlock(&requests.handles);
+    call_note_unmeasured(call);
+    return measure_plain(call);
+}
+
+int measure_completion(struct call *call)
+{
+    const word *words = call->words;
+    word array = call_word(call, ROLE_REQUEST), statuses = 0;
+    int length = call_has(call, ROLE_LENGTH) ? call_int(call, ROLE_LENGTH) : 1, result;
+    unsigned count = array && length > 0 ? (unsigned)length : 0;
+    size_t needed = statuses_offset(count) + count * sizeof(struct status);
+    if (needed > call->scratch_size && !grow_scratch(call, needed))
+        return forget_and_forward(call, array, count);
+
+    if ((hold_requests(call, array, count) & (REQUEST_RECEIVES | REQUEST_READS)) && call->site)
+        statuses = call_want_status(call, (char *)call->scratch + statuses_offset(count));
+    if (call_forward(call, &result)) {
+        bool found = found_any(call);
+        call_note_found(call, found);
+        if (found)
+            complete_all(call, statuses, false);
+    } else if (!call_is_current(call, words)) {
+        return result;
+    } else if (has_many_statuses(call) && abi_error_class(result) == abi.err_in_status) {
+        complete_all(call, statuses, true);
+    }
+    release_requests(call, array);
+    return result;
+}

@@ -1,0 +1,37 @@
+/* The calls that start, pause and end the counting. */
+#include "probe/communicators.h"
+#include "probe/shapes.h"
+
+int measure_init(struct call *call)
+{
+    int result;
+    if (call_forward(call, &result))
+        communicators_start();
+    return result;
+}
+
+int measure_session(struct call *call)
+{
+    /* Each session has a thread level of its own. */
+    process.concurrent = true;
+    return measure_plain(call);
+}
+
+int measure_finalize(struct call *call)
+{
+    communicator_enter(world, call);
+    int result;
+    if (call_forward(call, &result)) {
+        world = NULL;
+        process.header->news |= PROBE_FINALIZED;
+    }
+    return result;
+}
+
+int measure_control(struct call *call)
+{
+    process.paused = call_int(call, ROLE_LEVEL) == 0;
+    if (process.paused)
+        process.header->news |= PROBE_PAUSED;
+    return measure_plain(call);
+}

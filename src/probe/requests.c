@@ -1,0 +1,140 @@
+/* The table of requests, and the calls on requests that complete none. */
+#include "probe/requests.h"
+
+#include "probe/shapes.h"
+
+struct requests requests;
+
+void requests_add(const struct call *call, struct request request, const struct request_load *load)
+{
+    word handle = abi_handle_at(call_word(call, ROLE_REQUEST), 0);
+    bool is_needed = load || (request.flags & (REQUEST_RECEIVES | REQUEST_READS));
+    if (!is_needed && abi_request_is_idle(handle))
+        return;
+    if (load)
+        request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
+    handles_lock(&requests.handles);
+    uint16_t number =
+        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_OPTIONAL);
+    if (number) {
+        requests.entries[number] = request;
+        if (load)
+            requests.loads[number] = *load;
+    }
+    handles_unlock(&requests.handles);
+    /* A persistent request that is missing is noticed at each start. */
+    if (!number && is_needed && !load)
+        call_note_unmeasured(call);
+}
+
+void requests_await(const struct call *call, uint16_t number)
+{
+    const struct request *request = &requests.entries[number];
+    if (!call->position || (request->flags & REQUEST_INACTIVE))
+        return;
+    struct awaited awaited = {.kind = request->awaited};
+    if (awaited.kind != AWAITED_UNKNOWN)
+        awaited.communicator = communicator_id(request->communicator, request->generation);
+    if (awaited.kind == AWAITED_COLLECTIVE) {
+        awaited.sequence = request->sequence;
+    } else if (awaited.kind != AWAITED_UNKNOWN) {
+        awaited.peer = request->peer;
+        awaited.tag = request->tag;
+    }
+    call_await(call, awaited);
+}
+
+void requests_put_back(struct call *call)
+{
+    const uint16_t *held = call->scratch;
+    if (!call->held_count)
+        return;
+    handles_lock(&requests.handles);
+    for (unsigned i = 0; i < call->held_count; i++) {
+        if (!held[i])
+            continue;
+        /* If the handle has been given out again, the newer entry is the right one. */
+        if (handles_find(&requests.handles, requests.handles.keys[held[i]]))
+            handles_free(&requests.handles, held[i]);
+        else
+            handles_put(&requests.handles, held[i]);
+    }
+    handles_unlock(&requests.handles);
+    call->held_count = 0;
+}
+
+static void start_one(const struct call *call, uint16_t number)
+{
+    struct request *request = &requests.entries[number];
+    const struct request_load *load = &requests.loads[number];
+    /* With MPI_PROC_NULL there is nothing to wait for. */
+    if (load->is_message || load->is_collective || (request->flags & REQUEST_RECEIVES))
+        request->flags &= (uint8_t) ~(REQUEST_INACTIVE | REQUEST_CANCELLED);
+    if (call->site && load->is_message)
+        call_count_message(call, request->peer, load->sent);
+    if (call->site && load->is_collective)
+        call_count_transfer(call, TRAFFIC_COLLECTIVE, load->sent, load->received);
+}
+
+int measure_start(struct call *call)
+{
+    int result;
+    if (!call_forward(call, &result))
+        return result;
+    int64_t count = call_count(call, ROLE_LENGTH);
+    bool is_measured = true;
+    handles_lock(&requests.handles);
+    for (int64_t i = 0; i < count; i++) {
+        word handle = abi_handle_at(call_word(call, ROLE_REQUEST), (size_t)i);
+        uint16_t number = handles_find(&requests.handles, handle);
+        if (requests.entries[number].flags & REQUEST_PERSISTENT)
+            start_one(call, number);
+        else if (!abi_request_is_idle(handle))
+            is_measured = false;
+    }
+    handles_unlock(&requests.handles);
+    if (!is_measured)
+        call_note_unmeasured(call);
+    return result;
+}
+
+int measure_peek(struct call *call)
+{
+    word handle = call_handle(call, ROLE_PEEKED);
+    if (!abi_request_is_idle(handle)) {
+        handles_lock(&requests.handles);
+        requests_await(call, handles_find(&requests.handles, handle));
+        handles_unlock(&requests.handles);
+    }
+    return measure_plain(call);
+}
+
+int measure_cancel(struct call *call)
+{
+    word address = call_word(call, ROLE_REQUEST);
+    if (address) {
+        handles_lock(&requests.handles);
+        uint16_t number = handles_find(&requests.handles, abi_handle_at(address, 0));
+        if (number)
+            requests.entries[number].flags |= REQUEST_CANCELLED;
+        handles_unlock(&requests.handles);
+    }
+    return measure_plain(call);
+}
+
+int measure_free_request(struct call *call)
+{
+    word address = call_word(call, ROLE_REQUEST);
+    if (address) {
+        handles_lock(&requests.handles);
+        uint16_t number = handles_take(&requests.handles, abi_handle_at(address, 0));
+        unsigned flags = requests.entries[number].flags;
+        handles_free(&requests.handles, number);
+        handles_unlock(&requests.handles);
+        /* Nobody will see this receive's status. */
+        if ((flags & (REQUEST_RECEIVES | REQUEST_READS)) &&
+            !(flags & (REQUEST_INACTIVE | REQUEST_CANCELLED)))
+            call_note_unmeasured(call);
+    }
+    return measure_plain(call);
+}

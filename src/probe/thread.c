@@ -1,0 +1,88 @@
+/* Gives each thread that calls MPI a lane, and takes it back when the thread ends. */
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "probe/call.h"
+#include "probe/lock.h"
+
+/* Before glibc 2.34 only programs with threads have these. */
+#pragma weak pthread_key_create
+#pragma weak pthread_setspecific
+
+_Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+
+static struct lock lock;
+static struct thread *idle_threads[2]; /* by `is_private` */
+static pthread_key_t key;
+static bool has_begun, has_key;
+
+/* A later destructor that calls MPI makes the thread begin again. */
+static void thread_end(void *data)
+{
+    struct thread *thread = data;
+    this_thread = NULL;
+    if (!thread->tally.lane)
+        return;
+    lock_take(&lock);
+    thread->next_idle = idle_threads[thread->is_private];
+    idle_threads[thread->is_private] = thread;
+    lock_release(&lock);
+}
+
+static struct thread *take_idle(bool is_private)
+{
+    lock_take(&lock);
+    struct thread *thread = idle_threads[is_private];
+    if (thread)
+        idle_threads[is_private] = thread->next_idle;
+    lock_release(&lock);
+    return thread;
+}
+
+static struct thread *create(struct probe_lane *lane, bool is_private)
+{
+    struct thread *thread = lane ? process_allocate(sizeof *thread) : NULL;
+    if (!thread)
+        return NULL;
+    madvise(thread, sizeof *thread, MADV_WIPEONFORK);
+    thread->is_private = is_private;
+    thread->tally.lane = lane;
+    for (unsigned i = 0; i < MAX_NESTING; i++)
+        thread->calls[i].thread = thread;
+    return thread;
+}
+
+static struct thread *find_or_create(void)
+{
+    struct thread *thread = create(process_claim_lane(), false);
+    if (!thread)
+        thread = take_idle(false);
+    /* Its requests and communicators must be followed all the same. */
+    if (!thread)
+        thread = take_idle(true);
+    if (!thread)
+        thread = create(process_allocate(sizeof(struct probe_lane)), true);
+    return thread;
+}
+
+struct thread *thread_begin(void)
+{
+    if (getpid() != process.pid)
+        return NULL;
+    int saved = errno;
+    lock_take(&lock);
+    if (has_begun)
+        process.concurrent = true; /* whatever level the program asked for */
+    else
+        has_key = pthread_key_create && pthread_key_create(&key, thread_end) == 0;
+    has_begun = true;
+    lock_release(&lock);
+
+    this_thread = find_or_create();
+    if (this_thread && has_key)
+        pthread_setspecific(key, this_thread);
+    errno = saved;
+    return this_thread;
+}
