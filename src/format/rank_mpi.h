@@ -82,6 +82,7 @@ struct rank_mpi {
     uint64_t finalized;              /* 1 once MPI_Finalize has returned */
     uint64_t uncounted_calls;        /* of threads beyond the limit */
     uint64_t unmeasured_calls;       /* counted, but their bytes are missing */
+    uint64_t open_receives;          /* non-blocking ones that are under way, at most */
     char *detail;                    /* can be NULL with RANK_PROBE_ABSENT */
     struct rank_sites sites;
     struct rank_communicators communicators;

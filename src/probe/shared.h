@@ -101,6 +101,8 @@ struct probe_lane {
     _Atomic uint32_t pid; /* written last, when the lane is claimed */
     uint32_t tid;         /* of its first thread */
     _Atomic uint32_t site_count, peer_count;
+    /* Non-blocking receives that it started, less those that it completed. Too high is safe. */
+    int64_t open_receives;
     struct probe_position position;
     struct probe_traffic sizes[TRAFFIC_KIND_COUNT][SIZE_CLASS_COUNT];
     struct probe_site sites[PROBE_MAX_SITES];

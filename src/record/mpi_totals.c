@@ -165,8 +165,11 @@ struct error *mpi_totals_settle(struct recording *recording)
     }
     if (rank->mpi.probe != RANK_PROBE_COUNTED)
         return NULL;
-    vector_for_each (lane, &recording->lanes.all)
+    rank->mpi.open_receives = 0;
+    vector_for_each (lane, &recording->lanes.all) {
         TRY(settle_lane(recording, lane));
+        rank->mpi.open_receives += (uint64_t)lane->memory->open_receives;
+    }
     vector_for_each (thread, &rank->threads)
         rank_thread_mpi_merge(&thread->mpi);
     return NULL;

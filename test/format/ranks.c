@@ -202,6 +202,7 @@ static void fill_mpi(uint64_t *seed, uint64_t scale, struct rank *rank)
     mpi->finalized = any_index(seed, 2);
     mpi->uncounted_calls = any_number(seed);
     mpi->unmeasured_calls = any_number(seed);
+    mpi->open_receives = any_number(seed);
     mpi->detail = any_text(seed);
     need(rank_sites_resize(&mpi->sites, 1 + random_below(seed, scale)));
     vector_for_each (site, &mpi->sites) {
