@@ -1,6 +1,7 @@
 """The program runs as it would without the profiler, whatever goes wrong."""
 import errno
 import os
+import random
 import shutil
 import signal
 
@@ -50,6 +51,21 @@ def test_an_installation_without_its_probe(bench):
     done = bench.run("./prof-run", "sh", "-c", 'echo "[$LD_PRELOAD]"')
     [warning] = warnings(done.stderr)
     assert "librankprof-probe.so" in warning and done.stdout == "[]\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_program_that_overwrites_the_probes_memory(bench, seed):
+    """As a stray pointer might. The first word says that calls are counted."""
+    junk = b"\5\0\0\0" + random.Random(seed).randbytes(2_000_000)
+    (bench.folder / "junk").write_bytes(junk)
+    done = bench.profile(
+        "sh", "-c", 'dd if=junk of="${RANKPROF_PROBE%:*}" conv=notrunc '
+        'bs=1M status=none && exec "$0" 0 0.1', bench.build("ending.c"))
+    assert not warnings(done.stderr)
+    work = row(bench.report("--functions"), function="work")
+    assert work["total_s"] > 0.02
+    for view in ("--mpi", "--mpi-sites", "--mpi-matrix", "--stuck"):
+        bench.report(view)
 
 
 def test_a_closed_pipe_is_seen_at_once(bench):
