@@ -139,7 +139,7 @@ Long options must be spelled out.
 	Order by a JSON key, with or without its unit, by a heading, or by an event
 	or a metric, as in *--sort cycles* or *--sort ipc*. Amounts fall, and names
 	and ids rise. In a tree it orders siblings. A narrow table always shows the
-	event or metric that it is sorted by.
+	event, metric or heading that it is sorted by.
 
 *--format* *table*|*csv*|*json*
 	The default is *table*. Warnings come under a table, in JSON's

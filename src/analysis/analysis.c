@@ -22,6 +22,7 @@ struct error *analysis_add(struct analysis *analysis, const struct slice *slice)
     analysis->whole.ranks++;
     analysis->whole.thread_s += slice->thread_s;
     analysis->whole.mpi_runqueue_s += slice->mpi_runqueue_s;
+    analysis->whole.probed |= slice->rank.mpi.probe == RANK_PROBE_COUNTED;
     analysis->whole.sampled |= slice->sampled;
     TRY(readings_add(&analysis->readings, &slice->readings));
     return analysis->view->add(analysis, slice);

@@ -132,26 +132,33 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 static struct error *check(const struct question *question)
 {
     const struct code *code = &question->profile->code;
-    AUTO(u32_vector) struct u32_vector shown = {0};
-    TRY(u32_vector_resize(&shown, code->places.count));
-    for (uint32_t path = 0; path < code->paths.count; path++)
-        if (question->profile->selection->unfold_mpi || code_traits(code, path)->folded == path)
-            shown.items[code->paths.items[path].key.place] = true;
-    bool folded = false;
-    for (size_t i = 0; i < code->places.count; i++) {
+    enum {
+        ON_A_PATH = 1,
+        SHOWN = 2
+    };
+    AUTO(u32_vector) struct u32_vector uses = {0};
+    TRY(u32_vector_resize(&uses, code->places.count));
+    for (uint32_t path = 0; path < code->paths.count; path++) {
+        bool shown =
+            question->profile->selection->unfold_mpi || code_traits(code, path)->folded == path;
+        uses.items[code->paths.items[path].key.place] |= shown ? SHOWN : ON_A_PATH;
+    }
+    uint32_t found = 0;
+    for (size_t i = 0; i < code->places.count && !(found & SHOWN); i++) {
         bool matches;
         TRY(place_matches(code, &code->places.items[i].key, question->argument, &matches));
-        if (matches && shown.items[i])
-            return NULL;
-        folded |= matches;
+        found |= matches ? uses.items[i] : 0;
     }
-    if (folded && code->mpi_module)
+    if (found & SHOWN)
+        return NULL;
+    if (found)
         return error_new("'%s' ran only inside MPI; add --unfold-mpi", question->argument);
     AUTO_FREE char *similar = NULL;
     int count = 0;
     vector_for_each (function, &code->functions) {
         const char *name = function->value.name;
-        if (strcasestr(name, question->argument) && count++ < MOST_SUGGESTIONS)
+        if (strcasestr(name, question->argument) && strcmp(name, question->argument) != 0 &&
+            count++ < MOST_SUGGESTIONS)
             TRY(text_set(&similar, "%s%s'%.100s'", similar ? similar : "", similar ? " or " : "",
                          name));
     }

@@ -53,6 +53,10 @@ static struct error *find_route(struct finder *finder, uint32_t path, uint32_t f
     finder->places.count = 0;
     for (*whole = false; path != PATH_ROOT && !*whole; path = code_caller(code, path)) {
         uint32_t place = code->paths.items[path].key.place;
+        /* In a stripped program, main has no name. */
+        if (text_starts_with(code_path_function(code, path)->name, "__libc_start") &&
+            finder->places.count)
+            break;
         if (!finder->places.count || code->places.items[place].value.origin != ORIGIN_LIBC)
             TRY(u32_vector_push(&finder->places, place));
         *whole = finder->places.count > finder->depth || is_main(code, path);

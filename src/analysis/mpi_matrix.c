@@ -260,8 +260,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         return error_no_memory();
     table->section_count = 2;
     table->totals = true;
-    const struct profile *profile = analysis->question.profile;
-    if (profile->quality.mpi.counted.count && !profile->selection->timed)
+    if (analysis->whole.probed && !analysis->question.profile->selection->timed)
         TRY(tabulate_totals(state, &table->sections[0]));
     return by_node ? NULL : tabulate_grid(state, &table->sections[1]);
 }

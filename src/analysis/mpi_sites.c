@@ -59,7 +59,8 @@ static struct error *describe_steps(const struct code *code, uint32_t path, cons
 
 /* Sites that people would take for one: the same call, from the same line or lineless function. */
 struct look {
-    uint32_t function, place;
+    const char *caller, *file;
+    uint32_t function, line;
 };
 
 DEFINE_MAP(sites_by_look, struct look, struct u32_vector);
@@ -73,7 +74,9 @@ static void lookalikes_deinit(struct sites_by_look *looks)
 
 static struct look look_of(const struct code *code, const struct call_key *key)
 {
-    return (struct look){key->function, code->paths.items[key->frame].key.place};
+    const struct place *place = code_place(code, key->frame);
+    return (struct look){code_function(code, place->function)->name,
+                         place->line ? place->file : NULL, key->function, place->line};
 }
 
 static struct error *note_look(struct sites_by_look *looks, const struct code *code,
@@ -95,8 +98,12 @@ static unsigned number_among_lookalikes(const struct sites_by_look *looks, const
     if (!look || look->value.count < 2)
         return 0;
     unsigned number = 1;
-    vector_for_each (site, &look->value)
-        number += code->sites.items[*site].key.address < code->sites.items[key->site].key.address;
+    struct site_key own = code->sites.items[key->site].key;
+    vector_for_each (site, &look->value) {
+        struct site_key other = code->sites.items[*site].key;
+        number +=
+            other.module == own.module ? other.address < own.address : other.module < own.module;
+    }
     return number;
 }
 
@@ -110,8 +117,7 @@ static struct error *describe_site(struct table *table, const struct code *code,
     if (number)
         TRY(table_print(table, &mark, " #%u", number));
     if (!row->site.file || isnan(row->site.line))
-        return table_print(table, &row->location, "%s%s",
-                           code_path_function(code, key->frame)->label, mark);
+        return table_print(table, &row->location, "%s%s", row->site.function, mark);
     return table_print(table, &row->location, "%s (%s:%.0f%s)", row->site.function,
                        basename(row->site.file), row->site.line, mark);
 }

@@ -24,7 +24,7 @@ const char *mpi_explain_empty(const struct analysis *analysis, const char *other
 {
     const struct profile *profile = analysis->question.profile;
     const struct quality *quality = &profile->quality;
-    if (quality->mpi.counted.count)
+    if (analysis->whole.probed)
         return profile->selection->timed ? "Counts cannot be limited to a time; leave out --time."
                                          : otherwise;
     if (quality->mpi.missed || quality->mpi.reasons.count)
@@ -101,7 +101,7 @@ struct error *call_sums_describe(const struct analysis *analysis, struct table *
     const struct profile *profile = analysis->question.profile;
     struct tally_cells time = tally_cells(all->time, &analysis->whole);
     table->columns += !analysis->question.by_node;
-    table->if_empty = profile->selection->timed && profile->quality.mpi.counted.count
+    table->if_empty = profile->selection->timed && analysis->whole.probed
                           ? "No sample of that time is in an MPI call."
                           : mpi_explain_empty(analysis, "The selected threads made no MPI call.");
     if (all->sampled && !all->calls && !all->split)
@@ -109,17 +109,16 @@ struct error *call_sums_describe(const struct analysis *analysis, struct table *
 
     TRY(table_print(table, &table->note, "In all, %.1f%% of the time is in MPI.",
                     100 * time.share));
+    double waiting = analysis->whole.mpi_runqueue_s;
+    if (waiting > NOTABLE_SHARE * time.seconds)
+        TRY(table_print(table, &table->note, "%s About %.0f%% of that waits for a CPU.",
+                        table->note, 100 * waiting / time.seconds));
     if (all->split)
         TRY(table_print(table, &table->note,
-                        "%s Samples share a site's time among its callers, but cannot share its "
-                        "calls and bytes (-).",
+                        "%s Samples split a site's time by caller, but not its calls or bytes.",
                         table->note));
     else if (all->sampled && all->calls)
         TRY(table_print(table, &table->note, "%s Time in calls that were not counted is sampled.",
                         table->note));
-    double waiting = analysis->whole.mpi_runqueue_s;
-    if (waiting > NOTABLE_SHARE * time.seconds)
-        TRY(table_print(table, &table->note, "%s About %.0f%% of MPI's time is waiting for a CPU.",
-                        table->note, 100 * waiting / time.seconds));
     return NULL;
 }

@@ -24,6 +24,7 @@ struct whole {
     size_t ranks;
     double thread_s, mpi_runqueue_s;
     bool sampled; /* any of them */
+    bool probed;  /* any had its MPI calls counted */
 };
 
 /* The cells that most rows of time have. */

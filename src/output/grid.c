@@ -7,7 +7,6 @@
 #include "output/text.h"
 
 #define HOT_SHARE 0.2
-#define UNDER_MARK " < "
 #define LEAST_UNDER_WIDTH 8
 
 static void grid_deinit(struct libscols_table **grid)

@@ -10,6 +10,7 @@
 /* A spare column is shown only while the texts keep this much room. */
 #define ROOM_FOR_TEXT 30
 #define ROOM_FOR_TREE 48
+#define ROOM_FOR_CALLERS 38
 #define ROOM_FOR_PATH 22
 #define ROOM_BESIDE_FIGURES 24
 #define ROOM_FOR_SOURCE 16 /* beside figures; its location names the row */
@@ -175,7 +176,8 @@ static struct error *measure(struct layout *layout, const struct column *column)
     const struct column *chosen = layout->table->chosen;
     struct slot slot = {column, 0,
                         column->spare ? LOWEST_PRIORITY + column->spare : column->priority};
-    if (chosen && column->type == COLUMN_FIGURE && chosen->offset == column->offset)
+    if (chosen == column ||
+        (chosen && column->type == COLUMN_FIGURE && chosen->offset == column->offset))
         slot.spare = 0;
     layout->figures |= column->priority > 0;
     AUTO(text_list) struct text_vector heading = {0};
@@ -189,6 +191,12 @@ static struct error *measure(struct layout *layout, const struct column *column)
     for (size_t row = 0; row < layout->table->rows.count; row++) {
         TRY(layout_cell(layout, row, column, limit, &text));
         size_t width = printable_width(text), depth = layout->table->rows.items[row].depth;
+        const char *under = column->place ? table_lines_under(layout->table, row) : NULL;
+        layout->lines_under |= under != NULL;
+        for (const char *at = under; at && *at; at += strspn(at, "\n")) {
+            width = MAX(width, strlen(UNDER_MARK) + strcspn(at, "\n"));
+            at += strcspn(at, "\n");
+        }
         slot.width =
             MAX(slot.width,
                 column->type == COLUMN_FUNCTION ? MAX(width, 2 * MIN(depth, limit / 2)) : width);
@@ -207,6 +215,8 @@ static size_t total_width(const struct layout *layout, unsigned most_spare, bool
         if (layout->figures)
             room = MIN(room,
                        slot->column->type == COLUMN_TEXT ? ROOM_FOR_SOURCE : ROOM_BESIDE_FIGURES);
+        if (slot->column->place && layout->lines_under)
+            room = ROOM_FOR_CALLERS;
         if (slot->column->keep_whole)
             room = MAX(room, layout->screen->width / 2);
         if (slot->spare <= most_spare)

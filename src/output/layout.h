@@ -6,6 +6,7 @@
 #include "output/screen.h"
 
 #define BAR_WIDTH 8
+#define UNDER_MARK " < "
 
 struct slot {
     const struct column *column;
@@ -23,6 +24,7 @@ struct layout {
     struct slots slots;
     size_t gap;
     bool figures;          /* some column has a priority */
+    bool lines_under;      /* some row has them */
     struct slots left_out; /* those of them that did not fit */
 };
 

@@ -63,7 +63,6 @@ struct error *mpi_quality_add_rank(struct quality *quality, const struct slice *
     quality->ranks_expected = MAX(quality->ranks_expected, MIN(mpi->world_size, RANK_MAX_RANKS));
     quality->mpi.uncounted_calls += mpi->uncounted_calls;
     quality->mpi.unmeasured_calls += mpi->unmeasured_calls;
-    quality->mpi.runqueue_s += slice->mpi_runqueue_s;
     vector_for_each (cost, &slice->costs) {
         if (!cost->uncounted)
             continue;

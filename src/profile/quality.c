@@ -106,8 +106,11 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
 
     if (!slice->sampled)
         TRY(spans_add(&quality->unsampled, slice->number));
+    /* The probe's failure has a warning of its own, for programs that use MPI. */
+    const struct rank_mpi *mpi = &slice->rank.mpi;
     vector_for_each (note, &info->notes)
-        TRY(rank_groups_add(&quality->notes, &quality->texts, *note, slice->number));
+        if (mpi->probe != RANK_PROBE_FAILED || !*mpi->detail || !strstr(*note, mpi->detail))
+            TRY(rank_groups_add(&quality->notes, &quality->texts, *note, slice->number));
     TRY(add_problems(quality, slice));
     return add_ending(quality, slice);
 }

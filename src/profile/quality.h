@@ -33,7 +33,6 @@ struct quality {
         bool missed;                  /* one of those is known to have used MPI */
         const char *bypassed;         /* a function that ran, and should have been counted */
         uint64_t uncounted_calls, unmeasured_calls;
-        double runqueue_s;
     } mpi;
 };
 
