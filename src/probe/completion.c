@@ -84,7 +84,9 @@ static void complete_one(const struct call *call, int index, word status, bool s
     int error = status && some_failed ? (int)abi_status_field(status, abi.error_offset) : 0;
     if ((request->flags & REQUEST_INACTIVE) || abi_error_class(error) == abi.err_pending)
         return;
-    if (status && error == ABI_SUCCESS)
+    if (request->flags & REQUEST_RECEIVES)
+        call->thread->tally.lane->open_receives--;
+    if (status && error == ABI_SUCCESS && call->site)
         count_received(call, request->flags, status);
     if (request->flags & REQUEST_PERSISTENT)
         request->flags |= REQUEST_INACTIVE;
@@ -135,7 +137,7 @@ int measure_completion(struct call *call)
     if (needed > call->scratch_size && !grow_scratch(call, needed))
         return forget_and_forward(call, array, count);
 
-    if ((hold_requests(call, array, count) & (REQUEST_RECEIVES | REQUEST_READS)) && call->site)
+    if (hold_requests(call, array, count) & (REQUEST_RECEIVES | REQUEST_READS))
         statuses = call_want_status(call, (char *)call->scratch + statuses_offset(count));
     if (call_forward(call, &result)) {
         bool found = found_any(call);

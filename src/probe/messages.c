@@ -69,6 +69,7 @@ static inline void note_request(const struct call *call, const struct communicat
         struct request_load load = {.sent = sends ? sent_bytes(call) : 0, .is_message = sends};
         requests_add(call, request, &load);
     } else {
+        call->thread->tally.lane->open_receives += receives;
         if (!sends && !receives)
             request.flags = REQUEST_INACTIVE;
         requests_add(call, request, NULL);

@@ -70,6 +70,8 @@ static void start_one(const struct call *call, uint16_t number)
     /* With MPI_PROC_NULL there is nothing to wait for. */
     if (load->is_message || load->is_collective || (request->flags & REQUEST_RECEIVES))
         request->flags &= (uint8_t) ~(REQUEST_INACTIVE | REQUEST_CANCELLED);
+    if (request->flags & REQUEST_RECEIVES)
+        call->thread->tally.lane->open_receives++;
     if (call->site && load->is_message)
         call_count_message(call, request->peer, load->sent);
     if (call->site && load->is_collective)
@@ -82,7 +84,7 @@ int measure_start(struct call *call)
     if (!call_forward(call, &result))
         return result;
     int64_t count = call_count(call, ROLE_LENGTH);
-    bool is_measured = true;
+    unsigned unknown = 0;
     handles_lock(&requests.handles);
     for (int64_t i = 0; i < count; i++) {
         word handle = abi_handle_at(call_word(call, ROLE_REQUEST), (size_t)i);
@@ -90,10 +92,12 @@ int measure_start(struct call *call)
         if (requests.entries[number].flags & REQUEST_PERSISTENT)
             start_one(call, number);
         else if (!abi_request_is_idle(handle))
-            is_measured = false;
+            unknown++;
     }
     handles_unlock(&requests.handles);
-    if (!is_measured)
+    /* They may be receives, and too many is the safe side. */
+    call->thread->tally.lane->open_receives += unknown;
+    if (unknown)
         call_note_unmeasured(call);
     return result;
 }
