@@ -125,7 +125,6 @@ static struct error *add_row(struct scene *scene, const struct code *code,
     bool doubtful = spot->outlook == OUTLOOK_DOUBTFUL;
     struct row row = {.state = state_names[spot->activity],
                       .call = spot->call,
-                      .ending = spot->ending,
                       .seconds = NAN,
                       .longest_s = NAN,
                       .age_s = NAN,
@@ -135,6 +134,8 @@ static struct error *add_row(struct scene *scene, const struct code *code,
         row.seconds = fmin(row.seconds, sighting_seconds(sighting));
         row.longest_s = fmax(row.longest_s, sighting_seconds(sighting));
         row.age_s = fmax(row.age_s, scene->newest - sighting->seen);
+        if (!row.ending)
+            row.ending = sighting->ending;
         if (doubtful && !row.doubt)
             row.doubt = sighting->doubt;
     }

@@ -32,8 +32,8 @@ static struct error *append_place(char **text, const struct code *code, const st
 }
 
 /* What follows the ranks' names, as in " is computing in solve, a.f90:41". */
-static struct error *append_activity(char **text, const struct code *code, const struct spot *spot,
-                                     bool several)
+static struct error *append_activity(char **text, const struct code *code,
+                                     const struct sighting *sighting, bool several)
 {
     static const char *const verbs[] = {
         [ACTIVITY_CRASHED] = "crashed with",
@@ -48,15 +48,17 @@ static struct error *append_activity(char **text, const struct code *code, const
         [ACTIVITY_UNSEEN] = " not in the profile",
         [ACTIVITY_WAITING] = " waiting",
     };
-    const char *is = spot->ending ? (several ? "were" : "was") : (several ? "are" : "is");
+    const struct spot *spot = &sighting->spot;
+    const char *is = sighting->ending ? (several ? "were" : "was") : (several ? "are" : "is");
     bool ended = spot->activity <= ACTIVITY_KILLED;
     if (ended)
-        TRY(text_set(text, "%s %s %s", *text, verbs[spot->activity], spot->ending));
+        TRY(text_set(text, "%s %s %s", *text, verbs[spot->activity], sighting->ending));
     else
         TRY(text_set(text, "%s %s%s", *text, is, verbs[spot->activity]));
     TRY(append_place(text, code, spot));
-    return spot->ending && !ended ? text_set(text, "%s when ended by %s", *text, spot->ending)
-                                  : NULL;
+    return sighting->ending && !ended
+               ? text_set(text, "%s when ended by %s", *text, sighting->ending)
+               : NULL;
 }
 
 static struct error *tell_mismatch(const struct scene *scene, char **text)
@@ -127,10 +129,10 @@ static struct error *tell_cause(struct scene *scene, const struct code *code,
     else if (waiters.count)
         TRY(append_ranks(text, "", &waiters, waiters.count > 1 ? " wait for " : " waits for "));
     TRY(append_ranks(text, "", &causes, waiters.count ? ", which" : ""));
-    TRY(append_activity(text, code, &first->spot, causes.count > 1));
+    TRY(append_activity(text, code, first, causes.count > 1));
     if (first->spot.activity == ACTIVITY_IN_MPI && first->doubt)
         TRY(text_set(text, "%s; %s", *text, first->doubt));
-    if (!first->spot.ending && scene->newest - first->seen >= 10)
+    if (!first->ending && scene->newest - first->seen >= 10)
         TRY(text_set(text, "%s (as of %.0f s before the newest picture)", *text,
                      scene->newest - first->seen));
     return NULL;
@@ -150,7 +152,7 @@ static bool is_likelier(const struct sighting *a, const struct sighting *b)
 static bool has_failed(const struct sighting *sighting)
 {
     return sighting->spot.activity == ACTIVITY_CRASHED ||
-           (sighting->spot.activity == ACTIVITY_EXITED && sighting->failed);
+           (sighting->spot.activity <= ACTIVITY_KILLED && sighting->failed);
 }
 
 static bool is_long_in_mpi(const struct sighting *sighting)
@@ -203,7 +205,7 @@ static struct error *tell(struct scene *scene, const struct code *code, char **t
         return NULL;
     return text_set(text, "%s",
                     scene->any_counted
-                        ? "no rank had been in one MPI call for as long as a second"
+                        ? "when last seen, no rank had been in one MPI call for as long as a second"
                         : "no MPI calls were counted, so these are the last sampled places, and "
                           "who waits for whom is not known");
 }

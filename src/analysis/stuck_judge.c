@@ -91,7 +91,7 @@ static struct error *link_wait(struct judge *judge, uint32_t rank, const struct 
     struct teams_entry *team =
         awaited->communicator ? teams_find(&judge->teams, awaited->communicator) : NULL;
     bool receives = awaited->kind == AWAITED_RECEIVE;
-    if (awaited->kind == AWAITED_COLLECTIVE && team)
+    if (awaited->kind == AWAITED_COLLECTIVE && awaited->sequence && team)
         return collective_link(judge, rank, wait, &team->value);
     if (receives && awaited->peer == PEER_ANY && team) {
         require_overlap(judge, waiter, team->value.began);
@@ -119,9 +119,11 @@ static struct error *add_ranks(struct judge *judge)
     uint32_t node;
     vector_for_each (sighting, &scene->ranks) {
         struct spot *spot = &sighting->spot;
-        if (spot->ending && spot->activity == ACTIVITY_WAITING &&
+        if (sighting->ending && spot->activity == ACTIVITY_WAITING &&
             scene->newest - sighting->seen > fmax(KILLING_S, sighting_seconds(sighting)))
             spot->activity = sighting->exited ? ACTIVITY_EXITED : ACTIVITY_KILLED;
+        if (spot->activity <= ACTIVITY_KILLED)
+            spot->ending = sighting->ending;
         if (spot->activity != ACTIVITY_WAITING && spot->activity != ACTIVITY_POLLING)
             sighting->wait_count = 0;
         TRY(wait_graph_add(judge->graph, false, OUTLOOK_STUCK, &node));

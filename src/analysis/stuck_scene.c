@@ -222,13 +222,18 @@ static struct error *add_ending(struct code *code, const struct rank_info *info,
             spot->activity = ACTIVITY_CRASHED;
     }
     /* An exit from a long wait is a handler's answer to the signal that ended the job. */
-    bool waited = spot->activity == ACTIVITY_WAITING && sighting_seconds(sighting) >= LONG_WAIT_S &&
-                  strcmp(spot->call, "MPI_Abort") != 0;
+    bool aborted = spot->call && !strcmp(spot->call, "MPI_Abort");
+    bool waited =
+        spot->activity == ACTIVITY_WAITING && sighting_seconds(sighting) >= LONG_WAIT_S && !aborted;
+    if (aborted && !sighting->exited) {
+        spot->activity = MIN(spot->activity, ACTIVITY_KILLED);
+        sighting->failed = true;
+    }
     if (sighting->exited && !waited)
         spot->activity = ACTIVITY_EXITED;
     if (spot->activity == ACTIVITY_EXITED && !sighting->failed)
         *spot = (struct spot){.activity = ACTIVITY_EXITED};
-    return text_pool_intern(&code->texts, text, &spot->ending);
+    return text_pool_intern(&code->texts, text, &sighting->ending);
 }
 
 struct error *scene_add(struct scene *scene, struct profile *profile, const struct slice *slice)

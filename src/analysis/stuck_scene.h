@@ -20,7 +20,7 @@ enum activity {
     ACTIVITY_CRASHED,
     ACTIVITY_DEADLOCKED,
     ACTIVITY_EXITED,
-    ACTIVITY_KILLED, /* long before the others */
+    ACTIVITY_KILLED, /* long before the others, or in MPI_Abort */
     ACTIVITY_FINALIZED,
     ACTIVITY_COMPUTING,
     ACTIVITY_SLEEPING,
@@ -35,7 +35,7 @@ enum activity {
 /* What the ranks of one row share. Texts are interned, and places index the code's. */
 struct spot {
     const char *call;       /* or NULL */
-    const char *ending;     /* such as "SIGKILL" or "status 3"; NULL while unfinished */
+    const char *ending;     /* only where it is the activity: a launcher kills ranks unevenly */
     uint32_t place, caller; /* PATH_ROOT if not known */
     enum activity activity;
     enum outlook outlook;
@@ -43,6 +43,7 @@ struct spot {
 
 struct sighting {
     struct spot spot;
+    const char *ending; /* such as "SIGKILL" or "status 3"; NULL while unfinished */
     const char *doubt;  /* why its own wait proves nothing, or NULL */
     double since, seen; /* seconds on the launch's clock; NAN if not known */
     double began;       /* of its latest wait, if several threads wait */

@@ -444,6 +444,15 @@ TEST(a_rank_that_was_killed_alone_is_named)
     expect("--", "which died of SIGKILL");
 }
 
+TEST(an_abort_is_named)
+{
+    await_rank_1();
+    in_call("MPI_Abort", NULL, 0);
+    seen(99990, 100000);
+    ends(RANK_SIGNALLED, SIGKILL);
+    expect("--", "which died of SIGKILL in MPI_Abort");
+}
+
 TEST(a_deadlock_outlives_the_kill)
 {
     world_of(2);
@@ -452,6 +461,7 @@ TEST(a_deadlock_outlives_the_kill)
     receives_from(0);
     ends(RANK_SIGNALLED, SIGKILL);
     expect("DD", "deadlock");
+    assert_int_equal(table->rows.count, 1);
 }
 
 TEST(a_rank_in_finalize_sends_no_more)
@@ -515,7 +525,7 @@ TEST(short_waits_are_no_news)
     receives_from(1);
     seen(99990, 100000);
     next(0);
-    expect("--", "No rank had been in one MPI call for as long as a second.");
+    expect("--", "no rank had been in one MPI call for as long as a second.");
 }
 
 /* Collectives */
@@ -647,6 +657,7 @@ int main(void)
         MADE_UP_TEST(a_crash_is_named),
         MADE_UP_TEST(an_early_exit_is_named),
         MADE_UP_TEST(a_rank_that_was_killed_alone_is_named),
+        MADE_UP_TEST(an_abort_is_named),
         MADE_UP_TEST(a_deadlock_outlives_the_kill),
         MADE_UP_TEST(a_rank_in_finalize_sends_no_more),
         MADE_UP_TEST(a_rank_without_a_file_is_not_known),
