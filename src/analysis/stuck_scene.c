@@ -42,16 +42,14 @@ static bool has_called(const struct rank *rank, const char *prefix)
 static struct error *add_traffic(struct scene *scene, const struct rank *rank,
                                  struct sighting *sighting)
 {
-    bool either =
-        rank->mpi.paused || has_called(rank, "MPI_Start") || has_called(rank, "MPI_Isendrecv");
-    sighting->posts_receives =
-        either || has_called(rank, "MPI_Irecv") || has_called(rank, "MPI_Imrecv");
-    sighting->posts_sends = either || has_called(rank, "MPI_Isend") ||
-                            has_called(rank, "MPI_Issend") || has_called(rank, "MPI_Irsend") ||
-                            has_called(rank, "MPI_Ibsend") || has_called(rank, "MPI_Bsend");
+    bool hidden = rank->mpi.paused || rank->mpi.uncounted_calls;
+    sighting->posts_receives = hidden || rank->mpi.open_receives;
+    sighting->posts_sends = hidden || has_called(rank, "MPI_Start") ||
+                            has_called(rank, "MPI_Isend") || has_called(rank, "MPI_Issend") ||
+                            has_called(rank, "MPI_Irsend") || has_called(rank, "MPI_Ibsend") ||
+                            has_called(rank, "MPI_Bsend");
     scene->any_posts_sends |= sighting->posts_sends;
-    scene->bytes_missing |=
-        rank->mpi.paused || rank->mpi.uncounted_calls || rank->mpi.unmeasured_calls;
+    scene->bytes_missing |= hidden || rank->mpi.unmeasured_calls;
     vector_for_each (thread, &rank->threads) {
         vector_for_each (calls, &thread->mpi.calls)
             if (rank->mpi.sites.items[calls->site].kind == CALL_POINT_TO_POINT)

@@ -171,25 +171,25 @@ TEST(a_cycle_of_receives_holds_up_others_and_spares_the_rest)
     assert_near(number("1", "deadlock"), 1);
 }
 
-static void send_head_to_head(const char *earlier)
+static void send_head_to_head(uint64_t open_receives)
 {
     world_of(2);
     for (int32_t peer = 1; peer >= 0; peer--) {
         next(0);
-        has_called(earlier);
+        rank->mpi.open_receives = open_receives;
         IN("MPI_Send", TO(peer, 0));
     }
 }
 
 TEST(sends_head_to_head_are_a_deadlock)
 {
-    send_head_to_head("MPI_Recv");
+    send_head_to_head(0);
     expect("DD", "deadlock");
 }
 
 TEST(a_posted_receive_could_be_taking_a_send)
 {
-    send_head_to_head("MPI_Irecv");
+    send_head_to_head(1);
     expect("??", "may be a deadlock; but a receive that was posted earlier");
 }
 
@@ -270,7 +270,7 @@ TEST(a_third_ranks_transfer_can_delay_a_small_message)
     receives_from(1);
     has_sent(1, 8);
     receives_from(0);
-    has_called("MPI_Irecv");
+    rank->mpi.open_receives = 1;
     next(0);
     IN("MPI_Send", TO(1, 5));
     expect("???", "large transfer");
@@ -329,7 +329,7 @@ static void wait_for_lists(int32_t sent_tag)
     world_of(2);
     for (int32_t peer = 1; peer >= 0; peer--) {
         next(0);
-        has_called("MPI_Irecv");
+        rank->mpi.open_receives = 1;
         has_called("MPI_Isend");
         has_sent(peer, 1000);
         IN("MPI_Waitall", FROM(peer, 0), TO(peer, sent_tag));
