@@ -4,18 +4,13 @@
 Exit status: 0 if every target is met, 1 if one is missed, 2 if the benchmark could not be run.
 """
 import argparse
-import json
 import math
 import os
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from binutils import output_of
-from runs import Cost, Failure, Workload, command_path, perf_record
+from runs import Cost, Failure, Workload, command_path, conclude, perf_record, report_rows
 from stacks import Samples, Stack, is_complete, read_perf, read_rankprof
 from witness import Disassembly, Link, Verdict, judge
 
@@ -92,15 +87,11 @@ def largest_difference(ours: Samples, perfs: Samples) -> float:
     return largest
 
 
-def report_rows(profile: Path, *options: str) -> list[dict[str, Any]]:
-    return list(json.loads(output_of("prof-report", "--format", "json", *options, profile))["rows"])
-
-
 def show_functions(profile: Path, perf: Path, perfs: Samples) -> None:
     # perf ran under prof-run, so the profile holds its threads too.
     threads = {str(row["thread"]) for row in report_rows(profile, "--threads")
                if row["program"] != str(perf)}
-    rows = report_rows(profile, "--functions", "--thread", ",".join(threads))
+    rows = report_rows(profile, "--functions", "--unfold-mpi", "--thread", ",".join(threads))
     ours = sorted(((row["cpu_s"] or 0, row["function"]) for row in rows), reverse=True)
     total = sum(seconds for seconds, _ in ours)
     print(f"\n{'Self CPU time by prof-report':52}and by perf, in that same run")
@@ -186,17 +177,7 @@ def main() -> int:
     parser.add_argument("--examples", type=int, default=0, metavar="N",
                         help="show the N commonest cut, refuted and unconfirmed stacks")
     options = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory(prefix="rankprof-bench.") as scratch:
-            missed = compare(options, Path(scratch).resolve())
-    except subprocess.CalledProcessError as error:
-        print(f"compare: {error}\n{error.stderr}", file=sys.stderr)
-        return 2
-    except (Failure, OSError) as error:
-        print(f"compare: {error}", file=sys.stderr)
-        return 2
-    print("\nMissed: " + "; ".join(missed) if missed else "\nEvery target is met.")
-    return 1 if missed else 0
+    return conclude(lambda scratch: compare(options, scratch))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,17 @@
 """Runs a workload under a profiler, and measures the profiler from outside."""
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from binutils import output_of
 
@@ -31,6 +36,26 @@ def command_path(name: str) -> Path:
     if not found:
         raise Failure(f"{name} is not on PATH")
     return Path(found).resolve()
+
+
+def report_rows(profile: Path, *options: str) -> list[dict[str, Any]]:
+    return list(json.loads(output_of("prof-report", "--format", "json", *options, profile))["rows"])
+
+
+def conclude(benchmark: Callable[[Path], list[str]]) -> int:
+    """Gives a scratch folder to a benchmark, which returns its misses. Returns the exit status."""
+    name = Path(sys.argv[0]).stem
+    try:
+        with tempfile.TemporaryDirectory(prefix="rankprof-bench.") as scratch:
+            missed = benchmark(Path(scratch).resolve())
+    except subprocess.CalledProcessError as error:
+        print(f"{name}: {error}\n{error.stderr}", file=sys.stderr)
+        return 2
+    except (Failure, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 2
+    print("\nMissed: " + "; ".join(missed) if missed else "\nEvery target is met.")
+    return 1 if missed else 0
 
 
 def peak_memory(pid: int, tool: Path) -> dict[tuple[int, int], int]:
@@ -62,7 +87,8 @@ class Workload:
         # process, before and after an exec.
         output_of("cc", "-O2", "-static", ROOT / "bench/meter.c", "-o", self.meter)
         output_of("cc", "-O2", "-D_GNU_SOURCE", "-I", ROOT / "src", ROOT / "bench/dump.c",
-                  *ROOT.glob("src/base/*.c"), *ROOT.glob("src/format/*.c"), "-lz", "-o", self.dump)
+                  *ROOT.glob("src/base/*.c"), *ROOT.glob("src/format/*.c"), "-lz", "-lm",
+                  "-o", self.dump)
         self.folder = folder or scratch
         self.script = (folder or ROOT / "examples").resolve() / "run"
         if not folder:
