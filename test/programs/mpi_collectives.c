@@ -1,4 +1,7 @@
 /* Every collective among three ranks, and messages over communicators that renumber them. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
 #include "mpi_ledger.h"
 
 #define ROOT 1
@@ -224,9 +227,12 @@ static void communicators(void)
     PLAIN(MPI_Cart_sub, grid, keep, &comm);
     ring(&comm, "210");
 
-    /* Made and freed behind any tool's back, as a library with PMPI calls would. */
-    PMPI_Comm_free(&reversed);
-    PMPI_Comm_split(WORLD, 0, (rank + 1) % 3 ^ 1, &comm);
+    /* One is freed and the next made by the library's own entries, which no tool can see. */
+    Dl_info place;
+    REQUIRE(dladdr((void *)PMPI_Group_size, &place));
+    void *library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    ((__typeof__(&MPI_Comm_free))dlsym(library, "PMPI_Comm_free"))(&reversed);
+    ((__typeof__(&MPI_Comm_split))dlsym(library, "PMPI_Comm_split"))(WORLD, 0, 2 * rank % 3, &comm);
     ring(&comm, "021");
 }
 

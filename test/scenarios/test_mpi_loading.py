@@ -213,5 +213,5 @@ def test_ranks_on_two_nodes(bench, mpi):
               "sh", "-c", rename, "sh", PROF_RUN, program, env={"UCX_TLS": "self,sysv"})
     assert [r["same_node"] for r in check_exchange(bench)] == [False, False]
     by_node = bench.report("--mpi-matrix", "--by-node")["rows"]
-    assert sorted((r["from_host"], r["to_host"], r["bytes"]) for r in by_node) == [
+    assert sorted((r["from"], r["to"], r["bytes"]) for r in by_node) == [
         ("node0", "node1", 180), ("node1", "node0", 180)]
