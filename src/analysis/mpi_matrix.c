@@ -91,6 +91,12 @@ static uint64_t volume_of(const struct flows *flows)
     return flows->bytes[FLOW_SENT] + flows->bytes[FLOW_PUT] + flows->bytes[FLOW_GOT];
 }
 
+static void flows_add(struct flows *flows, const struct rank_traffic *peer)
+{
+    flows->messages[peer->kind] += peer->messages;
+    flows->bytes[peer->kind] += peer->bytes;
+}
+
 static int compare_pairs(const void *left, const void *right)
 {
     const struct pairs_entry *a = left, *b = right;
@@ -137,11 +143,8 @@ static struct error *add_peer(struct analysis *analysis, const struct slice *sli
         ends.from = ends.to = 0;
     struct pairs_entry *pair;
     TRY(pairs_insert(&state->pairs, ends, &pair));
-    struct flows *sums[] = {&pair->value, &state->totals[distance_of(&ends)]};
-    for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        sums[i]->messages[peer->kind] += peer->messages;
-        sums[i]->bytes[peer->kind] += peer->bytes;
-    }
+    flows_add(&pair->value, peer);
+    flows_add(&state->totals[distance_of(&ends)], peer);
     return NULL;
 }
 

@@ -26,7 +26,7 @@ struct call_sums {
     struct call_sum all;
 };
 
-void call_sums_deinit(void *sums);
+void call_sums_deinit(void *memory);
 
 /* These take the analysis's state for a struct call_sums. */
 MUST_USE struct error *call_sums_add(struct analysis *analysis, const struct slice *slice,

@@ -25,6 +25,9 @@ static bool drop_end(const char *text, size_t *length, const char *end)
 
 bool mpi_name_of(const char *symbol, char name[MPI_NAME_SIZE])
 {
+    /* Open MPI's MPI_Finalize jumps there, and so is on no stack. */
+    if (!strcmp(symbol, "ompi_mpi_finalize"))
+        symbol = "MPI_Finalize";
     const char *stem = symbol;
     bool extension = drop_start(&stem, "mpix_") || drop_start(&stem, "pmpix_");
     bool standard = extension || drop_start(&stem, "mpi_") || drop_start(&stem, "pmpi_") ||

@@ -33,6 +33,7 @@ TEST(every_binding_has_the_c_name)
         {"MPI_Comm_rank@plt", "MPI_Comm_rank"},
         {"MPI_File_write_at_all_f08", "MPI_File_write_at_all"},
         {"PMPIX_Bcast_init", "MPIX_Bcast_init"},
+        {"ompi_mpi_finalize", "MPI_Finalize"},
         {"ompi_request_default_wait", NULL},
         {"MPIR_Wait_state", NULL},
         {"internal_free", NULL},
@@ -61,6 +62,12 @@ TEST(one_row_whichever_module_has_the_frame)
     assert_string_equal(text_at(table, 0, "module"), "libmpi.so.40");
     assert_near(quality_complete_stacks(answer_quality()), 7.0 / 15);
     assert_near(number_at(ask(&callers_view, NULL, "mpi_send_"), 0, "total_s"), 15);
+
+    ask(&callers_view, NULL, "opal_progress");
+    struct error *error = callers_view.check(&(struct question){
+        .profile = (struct profile *)answer_profile(), .argument = "opal_progress"});
+    assert_true(error && strstr(error->message, "--unfold-mpi"));
+    error_free(error);
 
     struct selection unfolded = {.unfold_mpi = true};
     table = ask(&functions_view, &unfolded, NULL);

@@ -5,6 +5,7 @@
 #include "made_up.h"
 #include "output/csv.h"
 #include "output/json.h"
+#include "output/printable.h"
 #include "output/text.h"
 
 #define WRAPPER "app!wrap@/u/comm.c:10"
@@ -157,11 +158,31 @@ TEST(without_counts_sites_come_from_the_stacks)
     assert_near(number_at(sites_to(1), 1, "time_s"), 2.5);
 }
 
+TEST(a_sites_line_outlasts_its_name)
+{
+    static const struct {
+        const char *whole;
+        size_t width;
+        const char *shown;
+    } places[] = {
+        {"app::Grid::exchange (grid.cpp:52 #2)", 31, "Grid::exchange (grid.cpp:52 #2)"},
+        {"app::Grid::exchange (grid.cpp:52 #2)", 20, "grid.cpp:52 #2"},
+        {"app::Grid::exchange #2", 17, "Grid::exchange #2"},
+    };
+    assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *place = strdup(places[i].whole);
+        printable_shorten_place(place, places[i].width);
+        assert_string_equal(place, places[i].shown);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         MADE_UP_TEST(functions_sum_sites_threads_and_ranks),
         MADE_UP_TEST(sums_stay_exact_beyond_a_doubles_digits),
+        MADE_UP_TEST(a_sites_line_outlasts_its_name),
         MADE_UP_TEST(sites_are_told_apart),
         MADE_UP_TEST(samples_share_a_sites_time_among_its_callers),
         MADE_UP_TEST(what_has_one_way_to_it_keeps_its_counts),
