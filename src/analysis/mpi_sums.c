@@ -29,6 +29,8 @@ const char *mpi_explain_empty(const struct analysis *analysis, const char *other
                                          : otherwise;
     if (quality->mpi.missed || quality->mpi.reasons.count)
         return "MPI calls were not counted.";
+    if (quality->unfinished.count)
+        return "No MPI call had been saved by the last checkpoint.";
     return "No MPI call was counted or sampled: the program seems not to use MPI.";
 }
 

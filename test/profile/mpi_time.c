@@ -145,6 +145,16 @@ TEST(a_program_without_mpi_hears_nothing_of_it)
     assert_true(isnan(mpi_quality_counted(answer_quality())));
 }
 
+TEST(a_rank_that_saved_nothing_may_yet_use_mpi)
+{
+    struct rank *rank = start_rank(0, 1, 0);
+    rank->mpi.probe = RANK_PROBE_IDLE;
+    rank->info.ending = RANK_UNFINISHED;
+    start_thread(1, 1, 0, 0);
+    save_rank("x");
+    assert_non_null(strstr(ask(&mpi_view, NULL, NULL)->if_empty, "checkpoint"));
+}
+
 TEST(a_window_has_sampled_time_and_no_counts)
 {
     start_rank(0, 1, 10);
@@ -184,6 +194,7 @@ int main(void)
         MADE_UP_TEST(each_rank_that_was_not_counted_has_its_reason),
         MADE_UP_TEST(counts_of_some_ranks_name_them),
         MADE_UP_TEST(a_program_without_mpi_hears_nothing_of_it),
+        MADE_UP_TEST(a_rank_that_saved_nothing_may_yet_use_mpi),
         MADE_UP_TEST(a_window_has_sampled_time_and_no_counts),
         MADE_UP_TEST(a_thread_that_calls_mpi_is_no_helper),
     };
