@@ -12,6 +12,7 @@ struct lane {
     struct u32_vector sites; /* the rank's index for each of its own */
     size_t record;           /* of the thread that its calls go to */
     bool own_record;         /* that is its thread's, and no stand-in */
+    uint64_t searches;       /* for that thread */
 };
 
 DEFINE_VECTOR(lane_vector, struct lane);

@@ -2,6 +2,9 @@
 
 #include "record/follow.h"
 
+/* A lane can be seen a little before its thread is. */
+#define MOST_SEARCHES 8
+
 /* Its own thread's record, or else its process's first, or else the rank's. */
 static void choose_record(const struct recording *recording, struct lane *lane, pid_t pid)
 {
@@ -59,9 +62,9 @@ struct error *mpi_sites_catch_up(struct recording *recording)
     vector_for_each (lane, &recording->lanes.all) {
         const pid_t pid = (pid_t)lane->memory->pid;
         const size_t claimed = lane->memory->site_count, count = MIN(claimed, PROBE_MAX_SITES);
-        if (!pid || lane->sites.count >= count)
+        if (!pid)
             continue;
-        if (!lane->own_record)
+        if (!lane->own_record && lane->searches++ < MOST_SEARCHES)
             choose_record(recording, lane, pid);
         struct process *process = follow_process(recording, pid);
         for (bool reloaded = false; lane->sites.count < count;) {

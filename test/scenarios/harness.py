@@ -19,6 +19,7 @@ def mpirun(mpi, ranks):
     """The launcher's command line, for any number of ranks on any machine."""
     if mpi == "openmpi":
         return ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe",
+                "--mca", "pml", "ob1",  # skips 0.2 s of looking for a fabric
                 "--bind-to", "none", "-n", str(ranks)]
     return ["mpiexec.mpich", "-n", str(ranks)]
 
