@@ -4,9 +4,7 @@
 #include <getopt.h>
 #include <sys/stat.h>
 
-#include "analysis/list.h"
 #include "base/scope.h"
-#include "format/folder.h"
 #include "hints.h"
 
 enum {
@@ -66,11 +64,6 @@ static const struct option known[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
-};
-
-/* What can be judged only when all of the line has been read. */
-struct pending {
-    const char *format;
 };
 
 void options_deinit(struct options *options)
@@ -166,7 +159,7 @@ static struct error *take_source_folder(struct options *options, const char *val
     return text_list_add(&options->source_folders, "%s", value);
 }
 
-static struct error *take_option(struct options *options, struct pending *pending, int code,
+static struct error *take_option(struct options *options, const char **format, int code,
                                  const char *value)
 {
     struct error *error;
@@ -210,7 +203,7 @@ static struct error *take_option(struct options *options, struct pending *pendin
         options->sort = value;
         return NULL;
     case OPTION_FORMAT:
-        pending->format = value;
+        *format = value;
         return NULL;
     case 'o':
         options->output = strcmp(value, "-") != 0 ? value : NULL;
@@ -223,85 +216,6 @@ static struct error *take_option(struct options *options, struct pending *pendin
     }
 }
 
-static struct error *settle_format(struct options *options, const char *name)
-{
-    static const char *const names[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    if (options->format == FORMAT_FOLDED)
-        return error_new("--export has its own format; leave out --format");
-    for (options->format = 0; options->format < COUNT_OF(names); options->format++)
-        if (!strcasecmp(name, names[options->format]))
-            return NULL;
-    return error_new("--format: '%s' is not table, csv or json%s", name,
-                     strcmp(name, "folded") != 0 ? "" : "; use --export folded");
-}
-
-struct error *options_find_sort(const struct options *options, const struct column *columns,
-                                const struct column **found)
-{
-    if ((*found = column_find(columns, options->sort)))
-        return NULL;
-    AUTO_FREE char *keys = NULL;
-    for (const struct column *column = columns; column_exists(column); column++)
-        if (column->key && column->type != COLUMN_GROUP &&
-            (!column->group || column->type == COLUMN_FIGURE))
-            TRY(text_set(&keys, "%s%s%s", keys ? keys : "", keys ? ", " : "", column->key));
-    return error_new("--sort: this view has no column '%s'; it has %s", options->sort, keys);
-}
-
-static struct error *settle_mpi(const struct options *options)
-{
-    bool of_calls = options->view && options->view->calls;
-    if (options->depth_given && options->view != &mpi_sites_view)
-        return error_new("--depth splits call sites by their callers; use it with --mpi-sites");
-    if (options->by_node && !of_calls)
-        return error_new("--by-node needs --mpi, --mpi-sites, --mpi-sizes or --mpi-matrix; "
-                         "--nodes shows each host's time");
-    if (options->by_node && options->per_rank)
-        return error_new("--by-node sums over each host's ranks; leave out --per-rank");
-    if (options->selection.unfold_mpi && of_calls)
-        return error_new("--%s shows whole calls; use --unfold-mpi with --functions or --tree",
-                         options->view_option);
-    return NULL;
-}
-
-static struct error *settle(struct options *options, const struct pending *pending)
-{
-    const struct selection *selection = &options->selection;
-    const struct view *view = options->view;
-    if (!options->profile)
-        options->profile = FOLDER_DEFAULT;
-    if (pending->format)
-        TRY(settle_format(options, pending->format));
-    if (options->format == FORMAT_FOLDED && (options->top || options->sort))
-        return error_new("--export writes every stack; leave out --top and --sort");
-    if (!view && (selection->ranks.count || selection->threads.count || selection->timed ||
-                  options->per_rank))
-        return error_new("--list shows whole launches; leave out --rank, --thread, --time and "
-                         "--per-rank");
-    if (view == &stuck_view && (selection->threads.count || selection->timed || options->per_rank))
-        return error_new("--stuck needs the last picture of every thread; leave out --thread, "
-                         "--time and --per-rank");
-    if (view == &memory_view && selection->threads.count)
-        return error_new("threads share their rank's memory; leave out --thread");
-    if (view == &summary_view && options->per_rank)
-        return error_new("--per-rank needs a view, such as --functions or --lines");
-    if (view == &summary_view && options->format == FORMAT_TABLE && options->sort)
-        return error_new("--sort needs a view, such as --functions or --lines");
-    TRY(settle_mpi(options));
-    /* Their rows are by rank already. */
-    if (view == &ranks_view || view == &threads_view)
-        options->per_rank = false;
-    if (view == &nodes_view && options->per_rank)
-        return error_new("--nodes sums over ranks; --ranks has a row for each");
-    /* Only the profile knows the names of its events. */
-    if (!options->sort ||
-        (view && (view->figures == FIGURES_EXACT || view->figures == FIGURES_SAMPLED)))
-        return NULL;
-    const struct column *sort;
-    return options_find_sort(options, view ? view->columns : list_columns, &sort);
-}
-
 /* getopt takes any unique start of a name, but a script that relied on one would break when a
  * later release adds an option. */
 static bool is_spelled_out(const char *word, int code)
@@ -312,7 +226,7 @@ static bool is_spelled_out(const char *word, int code)
 
 struct error *options_parse(struct options *options, int argc, char **argv)
 {
-    struct pending pending = {0};
+    const char *format = NULL;
     options->view = &summary_view;
     opterr = 0;
     for (int at = optind, code; (code = getopt_long(argc, argv, "-:o:hV", known, NULL)) != -1;
@@ -327,9 +241,9 @@ struct error *options_parse(struct options *options, int argc, char **argv)
             return NULL;
         }
         TRY(code == OPTION_OPERAND ? take_operand(options, argv[at], argv[at - 1])
-                                   : take_option(options, &pending, code, optarg));
+                                   : take_option(options, &format, code, optarg));
     }
     for (; optind < argc; optind++)
         TRY(take_operand(options, argv[optind], ""));
-    return settle(options, &pending);
+    return options_settle(options, format);
 }

@@ -44,4 +44,7 @@ MUST_USE struct error *options_find_sort(const struct options *options,
                                          const struct column *columns, const struct column **found);
 void options_deinit(struct options *options);
 
+/* The last step of options_parse. `format` is the value of --format, or NULL. */
+MUST_USE struct error *options_settle(struct options *options, const char *format);
+
 #endif

@@ -1,0 +1,85 @@
+/* Judges the options together, once all of the line has been read. */
+#include "options.h"
+
+#include "analysis/list.h"
+#include "base/scope.h"
+#include "format/folder.h"
+
+static struct error *settle_format(struct options *options, const char *name)
+{
+    static const char *const names[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    if (options->format == FORMAT_FOLDED)
+        return error_new("--export has its own format; leave out --format");
+    for (options->format = 0; options->format < COUNT_OF(names); options->format++)
+        if (!strcasecmp(name, names[options->format]))
+            return NULL;
+    return error_new("--format: '%s' is not table, csv or json%s", name,
+                     strcmp(name, "folded") != 0 ? "" : "; use --export folded");
+}
+
+struct error *options_find_sort(const struct options *options, const struct column *columns,
+                                const struct column **found)
+{
+    if ((*found = column_find(columns, options->sort)))
+        return NULL;
+    AUTO_FREE char *keys = NULL;
+    for (const struct column *column = columns; column_exists(column); column++)
+        if (column->key && column->type != COLUMN_GROUP &&
+            (!column->group || column->type == COLUMN_FIGURE))
+            TRY(text_set(&keys, "%s%s%s", keys ? keys : "", keys ? ", " : "", column->key));
+    return error_new("--sort: this view has no column '%s'; it has %s", options->sort, keys);
+}
+
+static struct error *settle_mpi(const struct options *options)
+{
+    bool of_calls = options->view && options->view->calls;
+    if (options->depth_given && options->view != &mpi_sites_view)
+        return error_new("--depth splits call sites by their callers; use it with --mpi-sites");
+    if (options->by_node && !of_calls)
+        return error_new("--by-node needs --mpi, --mpi-sites, --mpi-sizes or --mpi-matrix; "
+                         "--nodes shows each host's time");
+    if (options->by_node && options->per_rank)
+        return error_new("--by-node sums over each host's ranks; leave out --per-rank");
+    if (options->selection.unfold_mpi && of_calls)
+        return error_new("--%s shows whole calls; use --unfold-mpi with --functions or --tree",
+                         options->view_option);
+    return NULL;
+}
+
+struct error *options_settle(struct options *options, const char *format)
+{
+    const struct selection *selection = &options->selection;
+    const struct view *view = options->view;
+    if (!options->profile)
+        options->profile = FOLDER_DEFAULT;
+    if (format)
+        TRY(settle_format(options, format));
+    if (options->format == FORMAT_FOLDED && (options->top || options->sort))
+        return error_new("--export writes every stack; leave out --top and --sort");
+    if (!view && (selection->ranks.count || selection->threads.count || selection->timed ||
+                  options->per_rank))
+        return error_new("--list shows whole launches; leave out --rank, --thread, --time and "
+                         "--per-rank");
+    if (view == &stuck_view && (selection->threads.count || selection->timed || options->per_rank))
+        return error_new("--stuck needs the last picture of every thread; leave out --thread, "
+                         "--time and --per-rank");
+    if (view == &memory_view && selection->threads.count)
+        return error_new("threads share their rank's memory; leave out --thread");
+    if (view == &summary_view && options->per_rank)
+        return error_new("--per-rank needs a view, such as --functions or --lines");
+    if (view == &summary_view && options->format == FORMAT_TABLE && options->sort)
+        return error_new("--sort needs a view, such as --functions or --lines");
+    TRY(settle_mpi(options));
+    /* Their rows are by rank already. */
+    if (view == &ranks_view || view == &threads_view)
+        options->per_rank = false;
+    if (view == &nodes_view && options->per_rank)
+        return error_new("--nodes sums over ranks; --ranks has a row for each");
+    /* Only the profile knows the names of its events. */
+    if (!options->sort ||
+        (view && (view->figures == FIGURES_EXACT || view->figures == FIGURES_SAMPLED)))
+        return NULL;
+    const struct column *sort;
+    return options_find_sort(options, view ? view->columns : list_columns, &sort);
+}
