@@ -1,61 +1,82 @@
-/* A call on its way through the probe, and the thread that makes it. */
+/* A call on its way through the probe. */
 #ifndef RANKPROF_PROBE_CALL_H
 #define RANKPROF_PROBE_CALL_H
 
 #include "probe/abi.h"
 #include "probe/process.h"
-#include "probe/tally.h"
-
-#define MAX_NESTING 8
+#include "probe/thread.h"
 
 /*
  * The outermost call is counted and timed. Its arguments are measured by itself, or if it is
  * Fortran's by the C call that the binding makes. All other calls inside it, by MPI itself or by
  * callbacks, only keep the tables of requests and communicators right.
- *
- * Calls are kept in the thread and not on the stack, since an error handler may jump out of one.
  */
 struct call {
-    const struct wrapper *wrapper;
     const struct function *function;
     word *words;
+    unsigned word_count;
     mpi_function *target;
     struct thread *thread;
+    struct level *level;
     struct probe_site *site;         /* where bytes go; NULL if they are not wanted */
     struct probe_position *position; /* where to say what it awaits; NULL likewise */
-    const word *frame;               /* the wrapper's frame record */
-    word saved_return;               /* as stored there */
-    unsigned held_count;             /* of the request numbers at the start of `scratch` */
-    void *scratch;                   /* stays with this depth of nesting */
-    size_t scratch_size;
 };
 
-/* A forked child finds zeroes here. */
-struct thread {
-    unsigned depth;
-    bool is_private;      /* its lane is not the recorder's */
-    bool awaits_c_call;   /* the outermost call is Fortran's, and has not been measured */
-    bool found_nothing;   /* the outermost call was a test, and in vain */
-    uint32_t site_number; /* of the outermost call, as in its position */
-    uint64_t entered;
-    struct thread *next_idle;
-    struct call calls[MAX_NESTING];
-    struct tally tally;
-};
+static inline int pass_on(mpi_function *target, unsigned word_count, const word *w)
+{
+    if (word_count == 6)
+        return target(w[0], w[1], w[2], w[3], w[4], w[5]);
+    if (word_count == 10)
+        return target(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]);
+    return target(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
+                  w[13]);
+}
 
-extern INTERNAL _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+static inline void call_start_clock(const struct call *call)
+{
+    if (call->site)
+        call->site->calls++;
+    uint64_t now = probe_ticks();
+    call->thread->entered = now;
+    atomic_store_explicit(&call->position->entered, now, memory_order_release);
+}
 
-/* Sets `this_thread`. Returns NULL in a forked child, or with no memory. Keeps errno. */
-struct thread *thread_begin(void);
+static inline void call_stop_clock(const struct call *call)
+{
+    uint64_t now = probe_ticks(), entered = call->thread->entered;
+    call->position->left = now;
+    atomic_store_explicit(&call->position->entered, 0, memory_order_release);
+    struct probe_site *site = call->site;
+    if (!site)
+        return;
+    /* The thread may have moved to a CPU whose clock is a little behind. */
+    uint64_t ticks = now > entered ? now - entered : 0;
+    site->ticks += ticks;
+    if (ticks > site->max_ticks)
+        site->max_ticks = ticks;
+    if (ticks < site->min_ticks)
+        site->min_ticks = ticks;
+}
+
+/* After the real call: whether it still has its level. It has not in a forked child, or if it was
+ * taken for abandoned because the thread changed stacks. */
+static inline bool call_is_current(const struct call *call)
+{
+    return call->level->words == call->words;
+}
 
 /* Makes the real call. Returns whether it succeeded and may be measured. */
-bool call_forward(struct call *call, int *result);
-
-/* For a call that did not succeed: whether it may still use its fields. It may not in a forked
- * child, or if it was taken for abandoned because the thread changed stacks. */
-static inline bool call_is_current(const struct call *call, const word *words)
+static inline bool call_forward(const struct call *call, int *result)
 {
-    return call->words == words;
+    bool is_outermost = call->level == call->thread->levels;
+    if (is_outermost)
+        call_start_clock(call);
+    *result = pass_on(call->target, call->word_count, call->words);
+    if (UNLIKELY(!call_is_current(call)))
+        return false;
+    if (is_outermost)
+        call_stop_clock(call);
+    return LIKELY(*result == ABI_SUCCESS);
 }
 
 static inline bool call_has(const struct call *call, enum role role)
@@ -103,7 +124,7 @@ static inline uint64_t call_bytes(const struct call *call, enum role count, enum
 }
 
 /* Has the status written to `room` if the program ignores it. Returns where it will be. */
-static inline word call_want_status(struct call *call, void *room)
+static inline word call_want_status(const struct call *call, void *room)
 {
     word *status = &call->words[call->function->place[ROLE_STATUS] - 1];
     if (*status == abi.status_ignore)

@@ -154,7 +154,7 @@ static struct request_load load_of(const struct call *call, const struct communi
     return load;
 }
 
-int measure_collective(struct call *call)
+int measure_collective(const struct call *call)
 {
     struct communicator *on = call_communicator(call), room;
     uint64_t sequence = communicator_enter(on, call);
@@ -178,3 +178,8 @@ int measure_collective(struct call *call)
         requests_add(call, request_for_collective(on, sequence), NULL);
     return result;
 }
+
+DEFINE_HOT(Barrier, measure_collective)
+DEFINE_HOT(Bcast, measure_collective)
+DEFINE_HOT(Reduce, measure_collective)
+DEFINE_HOT(Allreduce, measure_collective)

@@ -13,19 +13,14 @@ enum {
 struct communicator *world;
 
 static struct handles handles;
-static struct communicator table[PROBE_MAX_COMMUNICATORS + 1];
-
-static struct probe_communicator *shared_entry(const struct communicator *communicator)
-{
-    return &process.header->communicator[communicator->number - 1];
-}
+struct communicator communicators[PROBE_MAX_COMMUNICATORS + 1];
 
 struct communicator *communicators_search(word handle)
 {
     handles_lock(&handles);
     uint16_t number = handles_find(&handles, handle);
     handles_unlock(&handles);
-    return number ? &table[number] : NULL;
+    return number ? &communicators[number] : NULL;
 }
 
 struct communicator communicator_describe(word handle)
@@ -51,10 +46,10 @@ struct communicator *communicator_register(struct communicator *facts)
     facts->number = handles_add(&handles, facts->handle, PROBE_MAX_COMMUNICATORS);
     struct communicator *entry = facts;
     if (facts->number) {
-        entry = &table[facts->number];
+        entry = &communicators[facts->number];
         facts->generation = entry->generation;
         *entry = *facts;
-        struct probe_communicator *shared = shared_entry(entry);
+        struct probe_communicator *shared = communicator_shared(entry);
         shared->collectives = 0;
         shared->size = (uint32_t)(entry->size + (entry->is_inter ? entry->peer_count : 0));
         shared->id = entry->id;
@@ -69,7 +64,7 @@ struct communicator *communicator_hold(word handle)
     handles_lock(&handles);
     uint16_t number = handles_take(&handles, handle);
     handles_unlock(&handles);
-    return number ? &table[number] : NULL;
+    return number ? &communicators[number] : NULL;
 }
 
 void communicator_release(struct communicator *held, bool is_freed)
@@ -78,7 +73,7 @@ void communicator_release(struct communicator *held, bool is_freed)
         return;
     if (is_freed) {
         ranks_forget(held);
-        shared_entry(held)->id = 0;
+        communicator_shared(held)->id = 0;
         held->generation++;
     }
     handles_lock(&handles);
@@ -161,28 +156,10 @@ void communicator_disown(word handle)
 {
     handles_lock(&handles);
     uint16_t number = handles_find(&handles, handle);
-    bool is_adopted = number && table[number].is_adopted;
+    bool is_adopted = number && communicators[number].is_adopted;
     if (is_adopted)
         handles_take(&handles, handle);
     handles_unlock(&handles);
     if (is_adopted)
-        communicator_release(&table[number], true);
-}
-
-uint64_t communicator_id(uint16_t number, uint16_t generation)
-{
-    return table[number].generation == generation ? table[number].id : 0;
-}
-
-uint64_t communicator_enter(struct communicator *communicator, const struct call *call)
-{
-    if (!communicator)
-        return 0;
-    uint64_t sequence = ++communicator->collectives;
-    shared_entry(communicator)->collectives = sequence;
-    if (!call_has(call, ROLE_REQUEST))
-        call_await(call, (struct awaited){.communicator = communicator->id,
-                                          .sequence = sequence,
-                                          .kind = AWAITED_COLLECTIVE});
-    return sequence;
+        communicator_release(&communicators[number], true);
 }

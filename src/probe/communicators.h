@@ -21,6 +21,9 @@ struct communicator {
     int first_peer, stride; /* a guess at their world ranks */
 };
 
+/* By number. The first stays empty. */
+extern INTERNAL struct communicator communicators[PROBE_MAX_COMMUNICATORS + 1];
+
 /* NULL until MPI is initialized, and after it is finalized. */
 extern INTERNAL struct communicator *world;
 
@@ -42,7 +45,8 @@ struct communicator communicator_describe(word handle);
 struct communicator *communicator_register(struct communicator *facts);
 
 /* For a handle that MPI has accepted but that is not known. `room` serves if the table is full. */
-struct communicator *communicator_adopt(word handle, bool is_window, struct communicator *room);
+RARE struct communicator *communicator_adopt(word handle, bool is_window,
+                                             struct communicator *room);
 
 /* Unlists it while MPI frees it, since another thread may get the handle at once. */
 struct communicator *communicator_hold(word handle);
@@ -51,12 +55,33 @@ void communicator_release(struct communicator *held, bool is_freed);
 /* Drops the handle's entry if it is an adopted one. */
 void communicator_disown(word handle);
 
+static inline struct probe_communicator *
+communicator_shared(const struct communicator *communicator)
+{
+    return &process.header->communicator[communicator->number - 1];
+}
+
 /* 0 if that communicator has been freed since. */
-uint64_t communicator_id(uint16_t number, uint16_t generation);
+static inline uint64_t communicator_id(uint16_t number, uint16_t generation)
+{
+    return communicators[number].generation == generation ? communicators[number].id : 0;
+}
 
 /* Counts a collective call, and returns its sequence number. A blocking one is said to wait for
  * the other members. Accepts NULL, and returns 0 then. */
-uint64_t communicator_enter(struct communicator *communicator, const struct call *call);
+static inline uint64_t communicator_enter(struct communicator *communicator,
+                                          const struct call *call)
+{
+    if (!communicator)
+        return 0;
+    uint64_t sequence = ++communicator->collectives;
+    communicator_shared(communicator)->collectives = sequence;
+    if (!call_has(call, ROLE_REQUEST))
+        call_await(call, (struct awaited){.communicator = communicator->id,
+                                          .sequence = sequence,
+                                          .kind = AWAITED_COLLECTIVE});
+    return sequence;
+}
 
 /* The call's communicator, window or file, if it is known. */
 static inline struct communicator *call_communicator(const struct call *call)

@@ -13,7 +13,7 @@ static size_t statuses_offset(size_t count)
     return (count * sizeof(uint16_t) + 7) & ~(size_t)7;
 }
 
-static bool grow_scratch(struct call *call, size_t needed)
+__attribute__((noinline)) static bool grow_scratch(struct level *level, size_t needed)
 {
     size_t size = FIRST_SCRATCH_SIZE;
     while (size < needed)
@@ -23,18 +23,18 @@ static bool grow_scratch(struct call *call, size_t needed)
         return false;
     /* It stays mapped, since MPI may yet write to it for a call that only seemed abandoned. */
     int saved = errno;
-    if (call->scratch)
-        madvise(call->scratch, call->scratch_size, MADV_DONTNEED);
+    if (level->scratch)
+        madvise(level->scratch, level->scratch_size, MADV_DONTNEED);
     errno = saved;
-    call->scratch = larger;
-    call->scratch_size = size;
+    level->scratch = larger;
+    level->scratch_size = size;
     return true;
 }
 
 /* Returns the flags of all of them together. */
-static unsigned hold_requests(struct call *call, word array, unsigned count)
+static unsigned hold_requests(const struct call *call, word array, unsigned count)
 {
-    uint16_t *held = call->scratch;
+    uint16_t *held = call->level->scratch;
     unsigned flags = 0;
     handles_lock(&requests.handles);
     for (unsigned i = 0; i < count; i++) {
@@ -45,23 +45,23 @@ static unsigned hold_requests(struct call *call, word array, unsigned count)
             requests_await(call, held[i]);
     }
     handles_unlock(&requests.handles);
-    call->held_count = count;
+    call->level->held_count = count;
     return flags;
 }
 
 /* MPI has changed the handles of those that it freed. */
-static void release_requests(struct call *call, word array)
+static void release_requests(const struct call *call, word array)
 {
-    const uint16_t *held = call->scratch;
+    const uint16_t *held = call->level->scratch;
     handles_lock(&requests.handles);
-    for (unsigned i = 0; i < call->held_count; i++) {
+    for (unsigned i = 0; i < call->level->held_count; i++) {
         if (held[i] && requests.handles.keys[held[i]] == abi_handle_at(array, i))
             handles_put(&requests.handles, held[i]);
         else
             handles_free(&requests.handles, held[i]);
     }
     handles_unlock(&requests.handles);
-    call->held_count = 0;
+    call->level->held_count = 0;
 }
 
 static void count_received(const struct call *call, unsigned flags, word status)
@@ -77,8 +77,8 @@ static void count_received(const struct call *call, unsigned flags, word status)
 /* `status` is 0 if there is none to read. */
 static void complete_one(const struct call *call, int index, word status, bool some_failed)
 {
-    const uint16_t *held = call->scratch;
-    if (index < 0 || (unsigned)index >= call->held_count || !held[index])
+    const uint16_t *held = call->level->scratch;
+    if (index < 0 || (unsigned)index >= call->level->held_count || !held[index])
         return;
     struct request *request = &requests.entries[held[index]];
     int error = status && some_failed ? (int)abi_status_field(status, abi.error_offset) : 0;
@@ -103,7 +103,7 @@ static void complete_all(const struct call *call, word statuses, bool some_faile
 {
     /* The statuses are in the order of the indexes, if there are any. */
     const int *indexes = call_has(call, ROLE_INDEX) ? (int *)call_word(call, ROLE_INDEX) : NULL;
-    int count = indexes ? 1 : (int)call->held_count;
+    int count = indexes ? 1 : (int)call->level->held_count;
     if (call_has(call, ROLE_OUTCOUNT))
         count = call_output(call, ROLE_OUTCOUNT);
     for (int i = 0; i < count; i++)
@@ -117,34 +117,35 @@ static bool has_many_statuses(const struct call *call)
            (!call_has(call, ROLE_INDEX) || call_has(call, ROLE_OUTCOUNT));
 }
 
-static int forget_and_forward(struct call *call, word array, unsigned count)
+static int forget_and_forward(const struct call *call, word array, unsigned count)
 {
     handles_lock(&requests.handles);
     for (unsigned i = 0; i < count; i++)
         handles_free(&requests.handles, handles_take(&requests.handles, abi_handle_at(array, i)));
     handles_unlock(&requests.handles);
     call_note_unmeasured(call);
-    return measure_plain(call);
+    int result;
+    call_forward(call, &result);
+    return result;
 }
 
-int measure_completion(struct call *call)
+int measure_completion(const struct call *call)
 {
-    const word *words = call->words;
     word array = call_word(call, ROLE_REQUEST), statuses = 0;
     int length = call_has(call, ROLE_LENGTH) ? call_int(call, ROLE_LENGTH) : 1, result;
     unsigned count = array && length > 0 ? (unsigned)length : 0;
     size_t needed = statuses_offset(count) + count * sizeof(struct status);
-    if (needed > call->scratch_size && !grow_scratch(call, needed))
+    if (needed > call->level->scratch_size && !grow_scratch(call->level, needed))
         return forget_and_forward(call, array, count);
 
     if (hold_requests(call, array, count) & (REQUEST_RECEIVES | REQUEST_READS))
-        statuses = call_want_status(call, (char *)call->scratch + statuses_offset(count));
+        statuses = call_want_status(call, (char *)call->level->scratch + statuses_offset(count));
     if (call_forward(call, &result)) {
         bool found = found_any(call);
         call_note_found(call, found);
         if (found)
             complete_all(call, statuses, false);
-    } else if (!call_is_current(call, words)) {
+    } else if (!call_is_current(call)) {
         return result;
     } else if (has_many_statuses(call) && abi_error_class(result) == abi.err_in_status) {
         complete_all(call, statuses, true);
@@ -152,3 +153,12 @@ int measure_completion(struct call *call)
     release_requests(call, array);
     return result;
 }
+
+DEFINE_HOT(Wait, measure_completion)
+DEFINE_HOT(Waitall, measure_completion)
+DEFINE_HOT(Waitany, measure_completion)
+DEFINE_HOT(Waitsome, measure_completion)
+DEFINE_HOT(Test, measure_completion)
+DEFINE_HOT(Testall, measure_completion)
+DEFINE_HOT(Testany, measure_completion)
+DEFINE_HOT(Testsome, measure_completion)

@@ -79,7 +79,7 @@ static void register_new(const struct call *call, const struct communicator *par
     communicator_register(&made);
 }
 
-int measure_creation(struct call *call)
+int measure_creation(const struct call *call)
 {
     struct communicator *parent = call_communicator(call);
     uint64_t sequence = communicator_enter(parent, call);
@@ -96,7 +96,7 @@ int measure_creation(struct call *call)
     return result;
 }
 
-int measure_release(struct call *call)
+int measure_release(const struct call *call)
 {
     word address = call->words[0], handle = 0;
     if (address)
@@ -106,10 +106,9 @@ int measure_release(struct call *call)
     struct communicator *held = is_predefined ? NULL : communicator_hold(handle);
     if (call_is(call, TRAIT_TOGETHER))
         communicator_enter(held, call);
-    const word *words = call->words;
     int result;
     call_forward(call, &result);
-    if (!call_is_current(call, words))
+    if (!call_is_current(call))
         return result;
     /* An attribute's delete callback may have used it, and so had it adopted again. */
     if (result == ABI_SUCCESS)

@@ -9,6 +9,10 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define INTERNAL __attribute__((visibility("hidden"))) /* spares a variable its GOT entry */
 
+#define RARE __attribute__((cold))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 #define MAX_FUNCTIONS 400
 #define MAX_WRAPPERS 2048
 
@@ -101,7 +105,7 @@ enum trait {
 };
 
 struct function {
-    uint8_t kind, shape, traits;
+    uint8_t kind, shape, traits, word_count;
     uint8_t place[ROLE_COUNT]; /* among the arguments, from 1; 0 if it has no such argument */
     char name[PROBE_NAME_SIZE];
 };
@@ -122,7 +126,8 @@ struct wrapper {
 extern INTERNAL const struct function functions[];
 extern INTERNAL const struct wrapper wrappers[];
 
-/* The body of every wrapper. `frame` is the wrapper's frame record. */
-INTERNAL int probe_call(unsigned number, word *words, word caller, const word *frame);
+/* What a wrapper calls, with its number. `frame` is the wrapper's frame record. */
+typedef int wrapper_body(unsigned number, word *words, word caller, const word *frame);
+INTERNAL wrapper_body probe_call, probe_fortran;
 
 #endif

@@ -1,4 +1,7 @@
-"""Makes the probe's wrappers and their tables: generate.py TABLE WRAPPERS.c TABLES.c"""
+"""Makes the probe's wrappers and their tables: generate.py TABLE OUTPUT
+
+The output's name says which part is wanted: wrappers.c, tables.c or hot.h.
+"""
 
 import sys
 from pathlib import Path
@@ -7,7 +10,7 @@ from typing import Iterator, List, NamedTuple, Tuple
 BUFFERS = {"buffer", "sbuf", "rbuf", "compared"}
 UNREAD = {"_", "buffer", "text"}
 FORMS = {"c", "i", "p", "cptr"}
-WORD_COUNTS = (6, 10, 14)  # those that `pass_on` in call.c knows
+WORD_COUNTS = (6, 10, 14)  # those that `pass_on` in call.h knows
 VERSION = "RANKPROF_PROBE"  # as in exports.map
 
 
@@ -17,6 +20,7 @@ class Function(NamedTuple):
     shape: str
     options: List[str]
     roles: List[str]
+    is_hot: bool = False
 
     @property
     def c_name(self) -> str:
@@ -28,6 +32,7 @@ class Wrapper(NamedTuple):
     binding: str
     function: int
     words: int
+    body: str
 
 
 def forms(row: Function) -> Iterator[Function]:
@@ -50,14 +55,17 @@ def forms(row: Function) -> Iterator[Function]:
 def read_table(path: Path) -> List[Function]:
     functions = []
     kind = ""
+    hot: List[str] = []
     for line in path.read_text().splitlines():
         if line.startswith("["):
             kind = line.strip("[]")
+        elif line.startswith("hot "):
+            hot += line.split()[1:]
         elif line and not line.startswith("#"):
             head, roles = line.split(":")
             name, shape, *options = head.split()
             for form in forms(Function(name, kind, shape, options, roles.split())):
-                functions.append(form)
+                functions.append(form._replace(is_hot=form.name in hot))
                 if "c" in options:
                     functions.append(form._replace(options=form.options + ["large"]))
     return functions
@@ -75,12 +83,14 @@ def fortran_endings(function: Function) -> List[str]:
 def wrappers_of(functions: List[Function]) -> Iterator[Wrapper]:
     for number, function in enumerate(functions):
         words = len(function.roles)
-        yield Wrapper(function.c_name, "C", number, words)
-        yield Wrapper("P" + function.c_name, "PROFILING", number, words)
+        body = f"probe_hot_{function.name}" if function.is_hot else "probe_call"
+        yield Wrapper(function.c_name, "C", number, words, body)
+        yield Wrapper("P" + function.c_name, "PROFILING", number, words, body)
         # Fortran adds the error code, and the length of each string.
         words += 1 + function.roles.count("text")
         for ending in fortran_endings(function):
-            yield Wrapper(f"mpi_{function.name.lower()}{ending}", "FORTRAN", number, words)
+            name = f"mpi_{function.name.lower()}{ending}"
+            yield Wrapper(name, "FORTRAN", number, words, "probe_fortran")
 
 
 def padded(words: int) -> int:
@@ -97,7 +107,7 @@ EXPORTED {head};
 {head}
 {{
     word words[{padded(wrapper.words)}] = {{{', '.join(names)}}};
-    return probe_call({number}, words, (word)__builtin_return_address(0),
+    return {wrapper.body}({number}, words, (word)__builtin_return_address(0),
                       __builtin_frame_address(0));
 }}
 """
@@ -112,12 +122,32 @@ def function_source(function: Function) -> str:
     traits = [f"TRAIT_{option.upper()}" for option in function.options if option not in FORMS]
     roles = [f"[ROLE_{role.upper()}] = {place}" for role, place in places(function)]
     return (
-        f"    {{CALL_{function.kind.upper()}, SHAPE_{function.shape.upper()}, "
-        f"{' | '.join(traits) or 0}, {{{', '.join(roles) or 0}}}, \"{function.c_name}\"}},\n"
+        f"{{CALL_{function.kind.upper()}, SHAPE_{function.shape.upper()}, "
+        f"{' | '.join(traits) or 0}, {padded(len(function.roles))}, "
+        f"{{{', '.join(roles) or 0}}}, \"{function.c_name}\"}}"
     )
 
 
-def tables_source(functions: List[Function], wrappers: List[Wrapper]) -> str:
+def hot_source(functions: List[Function]) -> str:
+    return "".join(
+        f"""
+#define NUMBER_OF_{function.name} {number}
+#define FUNCTION_OF_{function.name} {function_source(function)}
+INTERNAL wrapper_body probe_hot_{function.name};
+"""
+        for number, function in enumerate(functions)
+        if function.is_hot
+    )
+
+
+def wrappers_source(functions: List[Function]) -> str:
+    sources = (wrapper_source(*pair) for pair in enumerate(wrappers_of(functions)))
+    return '#include "probe/hot.h"\n' + "".join(sources)
+
+
+def tables_source(functions: List[Function]) -> str:
+    wrappers = list(wrappers_of(functions))
+    entries = [f"    {function_source(function)},\n" for function in functions]
     rows = [
         f'    {{{w.function}, BINDING_{w.binding}, {padded(w.words)}, "{w.name}"}},\n'
         for w in wrappers
@@ -129,7 +159,7 @@ _Static_assert({max(len(f.c_name) for f in functions)} < sizeof functions->name,
 _Static_assert({max(len(w.name) for w in wrappers)} < sizeof wrappers->name, "a long name");
 
 const struct function functions[] = {{
-{''.join(map(function_source, functions))}}};
+{''.join(entries)}}};
 
 const struct wrapper wrappers[] = {{
 {''.join(rows)}}};
@@ -137,12 +167,12 @@ const struct wrapper wrappers[] = {{
 
 
 def main() -> None:
-    table, wrappers_path, tables_path = map(Path, sys.argv[1:])
-    functions = read_table(table)
-    wrappers = list(wrappers_of(functions))
+    table, output = map(Path, sys.argv[1:])
+    parts = {"wrappers.c": wrappers_source, "tables.c": tables_source, "hot.h": hot_source}
     head = '/* Made by generate.py from functions.txt. */\n#include "probe/functions.h"\n'
-    wrappers_path.write_text(head + "".join(wrapper_source(*pair) for pair in enumerate(wrappers)))
-    tables_path.write_text(head + tables_source(functions, wrappers))
+    text = head + parts[output.name](read_table(table))
+    if not output.exists() or output.read_text() != text:
+        output.write_text(text)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 #include "probe/communicators.h"
 #include "probe/shapes.h"
 
-int measure_init(struct call *call)
+int measure_init(const struct call *call)
 {
     int result;
     if (call_forward(call, &result))
@@ -10,14 +10,14 @@ int measure_init(struct call *call)
     return result;
 }
 
-int measure_session(struct call *call)
+int measure_session(const struct call *call)
 {
     /* Each session has a thread level of its own. */
     process.concurrent = true;
     return measure_plain(call);
 }
 
-int measure_finalize(struct call *call)
+int measure_finalize(const struct call *call)
 {
     communicator_enter(world, call);
     int result;
@@ -28,7 +28,7 @@ int measure_finalize(struct call *call)
     return result;
 }
 
-int measure_control(struct call *call)
+int measure_control(const struct call *call)
 {
     process.paused = call_int(call, ROLE_LEVEL) == 0;
     if (process.paused)

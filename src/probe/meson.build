@@ -1,20 +1,22 @@
 python = find_program('python3')
 probe_generator = files('generate.py')
 probe_table = files('functions.txt')
-probe_generated = custom_target(
-  'probe-wrappers',
-  input: [probe_generator, probe_table],
-  output: ['wrappers.c', 'tables.c'],
-  command: [python, '@INPUT@', '@OUTPUT@'],
-)
+
+# At set-up, so that tools which read the sources need no build.
+probe_generated = {}
+foreach name : ['hot.h', 'tables.c', 'wrappers.c']
+  probe_generated += {
+    name: configure_file(output: name, command: [python, probe_generator, probe_table, '@OUTPUT@']),
+  }
+endforeach
 
 probe_engine = files(
   'abi.c',
-  'call.c',
   'collectives.c',
   'communicators.c',
   'completion.c',
   'creation.c',
+  'engine.c',
   'lifetime.c',
   'loader.c',
   'messages.c',
@@ -37,7 +39,7 @@ probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
 # They gain nothing from more, and there are many.
 probe_wrappers = static_library(
   'probe-wrappers',
-  probe_generated[0],
+  probe_generated['wrappers.c'],
   include_directories: source_root,
   c_args: probe_c_args + ['-O1', '-g1'],
   pic: true,
@@ -45,7 +47,7 @@ probe_wrappers = static_library(
 
 probe = shared_module(
   'rankprof-probe',
-  [probe_engine, probe_generated[1]],
+  [probe_engine, probe_generated['tables.c']],
   include_directories: source_root,
   c_args: probe_c_args,
   gnu_symbol_visibility: 'hidden',

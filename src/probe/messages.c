@@ -76,7 +76,7 @@ static inline void note_request(const struct call *call, const struct communicat
     }
 }
 
-int measure_message(struct call *call)
+int measure_message(const struct call *call)
 {
     struct communicator *on = call_communicator(call), room;
     bool sends = names_peer(call, ROLE_DEST), blocks = !call_has(call, ROLE_REQUEST);
@@ -107,7 +107,7 @@ int measure_message(struct call *call)
     return result;
 }
 
-int measure_probe(struct call *call)
+int measure_probe(const struct call *call)
 {
     if (call->position && names_peer(call, ROLE_SOURCE))
         await_receive(call, call_communicator(call));
@@ -116,3 +116,12 @@ int measure_probe(struct call *call)
         call_note_found(call, call_output(call, ROLE_FLAG));
     return result;
 }
+
+DEFINE_HOT(Send, measure_message)
+DEFINE_HOT(Isend, measure_message)
+DEFINE_HOT(Recv, measure_message)
+DEFINE_HOT(Irecv, measure_message)
+DEFINE_HOT(Sendrecv, measure_message)
+
+DEFINE_HOT(Iprobe, measure_probe)
+DEFINE_HOT(Improbe, measure_probe)

@@ -5,52 +5,13 @@
 
 struct requests requests;
 
-void requests_add(const struct call *call, struct request request, const struct request_load *load)
+void requests_put_back(struct level *level)
 {
-    word handle = abi_handle_at(call_word(call, ROLE_REQUEST), 0);
-    bool is_needed = load || (request.flags & (REQUEST_RECEIVES | REQUEST_READS));
-    if (!is_needed && abi_request_is_idle(handle))
-        return;
-    if (load)
-        request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
-    handles_lock(&requests.handles);
-    uint16_t number =
-        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_OPTIONAL);
-    if (number) {
-        requests.entries[number] = request;
-        if (load)
-            requests.loads[number] = *load;
-    }
-    handles_unlock(&requests.handles);
-    /* A persistent request that is missing is noticed at each start. */
-    if (!number && is_needed && !load)
-        call_note_unmeasured(call);
-}
-
-void requests_await(const struct call *call, uint16_t number)
-{
-    const struct request *request = &requests.entries[number];
-    if (!call->position || (request->flags & REQUEST_INACTIVE))
-        return;
-    struct awaited awaited = {.kind = request->awaited};
-    if (awaited.kind != AWAITED_UNKNOWN)
-        awaited.communicator = communicator_id(request->communicator, request->generation);
-    if (awaited.kind == AWAITED_COLLECTIVE) {
-        awaited.sequence = request->sequence;
-    } else if (awaited.kind != AWAITED_UNKNOWN) {
-        awaited.peer = request->peer;
-        awaited.tag = request->tag;
-    }
-    call_await(call, awaited);
-}
-
-void requests_put_back(struct call *call)
-{
-    const uint16_t *held = call->scratch;
-    if (!call->held_count)
+    const uint16_t *held = level->scratch;
+    if (!level->held_count)
         return;
     handles_lock(&requests.handles);
-    for (unsigned i = 0; i < call->held_count; i++) {
+    for (unsigned i = 0; i < level->held_count; i++) {
         if (!held[i])
             continue;
         /* If the handle has been given out again, the newer entry is the right one. */
@@ -60,7 +21,7 @@ void requests_put_back(struct call *call)
             handles_put(&requests.handles, held[i]);
     }
     handles_unlock(&requests.handles);
-    call->held_count = 0;
+    level->held_count = 0;
 }
 
 static void start_one(const struct call *call, uint16_t number)
@@ -78,7 +39,7 @@ static void start_one(const struct call *call, uint16_t number)
         call_count_transfer(call, TRAFFIC_COLLECTIVE, load->sent, load->received);
 }
 
-int measure_start(struct call *call)
+int measure_start(const struct call *call)
 {
     int result;
     if (!call_forward(call, &result))
@@ -102,7 +63,7 @@ int measure_start(struct call *call)
     return result;
 }
 
-int measure_peek(struct call *call)
+int measure_peek(const struct call *call)
 {
     word handle = call_handle(call, ROLE_PEEKED);
     if (!abi_request_is_idle(handle)) {
@@ -113,7 +74,7 @@ int measure_peek(struct call *call)
     return measure_plain(call);
 }
 
-int measure_cancel(struct call *call)
+int measure_cancel(const struct call *call)
 {
     word address = call_word(call, ROLE_REQUEST);
     if (address) {
@@ -126,7 +87,7 @@ int measure_cancel(struct call *call)
     return measure_plain(call);
 }
 
-int measure_free_request(struct call *call)
+int measure_free_request(const struct call *call)
 {
     word address = call_word(call, ROLE_REQUEST);
     if (address) {
@@ -142,3 +103,6 @@ int measure_free_request(struct call *call)
     }
     return measure_plain(call);
 }
+
+DEFINE_HOT(Start, measure_start)
+DEFINE_HOT(Startall, measure_start)

@@ -63,12 +63,48 @@ static inline struct request request_for_collective(const struct communicator *c
 }
 
 /* Notes the request that the call has made. A persistent one comes with its load. */
-void requests_add(const struct call *call, struct request request, const struct request_load *load);
+static inline void requests_add(const struct call *call, struct request request,
+                                const struct request_load *load)
+{
+    word handle = abi_handle_at(call_word(call, ROLE_REQUEST), 0);
+    bool is_needed = load || (request.flags & (REQUEST_RECEIVES | REQUEST_READS));
+    if (!is_needed && abi_request_is_idle(handle))
+        return;
+    if (load)
+        request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
+    handles_lock(&requests.handles);
+    uint16_t number =
+        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_OPTIONAL);
+    if (number) {
+        requests.entries[number] = request;
+        if (load)
+            requests.loads[number] = *load;
+    }
+    handles_unlock(&requests.handles);
+    /* A persistent request that is missing is noticed at each start. */
+    if (!number && is_needed && !load)
+        call_note_unmeasured(call);
+}
 
 /* Says that the call waits for the request of this number, which can be 0. Needs the lock. */
-void requests_await(const struct call *call, uint16_t number);
+static inline void requests_await(const struct call *call, uint16_t number)
+{
+    const struct request *request = &requests.entries[number];
+    if (!call->position || (request->flags & REQUEST_INACTIVE))
+        return;
+    struct awaited awaited = {.kind = request->awaited};
+    if (awaited.kind != AWAITED_UNKNOWN)
+        awaited.communicator = communicator_id(request->communicator, request->generation);
+    if (awaited.kind == AWAITED_COLLECTIVE) {
+        awaited.sequence = request->sequence;
+    } else if (awaited.kind != AWAITED_UNKNOWN) {
+        awaited.peer = request->peer;
+        awaited.tag = request->tag;
+    }
+    call_await(call, awaited);
+}
 
 /* Lists again what an abandoned call held. */
-void requests_put_back(struct call *call);
+void requests_put_back(struct level *level);
 
 #endif

@@ -1,39 +1,39 @@
-/* The code for each shape of function. Each makes the real call once, and returns its result. */
+/* The code for each shape of function. */
 #ifndef RANKPROF_PROBE_SHAPES_H
 #define RANKPROF_PROBE_SHAPES_H
 
-#include "probe/call.h"
+#include "probe/engine.h"
 
 /* lifetime.c */
-int measure_init(struct call *call);
-int measure_session(struct call *call);
-int measure_finalize(struct call *call);
-int measure_control(struct call *call);
+measure_function measure_init;
+measure_function measure_session;
+measure_function measure_finalize;
+measure_function measure_control;
 
 /* messages.c */
-int measure_message(struct call *call);
-int measure_probe(struct call *call);
+measure_function measure_message;
+measure_function measure_probe;
 
 /* requests.c */
-int measure_start(struct call *call);
-int measure_peek(struct call *call);
-int measure_cancel(struct call *call);
-int measure_free_request(struct call *call);
+measure_function measure_start;
+measure_function measure_peek;
+measure_function measure_cancel;
+measure_function measure_free_request;
 
 /* completion.c */
-int measure_completion(struct call *call);
+measure_function measure_completion;
 
 /* collectives.c */
-int measure_collective(struct call *call);
+measure_function measure_collective;
 
 /* creation.c */
-int measure_creation(struct call *call);
-int measure_release(struct call *call);
+measure_function measure_creation;
+measure_function measure_release;
 
 /* transfers.c */
-int measure_plain(struct call *call);
-int measure_access(struct call *call);
-int measure_read(struct call *call);
-int measure_write(struct call *call);
+measure_function measure_plain;
+measure_function measure_access;
+measure_function measure_read;
+measure_function measure_write;
 
 #endif

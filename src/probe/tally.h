@@ -21,8 +21,8 @@ struct tally {
     uint16_t peer_index[1 << TALLY_PEER_BITS];
 };
 
-unsigned tally_add_site(struct tally *tally, unsigned function, word caller);
-struct probe_peer *tally_add_peer(struct tally *tally, enum flow flow, int32_t rank);
+RARE unsigned tally_add_site(struct tally *tally, unsigned function, word caller);
+RARE struct probe_peer *tally_add_peer(struct tally *tally, enum flow flow, int32_t rank);
 
 /* The site's slot, or the free one where it belongs. */
 static inline struct site_slot *tally_site_slot(struct tally *tally, unsigned function, word caller)

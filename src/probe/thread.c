@@ -1,11 +1,13 @@
 /* Gives each thread that calls MPI a lane, and takes it back when the thread ends. */
+#include "probe/thread.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "probe/call.h"
 #include "probe/lock.h"
+#include "probe/process.h"
 
 /* Before glibc 2.34 only programs with threads have these. */
 #pragma weak pthread_key_create
@@ -49,8 +51,6 @@ static struct thread *create(struct probe_lane *lane, bool is_private)
     madvise(thread, sizeof *thread, MADV_WIPEONFORK);
     thread->is_private = is_private;
     thread->tally.lane = lane;
-    for (unsigned i = 0; i < MAX_NESTING; i++)
-        thread->calls[i].thread = thread;
     return thread;
 }
 

@@ -12,7 +12,7 @@ static struct request enter_if_together(const struct call *call)
     return request_for_collective(on, communicator_enter(on, call));
 }
 
-int measure_plain(struct call *call)
+int measure_plain(const struct call *call)
 {
     enter_if_together(call);
     int result;
@@ -43,7 +43,7 @@ static void count_access(const struct call *call)
     call_count_transfer(call, TRAFFIC_ONE_SIDED, sent, received);
 }
 
-int measure_access(struct call *call)
+int measure_access(const struct call *call)
 {
     int result;
     if (!call_forward(call, &result))
@@ -55,7 +55,7 @@ int measure_access(struct call *call)
     return result;
 }
 
-int measure_read(struct call *call)
+int measure_read(const struct call *call)
 {
     struct request request = enter_if_together(call);
     struct status own_status = {0};
@@ -76,7 +76,7 @@ int measure_read(struct call *call)
     return result;
 }
 
-int measure_write(struct call *call)
+int measure_write(const struct call *call)
 {
     struct request request = enter_if_together(call);
     int result;
@@ -88,3 +88,7 @@ int measure_write(struct call *call)
         requests_add(call, request, NULL);
     return result;
 }
+
+DEFINE_HOT(Put, measure_access)
+DEFINE_HOT(Get, measure_access)
+DEFINE_HOT(Accumulate, measure_access)

@@ -1,0 +1,132 @@
+#include "probe/engine.h"
+
+#include "probe/requests.h"
+#include "probe/shapes.h"
+
+/* For a wrapper with no function behind it. It is an error class in every MPI. */
+#define NO_SUCH_FUNCTION 16
+
+int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words)
+{
+    if (!target)
+        return NO_SUCH_FUNCTION;
+    return pass_on((mpi_function *)(target & ~TARGET_FOREIGN), wrapper->word_count, words);
+}
+
+void engine_abandon(struct thread *thread, unsigned depth)
+{
+    while (thread->depth > depth) {
+        struct level *level = &thread->levels[--thread->depth];
+        requests_put_back(level);
+        level->words = NULL;
+    }
+    if (!depth)
+        thread->tally.lane->position.entered = 0;
+}
+
+/* A call that a longjmp or an exception has left is not above this frame on the stack, or its own
+ * frame has been written over. */
+static bool is_alive(const struct level *level, const word *frame)
+{
+    return level->frame > frame && level->frame[1] == level->saved_return;
+}
+
+/* Whether another tool is handing on the call that `outer` measures. A callback of MPI_Comm_free
+ * may free another communicator. */
+static bool is_handed_on(const struct level *outer, const struct wrapper *wrapper,
+                         const word *words)
+{
+    return outer->wrapper->binding == BINDING_C && wrapper->binding == BINDING_PROFILING &&
+           outer->wrapper->function == wrapper->function &&
+           (functions[wrapper->function].shape != SHAPE_RELEASE || outer->words[0] == words[0]);
+}
+
+struct thread *engine_admit(const struct wrapper *wrapper, word target, const word *words,
+                            const word *frame)
+{
+    if (!target || (target & TARGET_FOREIGN) || !process.counting)
+        return NULL;
+    struct thread *thread = this_thread;
+    if ((!thread || !thread->tally.lane) && !(thread = thread_begin())) {
+        process.header->uncounted_calls++;
+        return NULL;
+    }
+    unsigned depth = 0;
+    while (depth < thread->depth && is_alive(&thread->levels[depth], frame))
+        depth++;
+    if (depth < thread->depth)
+        engine_abandon(thread, depth);
+    if (depth == MAX_NESTING || (depth && is_handed_on(&thread->levels[depth - 1], wrapper, words)))
+        return NULL;
+    return thread;
+}
+
+static int measure_by_shape(const struct call *call)
+{
+    switch (call->function->shape) {
+    case SHAPE_PLAIN:
+        return measure_plain(call);
+    case SHAPE_INIT:
+        return measure_init(call);
+    case SHAPE_SESSION:
+        return measure_session(call);
+    case SHAPE_FINALIZE:
+        return measure_finalize(call);
+    case SHAPE_CONTROL:
+        return measure_control(call);
+    case SHAPE_MESSAGE:
+        return measure_message(call);
+    case SHAPE_PROBE:
+        return measure_probe(call);
+    case SHAPE_START:
+        return measure_start(call);
+    case SHAPE_COMPLETE:
+        return measure_completion(call);
+    case SHAPE_PEEK:
+        return measure_peek(call);
+    case SHAPE_CANCEL:
+        return measure_cancel(call);
+    case SHAPE_FREE_REQUEST:
+        return measure_free_request(call);
+    case SHAPE_COPY:
+    case SHAPE_DERIVE:
+    case SHAPE_ASSEMBLE:
+        return measure_creation(call);
+    case SHAPE_RELEASE:
+        return measure_release(call);
+    case SHAPE_ACCESS:
+        return measure_access(call);
+    case SHAPE_READ:
+        return measure_read(call);
+    case SHAPE_WRITE:
+        return measure_write(call);
+    default:
+        return measure_collective(call);
+    }
+}
+
+int probe_call(unsigned number, word *words, word caller, const word *frame)
+{
+    unsigned function = wrappers[number].function;
+    struct engine_plan plan = {function, &functions[function], measure_by_shape, false};
+    return engine_run(plan, number, words, caller, frame);
+}
+
+static int measure_fortran(const struct call *call)
+{
+    int result;
+    call_forward(call, &result);
+    /* Open MPI's binding has no need to go on with an empty array of requests. */
+    if (call->thread->awaits_c_call && call->function->shape >= SHAPE_MESSAGE &&
+        !call_has(call, ROLE_LENGTH))
+        call_note_unmeasured(call);
+    return result;
+}
+
+__attribute__((flatten)) int probe_fortran(unsigned number, word *words, word caller,
+                                           const word *frame)
+{
+    unsigned function = wrappers[number].function;
+    struct engine_plan plan = {function, &functions[function], measure_fortran, true};
+    return engine_run(plan, number, words, caller, frame);
+}

@@ -1,0 +1,129 @@
+/* What every wrapper does: decides whose a call is, and has it measured. */
+#ifndef RANKPROF_PROBE_ENGINE_H
+#define RANKPROF_PROBE_ENGINE_H
+
+#include "probe/call.h"
+#include "probe/hot.h"
+#include "probe/loader.h"
+
+/* Makes the real call once, and returns its result. */
+typedef int measure_function(const struct call *call);
+
+/* The thread, without the calls that it has jumped out of; NULL if this call is to pass untouched.
+ */
+struct thread *engine_admit(const struct wrapper *wrapper, word target, const word *words,
+                            const word *frame);
+
+RARE int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words);
+
+/* Ends the calls beyond `depth`, which will not return. */
+RARE void engine_abandon(struct thread *thread, unsigned depth);
+
+static inline void engine_begin_outermost(struct call *call, unsigned function, word caller,
+                                          bool is_fortran)
+{
+    struct thread *thread = call->thread;
+    struct probe_lane *lane = thread->tally.lane;
+    bool is_paused = atomic_load_explicit(&process.paused, memory_order_relaxed) &&
+                     call->function->shape != SHAPE_CONTROL;
+    unsigned site = tally_site(&thread->tally, function, caller);
+    thread->site = call->site = is_paused ? NULL : &lane->sites[site - 1];
+    thread->awaits_c_call = is_fortran;
+    thread->found_nothing = false;
+    call->position = &lane->position;
+    call->position->site = site;
+    call->position->paused = is_paused;
+    call->position->awaited_count = 0;
+    if (!call_is(call, TRAIT_POLLS))
+        call->position->polling_since = 0;
+    if (UNLIKELY(thread->is_private) && !is_paused)
+        process.header->uncounted_calls++;
+}
+
+/* A binding may use the large-count form, which follows the ordinary one in the table. */
+static inline unsigned engine_ordinary_form(unsigned function)
+{
+    return function - (functions[function].traits & TRAIT_LARGE ? 1 : 0);
+}
+
+static inline void engine_begin_nested(struct call *call, unsigned function)
+{
+    struct thread *thread = call->thread;
+    unsigned outermost = thread->levels[0].wrapper->function;
+    if (thread->awaits_c_call && (function == outermost || engine_ordinary_form(function) ==
+                                                               engine_ordinary_form(outermost))) {
+        thread->awaits_c_call = false;
+        call->site = thread->site;
+        call->position = &thread->tally.lane->position;
+    }
+}
+
+static inline void engine_end(const struct call *call, unsigned depth)
+{
+    struct thread *thread = call->thread;
+    if (UNLIKELY(thread->depth > depth + 1))
+        engine_abandon(thread, depth + 1);
+    thread->depth = depth;
+    if (depth || !call_is(call, TRAIT_POLLS))
+        return;
+    if (!thread->found_nothing)
+        call->position->polling_since = 0;
+    else if (!call->position->polling_since)
+        call->position->polling_since = thread->entered;
+}
+
+/* What a wrapper's body knows when it is compiled, or else looks up. */
+struct engine_plan {
+    unsigned number;
+    const struct function *function;
+    measure_function *measure;
+    bool is_fortran;
+};
+
+__attribute__((always_inline)) static inline int
+engine_run(struct engine_plan plan, unsigned number, word *words, word caller, const word *frame)
+{
+    const struct wrapper *wrapper = &wrappers[number];
+    word target = loader_target(number, caller);
+    struct thread *thread = this_thread;
+    bool is_ordinary = (intptr_t)target > 0 && thread && thread->tally.lane && !thread->depth &&
+                       atomic_load_explicit(&process.counting, memory_order_relaxed);
+    if (UNLIKELY(!is_ordinary) && !(thread = engine_admit(wrapper, target, words, frame)))
+        return engine_pass_untouched(wrapper, target, words);
+
+    unsigned depth = thread->depth++;
+    struct call call = {
+        .function = plan.function,
+        .words = words,
+        .word_count = plan.is_fortran ? wrapper->word_count : plan.function->word_count,
+        .target = (mpi_function *)target,
+        .thread = thread,
+        .level = &thread->levels[depth],
+    };
+    call.level->wrapper = wrapper;
+    call.level->words = words;
+    call.level->frame = frame;
+    call.level->saved_return = frame[1];
+    if (LIKELY(!depth))
+        engine_begin_outermost(&call, plan.number, caller, plan.is_fortran);
+    else if (!plan.is_fortran)
+        engine_begin_nested(&call, plan.number);
+
+    int result = plan.measure(&call);
+
+    if (call_is_current(&call))
+        engine_end(&call, depth);
+    return result;
+}
+
+/* The body for one function. Its roles are constants here, so most of `measure` folds away. */
+#define DEFINE_HOT(name, measure)                                                                  \
+    __attribute__((flatten)) int probe_hot_##name(unsigned number, word *words, word caller,       \
+                                                  const word *frame)                               \
+    {                                                                                              \
+        static const struct function function = FUNCTION_OF_##name;                                \
+        struct engine_plan plan = {NUMBER_OF_##name, &function, measure, false};                   \
+        return engine_run(plan, number, words, caller, frame);                                     \
+    }
+
+#endif

@@ -1,0 +1,42 @@
+/* A thread that calls MPI. */
+#ifndef RANKPROF_PROBE_THREAD_H
+#define RANKPROF_PROBE_THREAD_H
+
+#include <stdbool.h>
+
+#include "probe/tally.h"
+
+#define MAX_NESTING 8
+
+/* A call that is under way. It is not kept on the stack, since an error handler may jump out. */
+struct level {
+    const struct wrapper *wrapper;
+    const word *words;
+    const word *frame;   /* the wrapper's frame record */
+    word saved_return;   /* as stored there */
+    unsigned held_count; /* of the request numbers at the start of `scratch` */
+    void *scratch;       /* stays for the next call at this depth */
+    size_t scratch_size;
+};
+
+/* A forked child finds zeroes here. */
+struct thread {
+    unsigned depth;
+    bool is_private; /* its lane is not the recorder's */
+    /* Of the outermost call: */
+    bool awaits_c_call; /* it is Fortran's, and has not been measured */
+    bool found_nothing; /* it was a test, and in vain */
+    struct probe_site *site;
+    uint64_t entered;
+
+    struct thread *next_idle;
+    struct level levels[MAX_NESTING];
+    struct tally tally;
+};
+
+extern INTERNAL _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+
+/* Sets `this_thread`. Returns NULL in a forked child, or with no memory. Keeps errno. */
+struct thread *thread_begin(void);
+
+#endif
