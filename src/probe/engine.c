@@ -41,16 +41,11 @@ static bool is_handed_on(const struct level *outer, const struct wrapper *wrappe
            (functions[wrapper->function].shape != SHAPE_RELEASE || outer->words[0] == words[0]);
 }
 
-struct thread *engine_admit(const struct wrapper *wrapper, word target, const word *words,
-                            const word *frame)
+struct thread *engine_admit(const struct wrapper *wrapper, const word *words, const word *frame)
 {
-    if (!target || (target & TARGET_FOREIGN) || !process.counting)
-        return NULL;
     struct thread *thread = this_thread;
-    if ((!thread || !thread->tally.lane) && !(thread = thread_begin())) {
-        process.header->uncounted_calls++;
+    if ((!thread || !thread->tally.lane) && !(thread = thread_begin()))
         return NULL;
-    }
     unsigned depth = 0;
     while (depth < thread->depth && is_alive(&thread->levels[depth], frame))
         depth++;

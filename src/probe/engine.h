@@ -11,10 +11,9 @@ typedef int measure_function(const struct call *call);
 
 /* The thread, without the calls that it has jumped out of; NULL if this call is to pass untouched.
  */
-struct thread *engine_admit(const struct wrapper *wrapper, word target, const word *words,
-                            const word *frame);
+struct thread *engine_admit(const struct wrapper *wrapper, const word *words, const word *frame);
 
-RARE int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words);
+int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words);
 
 /* Ends the calls beyond `depth`, which will not return. */
 RARE void engine_abandon(struct thread *thread, unsigned depth);
@@ -85,10 +84,12 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
 {
     const struct wrapper *wrapper = &wrappers[number];
     word target = loader_target(number, caller);
+    if (UNLIKELY(!target || (target & TARGET_FOREIGN) ||
+                 !atomic_load_explicit(&process.counting, memory_order_relaxed)))
+        return engine_pass_untouched(wrapper, target, words);
     struct thread *thread = this_thread;
-    bool is_ordinary = (intptr_t)target > 0 && thread && thread->tally.lane && !thread->depth &&
-                       atomic_load_explicit(&process.counting, memory_order_relaxed);
-    if (UNLIKELY(!is_ordinary) && !(thread = engine_admit(wrapper, target, words, frame)))
+    bool is_ordinary = thread && thread->tally.lane && !thread->depth;
+    if (UNLIKELY(!is_ordinary) && !(thread = engine_admit(wrapper, words, frame)))
         return engine_pass_untouched(wrapper, target, words);
 
     unsigned depth = thread->depth++;

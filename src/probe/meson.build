@@ -34,7 +34,9 @@ probe_engine = files(
 # libdl has dlsym before glibc 2.34, and is empty since.
 probe_plain = ['-fno-sanitize=all', '-fno-lto']
 probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
-probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
+if host_machine.cpu_family() == 'aarch64'
+  probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
+endif
 
 # They gain nothing from more, and there are many.
 probe_wrappers = static_library(

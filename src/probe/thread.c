@@ -81,7 +81,9 @@ struct thread *thread_begin(void)
     lock_release(&lock);
 
     this_thread = find_or_create();
-    if (this_thread && has_key)
+    if (!this_thread)
+        process.header->uncounted_calls++;
+    else if (has_key)
         pthread_setspecific(key, this_thread);
     errno = saved;
     return this_thread;
