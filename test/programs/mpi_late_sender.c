@@ -1,6 +1,6 @@
 /*
  * Rank 0 waits in MPI for rank 1, which sleeps, and times each wait itself. Then the job ends as
- * the argument says: by "abort", "crash" or "kill" in rank 0, or else in order.
+ * the argument says: by "abort", "late abort", "crash" or "kill" in rank 0, or else in order.
  */
 #include <mpi.h>
 #include <signal.h>
@@ -37,7 +37,9 @@ int main(int argc, char **argv)
     if (rank == 0) {
         brief_phase();
         long_phase();
-        if (strcmp(ending, "abort") == 0)
+        if (strcmp(ending, "late abort") == 0)
+            sleep(1);
+        if (strstr(ending, "abort"))
             MPI_Abort(MPI_COMM_WORLD, 7);
         if (strcmp(ending, "crash") == 0)
             raise(SIGSEGV);
