@@ -7,12 +7,20 @@
 #include "base/map.h"
 #include "probe/shared.h"
 
+/* A thread's totals at the last look, if its tests were finding nothing then. */
+struct poll_watch {
+    uint64_t since; /* as in its position */
+    uint64_t calls, ticks, user_ns;
+    bool only; /* it had done little else since the look before */
+};
+
 struct lane {
     const struct probe_lane *memory;
     struct u32_vector sites; /* the rank's index for each of its own */
     size_t record;           /* of the thread that its calls go to */
     bool own_record;         /* that is its thread's, and no stand-in */
     uint64_t searches;       /* for that thread */
+    struct poll_watch polls;
 };
 
 DEFINE_VECTOR(lane_vector, struct lane);

@@ -25,6 +25,7 @@ record = declare_dependency(
       'lanes.c',
       'live_memory.c',
       'module.c',
+      'mpi_position.c',
       'mpi_sites.c',
       'mpi_totals.c',
       'notice.c',

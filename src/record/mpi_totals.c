@@ -1,10 +1,8 @@
 #include "record/mpi_totals.h"
 
 #include "base/scope.h"
+#include "record/mpi_position.h"
 #include "record/mpi_sites.h"
-
-/* A thread that has made no test for so long has turned to other work. */
-#define LONGEST_POLL_GAP (100 * MILLISECOND)
 
 static struct error *note_failure(struct rank_mpi *mpi, const char *message)
 {
@@ -49,43 +47,6 @@ static struct error *settle_header(const struct probe_header *header, struct ran
             TRY(rank_communicators_push(&mpi->communicators, copy));
     }
     return text_set(&mpi->detail, "%.*s", (int)sizeof header->library, header->library);
-}
-
-/* As of `end_age_ns` ago. Returns how long ago that state began. */
-static uint64_t read_whereabouts(const struct lanes *lanes, const struct probe_position *position,
-                                 uint64_t end_age_ns, uint32_t *whereabouts)
-{
-    const uint64_t entered = position->entered;
-    const uint64_t age = lanes_age(lanes, entered ? entered : position->left);
-    if (position->polling_since && age < end_age_ns + LONGEST_POLL_GAP) {
-        *whereabouts = RANK_POLLING;
-        return lanes_age(lanes, position->polling_since);
-    }
-    *whereabouts = entered ? RANK_IN_CALL : RANK_AFTER_CALL;
-    return age;
-}
-
-static struct error *settle_position(const struct recording *recording, const struct lane *lane,
-                                     const struct probe_position *live, struct rank_thread *record)
-{
-    struct rank_position *position = &record->mpi.position;
-    const uint64_t now = recording->lanes.last.ns - recording->epoch.monotonic_ns;
-    /* A thread that stands in for others keeps its own position. */
-    if (live->site - 1 >= lane->sites.count || (!lane->own_record && position->whereabouts))
-        return NULL;
-    uint64_t age = read_whereabouts(&recording->lanes, live, subtract_or_zero(now, record->end_ns),
-                                    &position->whereabouts);
-    position->since_ns = MIN(subtract_or_zero(now, age), record->end_ns);
-    position->site = lane->sites.items[live->site - 1];
-    position->awaited_count = position->whereabouts == RANK_AFTER_CALL ? 0 : live->awaited_count;
-    TRY(rank_awaited_resize(&position->awaited, MIN(position->awaited_count, PROBE_MAX_AWAITED)));
-    for (size_t i = 0; i < position->awaited.count; i++) {
-        struct awaited awaited = live->awaited[i];
-        if (awaited.peer < PEER_ANY || awaited.peer >= RANK_MAX_RANKS)
-            awaited.peer = PEER_OTHER;
-        position->awaited.items[i] = awaited;
-    }
-    return NULL;
 }
 
 static struct error *settle_calls(const struct recording *recording, const struct lane *lane,
@@ -146,7 +107,7 @@ static struct error *settle_lane(struct recording *recording, const struct lane 
     struct rank_thread *record = &records->items[lane->record < records->count ? lane->record : 0];
     struct probe_position position;
     lane_position(lane, &position);
-    TRY(settle_position(recording, lane, &position, record));
+    TRY(mpi_position_settle(recording, lane, &position, record));
     TRY(settle_calls(recording, lane, &position, record));
     return settle_traffic(lane->memory, &record->mpi);
 }
@@ -173,17 +134,4 @@ struct error *mpi_totals_settle(struct recording *recording)
     vector_for_each (thread, &rank->threads)
         rank_thread_mpi_merge(&thread->mpi);
     return NULL;
-}
-
-uint64_t mpi_longest_wait(const struct recording *recording)
-{
-    uint64_t longest = 0;
-    vector_for_each (lane, &recording->lanes.all) {
-        uint32_t whereabouts;
-        uint64_t age =
-            read_whereabouts(&recording->lanes, &lane->memory->position, 0, &whereabouts);
-        if (whereabouts != RANK_AFTER_CALL)
-            longest = MAX(longest, age);
-    }
-    return longest;
 }

@@ -11,7 +11,4 @@ MUST_USE struct error *mpi_totals_begin(struct recording *recording, const struc
 /* Before a save, once the threads' records are up to date. */
 MUST_USE struct error *mpi_totals_settle(struct recording *recording);
 
-/* How long the thread that has waited longest has been in one call, or polling. */
-uint64_t mpi_longest_wait(const struct recording *recording);
-
 #endif

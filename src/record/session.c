@@ -8,6 +8,7 @@
 #include "record/drain.h"
 #include "record/follow.h"
 #include "record/host.h"
+#include "record/mpi_position.h"
 #include "record/mpi_sites.h"
 #include "record/mpi_totals.h"
 #include "record/watch.h"
@@ -232,6 +233,7 @@ static struct error *try_step(struct session *session)
     TRY(mpi_sites_catch_up(recording));
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
+        mpi_review_polls(recording);
         session->next_look_ns = now + look_gap(session, now);
     }
     TRY(follow_catch_up(recording));

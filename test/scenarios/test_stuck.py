@@ -117,3 +117,16 @@ def test_a_slow_job_is_no_deadlock_and_ends_normally(bench):
 @pytest.mark.parametrize("option", ["--per-rank", "--thread=0", "--time=0:1"])
 def test_options_that_cut_the_picture_are_refused(bench, option):
     assert "leave out" in bench.text("--stuck", option, status=2).stderr
+
+
+def test_a_test_now_and_then_is_not_polling(bench):
+    def has_polled(report):
+        return len(report["rows"]) == 2 and any(
+            r["state"] == "polling" and r["seconds"] > 0.8
+            for r in report["rows"])
+
+    program = bench.build("mpi_polling.c", compiler="mpicc.mpich")
+    with running(bench, "mpich", 2, program) as job:
+        last = job.watch(has_polled)[-1]
+    row(last, ranks=[0], state="polling", call="MPI_Iprobe", waiting_for=[1])
+    assert row(last, ranks=[1])["state"] != "polling"
