@@ -52,12 +52,10 @@ def read_trace(folder: Path) -> Counts:
     return counts
 
 
-def traced_functions(mpi: str, scratch: Path) -> set[str]:
-    """Those that the libraries which EZTrace preloads define."""
-    preloads = output_of("eztrace", "-t", mpi, "-o", scratch, command_path("printenv"),
-                         "LD_PRELOAD")
-    symbols = output_of("nm", "--dynamic", "--defined-only",
-                        *re.findall(r"/[^:\s]*libeztrace[^:\s]*", preloads))
+def traced_functions(mpi: str) -> set[str]:
+    """Those that EZTrace's module for this MPI defines."""
+    module = output_of("cc", f"-print-file-name=libeztrace-{mpi}.so").strip()
+    symbols = output_of("nm", "--dynamic", "--defined-only", module)
     return set(re.findall(r" (MPI_\w+)", symbols)) - OUTSIDE_TRACE
 
 
@@ -98,6 +96,7 @@ def differences(ours: Counts, theirs: Counts, received: int, traced: set[str]) -
 def compare_counts(options: argparse.Namespace, scratch: Path) -> list[str]:
     for command in "prof-run", "prof-report", "eztrace", "otf2-print":
         command_path(command)
+    traced = traced_functions(options.mpi)
     workload = Workload(options.workload, scratch)
     trace, profile = scratch / "trace", scratch / "profile"
     trace.mkdir()
@@ -106,7 +105,7 @@ def compare_counts(options: argparse.Namespace, scratch: Path) -> list[str]:
     print("Run 2 of 2: prof-run", file=sys.stderr)
     workload.run(["prof-run", "-o", profile])
     ours, received = read_profile(profile)
-    return differences(ours, read_trace(trace), received, traced_functions(options.mpi, scratch))
+    return differences(ours, read_trace(trace), received, traced)
 
 
 def main() -> int:
