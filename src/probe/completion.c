@@ -40,7 +40,7 @@ static unsigned hold_requests(const struct call *call, word array, unsigned coun
     for (unsigned i = 0; i < count; i++) {
         word handle = abi_handle_at(array, i);
         held[i] = handles_take(&requests.handles, handle);
-        flags |= requests.entries[held[i]].flags;
+        flags |= requests.flags[held[i]];
         if (!abi_request_is_idle(handle))
             requests_await(call, held[i]);
     }
@@ -80,16 +80,16 @@ static void complete_one(const struct call *call, int index, word status, bool s
     const uint16_t *held = call->level->scratch;
     if (index < 0 || (unsigned)index >= call->level->held_count || !held[index])
         return;
-    struct request *request = &requests.entries[held[index]];
+    uint8_t *flags = &requests.flags[held[index]];
     int error = status && some_failed ? (int)abi_status_field(status, abi.error_offset) : 0;
-    if ((request->flags & REQUEST_INACTIVE) || abi_error_class(error) == abi.err_pending)
+    if ((*flags & REQUEST_INACTIVE) || abi_error_class(error) == abi.err_pending)
         return;
-    if (request->flags & REQUEST_RECEIVES)
+    if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives--;
     if (status && error == ABI_SUCCESS && call->site)
-        count_received(call, request->flags, status);
-    if (request->flags & REQUEST_PERSISTENT)
-        request->flags |= REQUEST_INACTIVE;
+        count_received(call, *flags, status);
+    if (*flags & REQUEST_PERSISTENT)
+        *flags |= REQUEST_INACTIVE;
 }
 
 static bool found_any(const struct call *call)

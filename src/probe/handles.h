@@ -66,7 +66,9 @@ static inline void handles_free(struct handles *handles, uint16_t number)
         return;
     handles->next[number] = handles->first_free;
     handles->first_free = number;
-    handles->live--;
+    /* After a burst, the low numbers come first again. */
+    if (--handles->live == 0)
+        handles->highest = handles->first_free = 0;
 }
 
 /* Held → listed. A number that was listed under the same handle is freed. */

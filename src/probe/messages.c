@@ -66,7 +66,8 @@ static inline void note_request(const struct call *call, const struct communicat
         request.flags |= REQUEST_UNRELIABLE;
 
     if (call_is(call, TRAIT_PERSISTENT)) {
-        struct request_load load = {.sent = sends ? sent_bytes(call) : 0, .is_message = sends};
+        struct request_load load = {
+            .sent = sends ? sent_bytes(call) : 0, .peer = request.peer, .is_message = sends};
         requests_add(call, request, &load);
     } else {
         call->thread->tally.lane->open_receives += receives;

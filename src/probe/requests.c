@@ -26,15 +26,15 @@ void requests_put_back(struct level *level)
 
 static void start_one(const struct call *call, uint16_t number)
 {
-    struct request *request = &requests.entries[number];
+    uint8_t *flags = &requests.flags[number];
     const struct request_load *load = &requests.loads[number];
     /* With MPI_PROC_NULL there is nothing to wait for. */
-    if (load->is_message || load->is_collective || (request->flags & REQUEST_RECEIVES))
-        request->flags &= (uint8_t) ~(REQUEST_INACTIVE | REQUEST_CANCELLED);
-    if (request->flags & REQUEST_RECEIVES)
+    if (load->is_message || load->is_collective || (*flags & REQUEST_RECEIVES))
+        *flags &= (uint8_t) ~(REQUEST_INACTIVE | REQUEST_CANCELLED);
+    if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives++;
     if (call->site && load->is_message)
-        call_count_message(call, request->peer, load->sent);
+        call_count_message(call, load->peer, load->sent);
     if (call->site && load->is_collective)
         call_count_transfer(call, TRAFFIC_COLLECTIVE, load->sent, load->received);
 }
@@ -50,7 +50,7 @@ int measure_start(const struct call *call)
     for (int64_t i = 0; i < count; i++) {
         word handle = abi_handle_at(call_word(call, ROLE_REQUEST), (size_t)i);
         uint16_t number = handles_find(&requests.handles, handle);
-        if (requests.entries[number].flags & REQUEST_PERSISTENT)
+        if (requests.flags[number] & REQUEST_PERSISTENT)
             start_one(call, number);
         else if (!abi_request_is_idle(handle))
             unknown++;
@@ -81,7 +81,7 @@ int measure_cancel(const struct call *call)
         handles_lock(&requests.handles);
         uint16_t number = handles_find(&requests.handles, abi_handle_at(address, 0));
         if (number)
-            requests.entries[number].flags |= REQUEST_CANCELLED;
+            requests.flags[number] |= REQUEST_CANCELLED;
         handles_unlock(&requests.handles);
     }
     return measure_plain(call);
@@ -93,7 +93,7 @@ int measure_free_request(const struct call *call)
     if (address) {
         handles_lock(&requests.handles);
         uint16_t number = handles_take(&requests.handles, abi_handle_at(address, 0));
-        unsigned flags = requests.entries[number].flags;
+        unsigned flags = requests.flags[number];
         handles_free(&requests.handles, number);
         handles_unlock(&requests.handles);
         /* Nobody will see this receive's status. */

@@ -5,9 +5,9 @@
 #include "probe/communicators.h"
 #include "probe/handles.h"
 
-/* A request with no bytes to come serves only to say what a rank waits for. Such requests are
- * noted only while the table has fewer entries than this, to keep it small. */
-#define REQUESTS_OPTIONAL 2048
+/* To keep the table small, only this many requests say what they wait for. Beyond them it has just
+ * the flags of those with bytes to come. */
+#define REQUESTS_DESCRIBED 2048
 
 enum request_flag {
     REQUEST_RECEIVES = 1, /* its status has bytes */
@@ -27,18 +27,20 @@ struct request {
     };
     uint16_t communicator, generation;
     uint8_t awaited; /* enum awaited_kind */
-    uint8_t flags;
+    uint8_t flags;   /* at first; the table's `flags` has the current ones */
 };
 
 /* What each start of a persistent request moves. */
 struct request_load {
     uint64_t sent, received;
+    int32_t peer; /* of a message */
     bool is_message, is_collective;
 };
 
 struct requests {
     struct handles handles;
-    struct request entries[HANDLES_MAX + 1];
+    uint8_t flags[HANDLES_MAX + 1];
+    struct request entries[REQUESTS_DESCRIBED + 1];
     struct request_load loads[HANDLES_MAX + 1];
 };
 
@@ -74,9 +76,11 @@ static inline void requests_add(const struct call *call, struct request request,
         request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
     handles_lock(&requests.handles);
     uint16_t number =
-        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_OPTIONAL);
+        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_DESCRIBED);
     if (number) {
-        requests.entries[number] = request;
+        requests.flags[number] = request.flags;
+        if (number <= REQUESTS_DESCRIBED)
+            requests.entries[number] = request;
         if (load)
             requests.loads[number] = *load;
     }
@@ -89,8 +93,8 @@ static inline void requests_add(const struct call *call, struct request request,
 /* Says that the call waits for the request of this number, which can be 0. Needs the lock. */
 static inline void requests_await(const struct call *call, uint16_t number)
 {
-    const struct request *request = &requests.entries[number];
-    if (!call->position || (request->flags & REQUEST_INACTIVE))
+    const struct request *request = &requests.entries[number <= REQUESTS_DESCRIBED ? number : 0];
+    if (!call->position || (requests.flags[number] & REQUEST_INACTIVE))
         return;
     struct awaited awaited = {.kind = request->awaited};
     if (awaited.kind != AWAITED_UNKNOWN)

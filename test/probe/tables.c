@@ -130,7 +130,7 @@ TEST(only_receives_beyond_a_full_table_are_unmeasured)
     uint32_t serial = 0;
     while (add_request(serial, 0))
         serial++;
-    assert_int_equal(serial, REQUESTS_OPTIONAL);
+    assert_int_equal(serial, REQUESTS_DESCRIBED);
     assert_int_equal(header.unmeasured_calls, 0);
     while (add_request(serial, REQUEST_RECEIVES))
         serial++;
