@@ -124,11 +124,13 @@ Long options must be spelled out.
 *--depth* _N_
 	With *--mpi-sites*, split each site by _N_ levels of its callers. Use it when
 	the program calls MPI through wrappers of its own. Samples share out the
-	time, so a row that was split has an error, and no calls or bytes.
+	time, so a row that was split has an error, and no row of its site has calls
+	or bytes.
 
 *--unfold-mpi*
 	Show the functions inside the MPI library. By default they count as the call
-	that the program made, under its C name.
+	that the program made, under its C name. *--callers* does this by itself for
+	a function that ran only inside MPI.
 
 *--top* _N_
 	Only the first _N_ rows, or in a tree the _N_ largest; 0 for all. Without

@@ -9,17 +9,20 @@ DEFINE_MAP(verdict_by_place, struct place, bool);
 
 struct state {
     struct branches branches;
+    struct branches unfolded; /* the answer if the function ran only inside MPI */
     struct verdict_by_place verdicts;
-    struct u32_vector steps, found;
+    struct u32_vector steps, found, starts;
 };
 
 static void deinit(void *memory)
 {
     struct state *state = memory;
     branches_deinit(&state->branches);
+    branches_deinit(&state->unfolded);
     verdict_by_place_deinit(&state->verdicts);
     u32_vector_deinit(&state->steps);
     u32_vector_deinit(&state->found);
+    u32_vector_deinit(&state->starts);
 }
 
 /* Whether `text` ends in the first `length` bytes of `tail`, after a `separator` or nothing. */
@@ -88,8 +91,8 @@ static struct error *is_first_match(struct analysis *analysis, uint32_t step, bo
     return *first ? u32_vector_push(&state->found, place->function) : NULL;
 }
 
-static struct error *add_chain(struct analysis *analysis, uint32_t step, uint32_t rank,
-                               const struct cost *cost)
+static struct error *add_chain(struct analysis *analysis, struct branches *branches, uint32_t step,
+                               uint32_t rank, const struct cost *cost)
 {
     struct state *state = analysis->state;
     const struct code *code = &analysis->question.profile->code;
@@ -97,28 +100,44 @@ static struct error *add_chain(struct analysis *analysis, uint32_t step, uint32_
     const struct verdict_by_place_entry *verdict = verdict_by_place_find(&state->verdicts, *leaf);
     bool self = leaf->function == code_place(code, step)->function && verdict && verdict->value;
     for (uint32_t id = 0; step != PATH_ROOT; step = code_caller(code, step)) {
-        TRY(branches_descend(&state->branches, &id, code_place(code, step)->function, rank, cost));
+        TRY(branches_descend(branches, &id, code_place(code, step)->function, rank, cost));
         if (self)
-            state->branches.items[id - 1].value.self_s += cost->seconds;
+            branches->items[id - 1].value.self_s += cost->seconds;
     }
+    return NULL;
+}
+
+static struct error *add_cost(struct analysis *analysis, struct branches *branches, uint32_t rank,
+                              const struct cost *cost)
+{
+    struct state *state = analysis->state;
+    TRY(path_unroll(&analysis->question.profile->code, cost->path, &state->steps));
+    state->found.count = 0;
+    for (size_t i = state->steps.count; i > 0; i--) {
+        bool first;
+        TRY(is_first_match(analysis, state->steps.items[i - 1], &first));
+        if (first)
+            TRY(u32_vector_push(&state->starts, state->steps.items[i - 1]));
+    }
+    vector_for_each (start, &state->starts)
+        TRY(add_chain(analysis, branches, *start, rank, cost));
+    state->starts.count = 0;
     return NULL;
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
     struct state *state = analysis->state;
-    AUTO(u32_vector) struct u32_vector starts = {0};
+    const struct code *code = &analysis->question.profile->code;
+    vector_for_each (cost, &slice->costs)
+        TRY(add_cost(analysis, &state->branches, slice->number, cost));
+    if (state->branches.count)
+        return NULL;
     vector_for_each (cost, &slice->costs) {
-        TRY(path_unroll(&analysis->question.profile->code, cost->path, &state->steps));
-        state->found.count = starts.count = 0;
-        for (size_t i = state->steps.count; i > 0; i--) {
-            bool first;
-            TRY(is_first_match(analysis, state->steps.items[i - 1], &first));
-            if (first)
-                TRY(u32_vector_push(&starts, state->steps.items[i - 1]));
-        }
-        vector_for_each (start, &starts)
-            TRY(add_chain(analysis, *start, slice->number, cost));
+        struct cost whole = *cost;
+        whole.path = slice->paths.items[cost->node];
+        if (whole.path != cost->path && code_traits(code, whole.path)->folded == cost->path)
+            TRY(add_cost(analysis, &state->unfolded, slice->number, &whole));
     }
     return NULL;
 }
@@ -126,33 +145,26 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
     const struct state *state = analysis->state;
-    return branches_tabulate(&state->branches, analysis, table);
+    if (state->branches.count || !state->unfolded.count)
+        return branches_tabulate(&state->branches, analysis, table);
+    TRY(table_print(table, &table->note, "'%s' ran only inside MPI, so this is with --unfold-mpi.",
+                    analysis->question.argument));
+    return branches_tabulate(&state->unfolded, analysis, table);
 }
 
 static struct error *check(const struct question *question)
 {
     const struct code *code = &question->profile->code;
-    enum {
-        ON_A_PATH = 1,
-        SHOWN = 2
-    };
-    AUTO(u32_vector) struct u32_vector uses = {0};
-    TRY(u32_vector_resize(&uses, code->places.count));
-    for (uint32_t path = 0; path < code->paths.count; path++) {
-        bool shown =
-            question->profile->selection->unfold_mpi || code_traits(code, path)->folded == path;
-        uses.items[code->paths.items[path].key.place] |= shown ? SHOWN : ON_A_PATH;
-    }
-    uint32_t found = 0;
-    for (size_t i = 0; i < code->places.count && !(found & SHOWN); i++) {
+    AUTO(u32_vector) struct u32_vector on_a_path = {0};
+    TRY(u32_vector_resize(&on_a_path, code->places.count));
+    vector_for_each (path, &code->paths)
+        on_a_path.items[path->key.place] = true;
+    for (size_t i = 0; i < code->places.count; i++) {
         bool matches;
         TRY(place_matches(code, &code->places.items[i].key, question->argument, &matches));
-        found |= matches ? uses.items[i] : 0;
+        if (matches && on_a_path.items[i])
+            return NULL;
     }
-    if (found & SHOWN)
-        return NULL;
-    if (found)
-        return error_new("'%s' ran only inside MPI; add --unfold-mpi", question->argument);
     AUTO_FREE char *similar = NULL;
     int count = 0;
     vector_for_each (function, &code->functions) {

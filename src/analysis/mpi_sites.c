@@ -90,32 +90,23 @@ static struct error *note_look(struct sites_by_look *looks, const struct code *c
     return u32_vector_push(&look->value, key->site);
 }
 
-/* From 1, in the order of addresses; 0 for a site that looks like no other. */
-static unsigned number_among_lookalikes(const struct sites_by_look *looks, const struct code *code,
-                                        const struct call_key *key)
+static bool has_lookalikes(const struct sites_by_look *looks, const struct code *code,
+                           const struct call_key *key)
 {
     const struct sites_by_look_entry *look = sites_by_look_find(looks, look_of(code, key));
-    if (!look || look->value.count < 2)
-        return 0;
-    unsigned number = 1;
-    struct site_key own = code->sites.items[key->site].key;
-    vector_for_each (site, &look->value) {
-        struct site_key other = code->sites.items[*site].key;
-        number +=
-            other.module == own.module ? other.address < own.address : other.module < own.module;
-    }
-    return number;
+    return look && look->value.count > 1;
 }
 
 static struct error *describe_site(struct table *table, const struct code *code,
-                                   const struct call_key *key, unsigned number, struct row *row)
+                                   const struct call_key *key, bool alike, struct row *row)
 {
     const struct site_key *site = &code->sites.items[key->site].key;
     row->module = code->modules.items[site->module].value.name;
     TRY(table_print(table, &row->address, "0x%" PRIx64, site->address));
     const char *mark = "";
-    if (number)
-        TRY(table_print(table, &mark, " #%u", number));
+    /* A serial number would depend on which ranks are selected. */
+    if (alike)
+        TRY(table_print(table, &mark, " @%" PRIx64, site->address));
     if (!row->site.file || isnan(row->site.line))
         return table_print(table, &row->location, "%s%s", row->site.function, mark);
     return table_print(table, &row->location, "%s (%s:%.0f%s)", row->site.function,
@@ -159,10 +150,10 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
             row.site.function = "[other sites]";
         row.location = row.path = row.site.function;
         if (key->site != NO_SITE) {
-            unsigned number = number_among_lookalikes(&looks, code, key);
+            bool alike = has_lookalikes(&looks, code, key);
             /* The copies of an inlined wrapper are best told apart by where they were inlined. */
-            bool inlined = number && !analysis->question.depth;
-            TRY(describe_site(table, code, key, number, &row));
+            bool inlined = alike && !analysis->question.depth;
+            TRY(describe_site(table, code, key, alike, &row));
             TRY(describe_route(table, code, key, inlined ? key->frame : key->route, &row));
         }
         TRY(table_add(table, &row, sizeof row, 0));

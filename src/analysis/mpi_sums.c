@@ -9,6 +9,12 @@ void call_sums_deinit(void *memory)
     struct call_sums *sums = memory;
     call_sum_map_deinit(&sums->rows);
     wholes_by_host_deinit(&sums->hosts);
+    split_sites_deinit(&sums->split);
+}
+
+static struct split_key split_key_of(const struct call_sum_key *key)
+{
+    return (struct split_key){key->call.function, key->call.site, key->host};
 }
 
 struct error *mpi_host_of(const struct analysis *analysis, const struct slice *slice,
@@ -70,6 +76,9 @@ struct error *call_sums_add(struct analysis *analysis, const struct slice *slice
         TRY(call_sum_map_insert(&sums->rows, key, &row));
         sum_add(&row->value, slice->number, piece);
         sum_add(&sums->all, slice->number, piece);
+        struct split_sites_entry *split;
+        if (piece->split)
+            TRY(split_sites_insert(&sums->split, split_key_of(&key), &split));
     }
     return NULL;
 }
@@ -80,7 +89,7 @@ struct call_cells call_cells(const struct analysis *analysis,
     const struct call_sums *sums = analysis->state;
     const struct wholes_by_host_entry *host = &sums->hosts.items[entry->key.host];
     const struct call_sum *sum = &entry->value;
-    bool known = sum->calls && !sum->split;
+    bool known = sum->calls && !split_sites_find(&sums->split, split_key_of(&entry->key));
     return (struct call_cells){
         .time = tally_cells(sum->time, &host->value),
         .calls = exact_if(known, sum->calls),

@@ -16,6 +16,11 @@ struct call_sum_key {
     uint32_t host; /* indexes `hosts` */
 };
 
+struct split_key {
+    uint32_t function, site, host;
+};
+
+DEFINE_MAP(split_sites, struct split_key, bool);
 DEFINE_MAP(call_sum_map, struct call_sum_key, struct call_sum);
 DEFINE_MAP(wholes_by_host, const char *, struct whole);
 
@@ -23,6 +28,7 @@ DEFINE_MAP(wholes_by_host, const char *, struct whole);
 struct call_sums {
     struct call_sum_map rows;
     struct wholes_by_host hosts;
+    struct split_sites split; /* their other rows hold only some of the calls */
     struct call_sum all;
 };
 
@@ -57,7 +63,7 @@ const char *mpi_explain_empty(const struct analysis *analysis, const char *other
     {"host", "host", CELL(TEXT, call.host)},                                                       \
     {"share", "share", CELL(SHARE, call.time.share)},                                              \
     {NULL, "", CELL(BAR, call.time.share), .spare = 8},                                            \
-    {"share_error", "+/-", CELL(SHARE, call.time.share_error), .spare = 1, .hide_zeroes = true},   \
+    {"share_error", "+/-", CELL(SHARE, call.time.share_error), .hide_zeroes = true},               \
     {"time_s", NULL, CELL(SECONDS, call.time.seconds)},                                            \
     {"mean_s", "time", CELL(SECONDS, call.time.mean_s)},                                           \
     {"min_s", "min", CELL(SECONDS, call.time.min_s), .spare = 4, .across_ranks = true},            \

@@ -15,7 +15,7 @@ static const struct column columns[] = {
     {"rank", NULL, CELL(ID, usage.rank)},
     {"ranks", NULL, CELL(COUNT, ranks)},
     {"rank_list", "ranks", CELL(TEXT, rank_list)},
-    {"threads", "threads", CELL(COUNT, usage.threads), .spare = 4},
+    {"threads", "threads", CELL(COUNT, usage.threads), .spare = 5},
     USAGE_COLUMNS,
     {0},
 };

@@ -8,9 +8,9 @@ struct row {
 
 static const struct column columns[] = {
     {"rank", "rank", CELL(ID, usage.rank)},
-    {"host", "host", CELL(TEXT, usage.host), .spare = 4},
+    {"host", "host", CELL(TEXT, usage.host), .spare = 5},
     {"cpus", "CPUs", CELL(TEXT, cpus), .spare = 8},
-    {"threads", "threads", CELL(COUNT, usage.threads), .spare = 2},
+    {"threads", "threads", CELL(COUNT, usage.threads), .spare = 3},
     USAGE_COLUMNS,
     {0},
 };

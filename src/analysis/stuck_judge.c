@@ -39,8 +39,14 @@ static void require_delivery(const struct judge *judge, struct sighting *waiter,
 {
     bool posted = sender_posts || receiver->posts_receives;
     uint64_t bytes = undelivered(receiver);
+    /* Messages are counted only at the sender, so nothing shows that an empty one was received. */
+    bool pending = bytes || receiver->empty_addressed || judge->scene->bytes_missing;
     double needed = posted ? (double)bytes / SLOWEST_BYTES_PER_S : 0;
-    if ((posted && judge->scene->bytes_missing) || (bytes && receiver->asleep))
+    /* Packing a large send of its own can keep a rank from a message that has arrived. */
+    if (pending && receiver->posts_sends)
+        needed = fmax(needed, (double)MIN(receiver->bytes_sent, judge->most_undelivered) /
+                                  SLOWEST_BYTES_PER_S);
+    if ((posted && judge->scene->bytes_missing) || (pending && receiver->asleep))
         needed = INFINITY;
     /* More received than sent: a sender's picture is older, whatever the clocks say, and what it
      * lacks can hide a message that is under way. */
@@ -119,6 +125,7 @@ static struct error *add_ranks(struct judge *judge)
     uint32_t node;
     vector_for_each (sighting, &scene->ranks) {
         struct spot *spot = &sighting->spot;
+        judge->most_undelivered = MAX(judge->most_undelivered, undelivered(sighting));
         if (sighting->ending && spot->activity == ACTIVITY_WAITING &&
             scene->newest - sighting->seen > fmax(KILLING_S, sighting_seconds(sighting)))
             spot->activity = sighting->exited ? ACTIVITY_EXITED : ACTIVITY_KILLED;

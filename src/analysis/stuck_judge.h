@@ -37,6 +37,7 @@ struct judge {
     struct teams teams;
     struct gatherings gatherings;
     bool one_host;
+    uint64_t most_undelivered;               /* bytes, to any one rank */
     uint32_t unknown, unlisted, unfinalized; /* nodes */
 };
 

@@ -39,6 +39,14 @@ static bool has_called(const struct rank *rank, const char *prefix)
     return false;
 }
 
+static bool sends_empty(const struct rank_thread *thread)
+{
+    vector_for_each (size, &thread->mpi.sizes)
+        if (size->kind == TRAFFIC_MESSAGE && size->messages && !size->bytes)
+            return true;
+    return false;
+}
+
 static struct error *add_traffic(struct scene *scene, const struct rank *rank,
                                  struct sighting *sighting)
 {
@@ -54,9 +62,14 @@ static struct error *add_traffic(struct scene *scene, const struct rank *rank,
         vector_for_each (calls, &thread->mpi.calls)
             if (rank->mpi.sites.items[calls->site].kind == CALL_POINT_TO_POINT)
                 sighting->bytes_received += calls->bytes_received;
-        vector_for_each (peer, &thread->mpi.peers)
-            if (peer->kind == FLOW_SENT && peer->key >= 0 && (size_t)peer->key < scene->ranks.count)
-                scene->ranks.items[peer->key].bytes_addressed += peer->bytes;
+        bool empty = sends_empty(thread);
+        vector_for_each (peer, &thread->mpi.peers) {
+            if (peer->kind != FLOW_SENT || peer->key < 0 || (size_t)peer->key >= scene->ranks.count)
+                continue;
+            sighting->bytes_sent += peer->bytes;
+            scene->ranks.items[peer->key].bytes_addressed += peer->bytes;
+            scene->ranks.items[peer->key].empty_addressed |= empty;
+        }
     }
     sighting->lists_communicators = rank->mpi.communicators.count > 0;
     vector_for_each (communicator, &rank->mpi.communicators)

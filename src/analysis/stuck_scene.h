@@ -51,6 +51,8 @@ struct sighting {
     bool counted, exited, failed, asleep, finalizing, finalized, lists_communicators;
     bool posts_sends, posts_receives;         /* that can be under way behind another call */
     uint64_t bytes_addressed, bytes_received; /* point-to-point, to this rank */
+    uint64_t bytes_sent;
+    bool empty_addressed; /* a rank that sends empty messages has sent it something */
 };
 
 struct wait {

@@ -14,7 +14,7 @@ static const struct column columns[] = {
     {"rank", "rank", CELL(ID, usage.rank)},
     {"thread", "thread", CELL(ID, thread)},
     {"role", "role", CELL(TEXT, role)},
-    {"name", "name", CELL(TEXT, name), .spare = 2},
+    {"name", "name", CELL(TEXT, name), .spare = 3},
     {"host", NULL, CELL(TEXT, usage.host)},
     {"pid", NULL, CELL(ID, pid)},
     {"tid", "tid", CELL(ID, tid), .spare = 9},

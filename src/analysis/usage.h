@@ -31,17 +31,17 @@ MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct tab
 #define USAGE_COLUMNS                                                                              \
     {"wall_s", "wall", CELL(SECONDS, usage.wall_s)},                                               \
     {"thread_s", NULL, CELL(SECONDS, usage.thread_s)},                                             \
-    {NULL, "computing", CELL(SHARE, usage.compute_share), .spare = 3},                                \
+    {NULL, "computing", CELL(SHARE, usage.compute_share), .spare = 4},                             \
     {NULL, "", CELL(BAR, usage.compute_share), .spare = 7},                                        \
     {"compute_s", "compute", CELL(SECONDS, usage.parts[PART_COMPUTE])},                            \
     {"mpi_s", "MPI", CELL(SECONDS, usage.parts[PART_MPI]), .hide_zeroes = true},                   \
-    {NULL, "MPI %", CELL(SHARE, usage.mpi_share), .spare = 2, .hide_zeroes = true},                \
+    {NULL, "MPI %", CELL(SHARE, usage.mpi_share), .spare = 1, .hide_zeroes = true},                \
     {"openmp_s", "OpenMP", CELL(SECONDS, usage.parts[PART_OPENMP]), .hide_zeroes = true},          \
     {"io_s", "I/O", CELL(SECONDS, usage.io_s)},                                                    \
     {"kernel_s", "kernel", CELL(SECONDS, usage.parts[PART_KERNEL])},                               \
     {"blocked_s", "blocked", CELL(SECONDS, usage.parts[PART_BLOCKED])},                            \
     {"runqueue_s", "no CPU", CELL(SECONDS, usage.parts[PART_RUNQUEUE])},                           \
-    {"max_rss_bytes", "memory", CELL(BYTES, usage.max_rss_bytes), .spare = 1},                     \
+    {"max_rss_bytes", "memory", CELL(BYTES, usage.max_rss_bytes), .spare = 2},                     \
     {"share", NULL, CELL(SHARE, usage.share)},                                                     \
     {"share_error", NULL, CELL(SHARE, usage.share_error)},                                         \
     {"mpi_share", NULL, CELL(SHARE, usage.mpi_share)},                                             \

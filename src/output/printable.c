@@ -231,7 +231,7 @@ void printable_shorten_place(char *place, size_t width)
         return;
     char *tail = NULL;
     bool line = !fnmatch("* (*:[0-9]*)", place, 0);
-    for (char *at = place; (at = strstr(at, line ? " (" : " #")); at++)
+    for (char *at = place; (at = strstr(at, line ? " (" : " @")); at++)
         tail = at;
     if (!tail) {
         printable_shorten_function(place, width);

@@ -28,7 +28,7 @@ void printable_cut(char *text, size_t width, size_t head);
  * arguments, then outer scopes. */
 void printable_shorten_function(char *name, size_t width);
 
-/* The same for "name (file.c:7)" or "name #2", where the name gives way to what follows it. */
+/* The same for "name (file.c:7)" or "name @1f40", where the name gives way to what follows it. */
 void printable_shorten_place(char *place, size_t width);
 
 #endif

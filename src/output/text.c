@@ -7,7 +7,7 @@
 
 #define LEAST_ROWS 10
 #define FEWEST_TALL_ROWS 3
-#define ROWS_OFF_SCREEN 40
+#define LINES_OFF_SCREEN 40
 #define LINES_AROUND_ROWS 8
 #define LINES_AROUND_FIGURES 4
 #define LINES_AROUND_SECTION 3
@@ -34,11 +34,10 @@ struct error *text_keep_notable(const struct screen *screen, struct table *table
     for (size_t i = 0; i < table->section_count; i++)
         if (table->sections[i].rows.count)
             around += table->sections[i].rows.count + LINES_AROUND_SECTION;
+    size_t lines = screen->height ? MAX(subtract_or_zero(screen->height, around), LEAST_ROWS)
+                                  : LINES_OFF_SCREEN;
     if (!table->tree)
-        return table_keep(
-            table, screen->height ? rows_within(table, MAX(subtract_or_zero(screen->height, around),
-                                                           LEAST_ROWS))
-                                  : ROWS_OFF_SCREEN);
+        return table_keep(table, rows_within(table, lines));
     const struct column *share = column_find(table->columns, "share");
     double largest = 0;
     size_t notable = 0;

@@ -7,6 +7,7 @@
 #define HELPER_PARTS_OF_MAIN 10
 /* OpenBLAS's threads spin for a tenth of a second or so before they first sleep. */
 #define IDLE_POOL_CPU_NS (250 * MILLISECOND)
+#define UNSAMPLED_HELPER_SLEEP 50 /* times its CPU time */
 
 struct process {
     uint64_t cpu_ns, blocked_ns;
@@ -44,12 +45,17 @@ static bool starts_in(unsigned origins, const struct rank_thread *thread, const 
     return all[false] ? found[false] > all[false] / 2 : all[true] && found[true] == all[true];
 }
 
-static enum role role_of_later_thread(enum role usual, const struct rank_thread *thread,
-                                      const struct code *code, const struct u32_vector *paths)
+static enum role role_of_later_thread(enum role usual, const struct rank *rank,
+                                      const struct rank_thread *thread, const struct code *code,
+                                      const struct u32_vector *paths)
 {
     if (starts_in(1U << ORIGIN_MPI | 1U << ORIGIN_SUPPORT, thread, code, paths))
         return ROLE_MPI_HELPER;
     uint64_t cpu_ns = ledger_cpu_ns(&thread->ledger);
+    /* Without stacks, only their sleep tells MPI's threads from the program's. */
+    if (!rank->info.period_ns && rank->mpi.probe == RANK_PROBE_COUNTED &&
+        thread->ledger.ns[RANK_BLOCKED] > UNSAMPLED_HELPER_SLEEP * cpu_ns)
+        return ROLE_MPI_HELPER;
     bool idle = cpu_ns < IDLE_POOL_CPU_NS && thread->ledger.ns[RANK_BLOCKED] > 2 * cpu_ns;
     return idle && starts_in(1U << ORIGIN_POOL, thread, code, paths) ? ROLE_IDLE_POOL : usual;
 }
@@ -95,7 +101,7 @@ struct error *cast_assign(struct cast *cast, const struct rank *rank, const stru
             role =
                 stands_by(process->value, busiest.value) ? ROLE_HELPER_PROCESS : ROLE_OTHER_PROCESS;
         if (!first && !role_is_helper(role))
-            role = role_of_later_thread(role, thread, code, paths);
+            role = role_of_later_thread(role, rank, thread, code, paths);
         if (role_is_helper(role) && thread->mpi.calls.count)
             role = thread->pid == busiest.key ? ROLE_WORKER : ROLE_OTHER_PROCESS;
         TRY(cast_push(cast, (struct cast_member){thread, role}));

@@ -63,11 +63,12 @@ TEST(one_row_whichever_module_has_the_frame)
     assert_near(quality_complete_stacks(answer_quality()), 7.0 / 15);
     assert_near(number_at(ask(&callers_view, NULL, "mpi_send_"), 0, "total_s"), 15);
 
-    ask(&callers_view, NULL, "opal_progress");
-    struct error *error = callers_view.check(&(struct question){
-        .profile = (struct profile *)answer_profile(), .argument = "opal_progress"});
-    assert_true(error && strstr(error->message, "--unfold-mpi"));
-    error_free(error);
+    assert_null(ask(&callers_view, NULL, "main")->note);
+    table = ask(&callers_view, NULL, "opal_progress");
+    assert_near(number_at(table, 0, "total_s"), 1);
+    assert_non_null(strstr(table->note, "--unfold-mpi"));
+    assert_ok(callers_view.check(&(struct question){.profile = (struct profile *)answer_profile(),
+                                                    .argument = "opal_progress"}));
 
     struct selection unfolded = {.unfold_mpi = true};
     table = ask(&functions_view, &unfolded, NULL);

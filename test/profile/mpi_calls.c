@@ -86,9 +86,12 @@ TEST(sites_are_told_apart)
     calls("MPI_Wait", "libsolver.so!solve", 1, 1);
     calls("MPI_Wait", "?", 1, 0.5);
     save_rank("x");
-    static const char *const shown[] = {"f (a.c:7 #2)", "f (a.c:7 #1)", "f (a.c:9)", "solve",
-                                        "[other sites]"};
     const struct table *table = sites_to(0);
+    char marked[2][32];
+    for (size_t i = 0; i < COUNT_OF(marked); i++)
+        snprintf(marked[i], sizeof marked[i], "f (a.c:7 @%s)",
+                 text_at(table, i, "address") + strlen("0x"));
+    const char *shown[] = {marked[0], marked[1], "f (a.c:9)", "solve", "[other sites]"};
     assert_int_equal(table->rows.count, COUNT_OF(shown));
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         assert_string_equal(text_at(table, i, "called from"), shown[i]);
@@ -117,7 +120,9 @@ TEST(samples_share_a_sites_time_among_its_callers)
     assert_near(number_at(table, 1, "outer_line"), 30);
     assert_near(number_at(table, 1, "time_s"), 2);
     assert_string_equal(text_at(table, 2, "path"), "wrap (comm.c:10) < [callers not sampled]");
-    assert_near(number_at(table, 2, "calls"), 7);
+    assert_true(isnan(number_at(table, 2, "calls")));
+    assert_true(isnan(number_at(table, 2, "bytes_sent")));
+    struct selection second = {.ranks = {&(struct span){1, 1}, 1, 1}};
 
     AUTO_FREE char *text = NULL;
     size_t size;
@@ -127,6 +132,8 @@ TEST(samples_share_a_sites_time_among_its_callers)
     fclose(screen.stream);
     assert_non_null(strstr(text, "  < step (step.c:30)\n"));
 
+    table = ask_with(&mpi_sites_view, &second, (struct question){.depth = 1});
+    assert_near(number_at(table, 0, "calls"), 7);
     assert_string_equal(text_at(sites_to(9), 0, "outer_caller"), "main");
     assert_near(number_at(sites_to(0), 0, "calls"), 57);
 }
@@ -165,9 +172,9 @@ TEST(a_sites_line_outlasts_its_name)
         size_t width;
         const char *shown;
     } places[] = {
-        {"app::Grid::exchange (grid.cpp:52 #2)", 31, "Grid::exchange (grid.cpp:52 #2)"},
-        {"app::Grid::exchange (grid.cpp:52 #2)", 20, "grid.cpp:52 #2"},
-        {"app::Grid::exchange #2", 17, "Grid::exchange #2"},
+        {"app::Grid::exchange (grid.cpp:52 @2)", 31, "Grid::exchange (grid.cpp:52 @2)"},
+        {"app::Grid::exchange (grid.cpp:52 @2)", 20, "grid.cpp:52 @2"},
+        {"app::Grid::exchange @2", 17, "Grid::exchange @2"},
     };
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
     for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -175,6 +182,22 @@ TEST(a_sites_line_outlasts_its_name)
         printable_shorten_place(place, places[i].width);
         assert_string_equal(place, places[i].shown);
     }
+}
+
+TEST(callers_lines_count_against_the_rows_shown)
+{
+    start(0, 1, "a");
+    for (int line = 1; line <= 50; line++) {
+        char path[128];
+        snprintf(path, sizeof path, "app!main@/u/main.c:1;app!step@/u/step.c:%d;%s", line,
+                 WRAPPER ";libmpi.so.40!MPI_Wait");
+        sample(RANK_USER, path, 10);
+    }
+    calls("MPI_Wait", WRAPPER, 50, 8);
+    save_rank("x");
+    struct table *table = ask_with(&mpi_sites_view, NULL, (struct question){.depth = 2});
+    assert_ok(text_keep_notable(&(struct screen){0}, table));
+    assert_int_equal(table->rows.count, 40 / 3);
 }
 
 int main(void)
@@ -187,6 +210,7 @@ int main(void)
         MADE_UP_TEST(samples_share_a_sites_time_among_its_callers),
         MADE_UP_TEST(what_has_one_way_to_it_keeps_its_counts),
         MADE_UP_TEST(without_counts_sites_come_from_the_stacks),
+        MADE_UP_TEST(callers_lines_count_against_the_rows_shown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

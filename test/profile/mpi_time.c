@@ -183,6 +183,23 @@ TEST(a_thread_that_calls_mpi_is_no_helper)
     assert_near(number_at(table, 1, "blocked_s"), 4);
 }
 
+TEST(without_stacks_mpis_threads_are_known_by_their_sleep)
+{
+    start_rank(0, 1, 10)->info.period_ns = 0;
+    static const double cpu_s[] = {10, 0.01, 0.01, 2};
+    for (size_t i = 0; i < COUNT_OF(cpu_s); i++) {
+        start_thread(1, 1 + i, 0, 10);
+        spend(RANK_UNSAMPLED, cpu_s[i]);
+        spend(RANK_BLOCKED, 10 - cpu_s[i]);
+        if (i < 2)
+            calls("MPI_Recv", MAIN, 1, 9);
+    }
+    save_rank("x");
+    const struct table *table = ask(&threads_view, NULL, NULL);
+    assert_near(number_at(table, row_with(table, "role", "MPI helper"), "tid"), 3);
+    assert_near(number_at(ask(&ranks_view, NULL, NULL), 0, "mpi_share"), 18.0 / 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +214,7 @@ int main(void)
         MADE_UP_TEST(a_rank_that_saved_nothing_may_yet_use_mpi),
         MADE_UP_TEST(a_window_has_sampled_time_and_no_counts),
         MADE_UP_TEST(a_thread_that_calls_mpi_is_no_helper),
+        MADE_UP_TEST(without_stacks_mpis_threads_are_known_by_their_sleep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

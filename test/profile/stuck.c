@@ -276,12 +276,50 @@ TEST(a_third_ranks_transfer_can_delay_a_small_message)
     expect("???", "large transfer");
 }
 
+static void sleeps(void)
+{
+    struct rank_weight looks = {thread->mpi.position.node, RANK_BLOCKED, 60, 60 * SECOND};
+    assert_ok(rank_weights_push(&thread->weights, looks));
+}
+
 TEST(a_stopped_rank_may_have_its_message_already)
 {
     receive_after("MPI_Send", 8);
-    struct rank_weight looks = {thread->mpi.position.node, RANK_BLOCKED, 60, 60 * SECOND};
-    assert_ok(rank_weights_push(&thread->weights, looks));
+    sleeps();
     expect("??", "on its way");
+}
+
+TEST(a_stopped_rank_may_have_an_empty_message)
+{
+    world_of(2);
+    receives_from(1);
+    has_sent(1, 0);
+    assert_ok(rank_traffic_list_push(&thread->mpi.sizes,
+                                     (struct rank_traffic){TRAFFIC_MESSAGE, 0, 1, 0}));
+    receives_from(0);
+    sleeps();
+    expect("??", "on its way");
+}
+
+TEST(a_sleeping_rank_that_was_sent_nothing_is_stuck)
+{
+    world_of(2);
+    receives_from(1);
+    receives_from(0);
+    sleeps();
+    expect("DD", "deadlock");
+}
+
+TEST(a_ranks_own_large_send_can_keep_it_from_a_small_message)
+{
+    world_of(3);
+    receives_from(1);
+    has_sent(1, 8);
+    receives_from(0);
+    has_called("MPI_Isend");
+    has_sent(2, 4096 * MIB);
+    next(0);
+    expect("?\?-", "on its way");
 }
 
 TEST(paused_counting_can_hide_a_message)
@@ -674,6 +712,9 @@ int main(void)
         MADE_UP_TEST(a_call_from_a_library_is_at_the_users_line),
         MADE_UP_TEST(a_job_without_counts_says_so),
         MADE_UP_TEST(a_job_that_ended_normally_is_told_so),
+        MADE_UP_TEST(a_stopped_rank_may_have_an_empty_message),
+        MADE_UP_TEST(a_sleeping_rank_that_was_sent_nothing_is_stuck),
+        MADE_UP_TEST(a_ranks_own_large_send_can_keep_it_from_a_small_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
