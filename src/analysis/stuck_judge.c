@@ -69,6 +69,8 @@ static void match_send(struct judge *judge, uint32_t rank, const struct wait *se
                        struct sighting *receiver)
 {
     struct sighting *sender = sighting_of(judge, rank);
+    if (sender->asleep)
+        doubt(sender, "a rank that sleeps in a send may only have been stopped");
     for (uint32_t i = 0; i < receiver->wait_count; i++) {
         if (!is_match(&send->awaited, rank,
                       &judge->scene->waits.items[receiver->first_wait + i].awaited))

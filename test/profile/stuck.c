@@ -301,6 +301,13 @@ TEST(a_stopped_rank_may_have_an_empty_message)
     expect("??", "on its way");
 }
 
+TEST(a_stopped_rank_may_have_finished_its_send)
+{
+    send_head_to_head(0);
+    sleeps();
+    expect("??", "may only have been stopped");
+}
+
 TEST(a_sleeping_rank_that_was_sent_nothing_is_stuck)
 {
     world_of(2);
@@ -713,6 +720,7 @@ int main(void)
         MADE_UP_TEST(a_job_without_counts_says_so),
         MADE_UP_TEST(a_job_that_ended_normally_is_told_so),
         MADE_UP_TEST(a_stopped_rank_may_have_an_empty_message),
+        MADE_UP_TEST(a_stopped_rank_may_have_finished_its_send),
         MADE_UP_TEST(a_sleeping_rank_that_was_sent_nothing_is_stuck),
         MADE_UP_TEST(a_ranks_own_large_send_can_keep_it_from_a_small_message),
     };
