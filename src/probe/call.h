@@ -69,6 +69,10 @@ static inline bool call_is_current(const struct call *call)
 static inline bool call_forward(const struct call *call, int *result)
 {
     bool is_outermost = call->level == call->thread->levels;
+    if (call->position && !call->thread->awaits_c_call) {
+        atomic_thread_fence(memory_order_release);
+        call->position->awaited_count = call->thread->awaited_count;
+    }
     if (is_outermost)
         call_start_clock(call);
     *result = pass_on(call->target, call->word_count, call->words);
@@ -138,10 +142,9 @@ static inline void call_await(const struct call *call, struct awaited awaited)
     struct probe_position *position = call->position;
     if (!position)
         return;
-    if (position->awaited_count < PROBE_MAX_AWAITED)
-        position->awaited[position->awaited_count] = awaited;
-    atomic_thread_fence(memory_order_release);
-    position->awaited_count++;
+    uint32_t place = call->thread->awaited_count++;
+    if (place < PROBE_MAX_AWAITED)
+        position->awaited[place] = awaited;
 }
 
 /* Says how a test went. */

@@ -32,9 +32,12 @@ static inline void engine_begin_outermost(struct call *call, unsigned function, 
     call->position = &lane->position;
     call->position->site = site;
     call->position->paused = is_paused;
-    call->position->awaited_count = 0;
-    if (!call_is(call, TRAIT_POLLS))
+    thread->awaited_count = 0;
+    /* A run of tests keeps its list, or the recorder would often find it empty. */
+    if (!call_is(call, TRAIT_POLLS)) {
         call->position->polling_since = 0;
+        call->position->awaited_count = 0;
+    }
     if (UNLIKELY(thread->is_private) && !is_paused)
         process.header->uncounted_calls++;
 }

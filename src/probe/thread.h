@@ -24,8 +24,9 @@ struct thread {
     unsigned depth;
     bool is_private; /* its lane is not the recorder's */
     /* Of the outermost call: */
-    bool awaits_c_call; /* it is Fortran's, and has not been measured */
-    bool found_nothing; /* it was a test, and in vain */
+    bool awaits_c_call;     /* it is Fortran's, and has not been measured */
+    bool found_nothing;     /* it was a test, and in vain */
+    uint32_t awaited_count; /* so far; the position gets it when the list is whole */
     struct probe_site *site;
     uint64_t entered;
 
