@@ -14,7 +14,7 @@ struct queries pmpi;
 
 /* Tools define PMPI_ names too, but have no use for this one: who has it is the MPI itself. */
 static const char LANDMARK[] = "PMPI_Group_translate_ranks";
-static _Atomic(void *) adopted_landmark;
+static _Atomic(void *) adopted_landmark, adopted_library;
 
 static bool find_queries(void *library, struct queries *queries)
 {
@@ -58,10 +58,9 @@ static bool is_known_open_mpi(const char *version, const char *file)
     return number[0] >= '2' && number[0] <= '5' && number[1] == '.';
 }
 
-static bool recognise(void *landmark, struct abi *found, struct queries *queries, char *version)
+static bool recognise(void *library, const char *file, struct abi *found, struct queries *queries,
+                      char *version)
 {
-    const char *file = loader_file_name(landmark);
-    void *library = loader_hold(landmark);
     if (!library || !find_queries(library, queries) || has_standard_abi(library, file))
         return false;
     *found = ABI_OPEN_MPI;
@@ -83,13 +82,18 @@ static void adopt(void *landmark)
     struct abi found;
     struct queries queries;
     char version[VERSION_SIZE + 1] = "";
-    if (!recognise(landmark, &found, &queries, version))
+    void *library = loader_open(loader_path(landmark));
+    if (!recognise(library, loader_file_name(landmark), &found, &queries, version)) {
+        if (library)
+            dlclose(library);
         return;
+    }
     lock_take(&lock);
     if (!adopted_landmark) {
         abi = found;
         pmpi = queries;
         process_start_counting(version);
+        adopted_library = library;
         adopted_landmark = landmark;
     }
     lock_release(&lock);
@@ -104,6 +108,11 @@ bool abi_adopt(void *scope, void *function)
         return true;
     process_note_unknown(loader_file_name(landmark ? landmark : function));
     return false;
+}
+
+bool abi_defines(const char *name, void *function)
+{
+    return adopted_library && dlsym(adopted_library, name) == function;
 }
 
 bool abi_verify(void)

@@ -120,6 +120,9 @@ extern INTERNAL struct queries pmpi;
  * becomes that one. `function` is the program's callee there, to name a library that is not. */
 bool abi_adopt(void *scope, void *function);
 
+/* Whether this is the function of that name in the MPI to count. */
+bool abi_defines(const char *name, void *function);
+
 /* Asks the initialized MPI whether its statuses are as assumed. */
 bool abi_verify(void);
 

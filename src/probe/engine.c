@@ -3,14 +3,11 @@
 #include "probe/requests.h"
 #include "probe/shapes.h"
 
-/* For a wrapper with no function behind it. It is an error class in every MPI. */
-#define NO_SUCH_FUNCTION 16
+_Atomic word wrapper_targets[MAX_WRAPPERS];
 
 int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words)
 {
-    if (!target)
-        return NO_SUCH_FUNCTION;
-    return pass_on((mpi_function *)(target & ~TARGET_FOREIGN), wrapper->word_count, words);
+    return pass_on((mpi_function *)target, wrapper->word_count, words);
 }
 
 void engine_abandon(struct thread *thread, unsigned depth)

@@ -4,7 +4,6 @@
 
 #include "probe/call.h"
 #include "probe/hot.h"
-#include "probe/loader.h"
 
 /* Makes the real call once, and returns its result. */
 typedef int measure_function(const struct call *call);
@@ -86,9 +85,8 @@ __attribute__((always_inline)) static inline int
 engine_run(struct engine_plan plan, unsigned number, word *words, word caller, const word *frame)
 {
     const struct wrapper *wrapper = &wrappers[number];
-    word target = loader_target(number, caller);
-    if (UNLIKELY(!target || (target & TARGET_FOREIGN) ||
-                 !atomic_load_explicit(&process.counting, memory_order_relaxed)))
+    word target = atomic_load_explicit(&wrapper_targets[number], memory_order_acquire);
+    if (UNLIKELY(!atomic_load_explicit(&process.counting, memory_order_relaxed)))
         return engine_pass_untouched(wrapper, target, words);
     struct thread *thread = this_thread;
     bool is_ordinary = thread && thread->tally.lane && !thread->depth;

@@ -124,7 +124,12 @@ struct wrapper {
 };
 
 extern INTERNAL const struct function functions[];
-extern INTERNAL const struct wrapper wrappers[];
+extern INTERNAL const struct wrapper wrappers[]; /* in the order of their names */
+extern INTERNAL const size_t wrapper_count;
+
+/* By wrapper: the wrapper itself, and the function that it calls, set before it is put to use. */
+extern INTERNAL mpi_function *const wrapper_code[];
+extern INTERNAL _Atomic word wrapper_targets[MAX_WRAPPERS];
 
 /* What a wrapper calls, with its number. `frame` is the wrapper's frame record. */
 typedef int wrapper_body(unsigned number, word *words, word caller, const word *frame);

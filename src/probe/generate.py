@@ -11,7 +11,6 @@ BUFFERS = {"buffer", "sbuf", "rbuf", "compared"}
 UNREAD = {"_", "buffer", "text"}
 FORMS = {"c", "i", "p", "cptr"}
 WORD_COUNTS = (6, 10, 14)  # those that `pass_on` in call.h knows
-VERSION = "RANKPROF_PROBE"  # as in exports.map
 
 
 class Function(NamedTuple):
@@ -102,9 +101,7 @@ def wrapper_source(number: int, wrapper: Wrapper) -> str:
     names = [f"a{i}" for i in range(max(wrapper.words, WORD_COUNTS[0]))]
     head = f"int {wrapper.name}({', '.join('word ' + name for name in names)})"
     return f"""
-__asm__(".symver {wrapper.name}, {wrapper.name}@{VERSION}");
-EXPORTED {head};
-{head}
+static {head}
 {{
     word words[{padded(wrapper.words)}] = {{{', '.join(names)}}};
     return {wrapper.body}({number}, words, (word)__builtin_return_address(0),
@@ -141,12 +138,18 @@ INTERNAL wrapper_body probe_hot_{function.name};
 
 
 def wrappers_source(functions: List[Function]) -> str:
-    sources = (wrapper_source(*pair) for pair in enumerate(wrappers_of(functions)))
-    return '#include "probe/hot.h"\n' + "".join(sources)
+    wrappers = sorted(wrappers_of(functions))
+    sources = [wrapper_source(*pair) for pair in enumerate(wrappers)]
+    addresses = [f"    (mpi_function *)(void (*)(void)){w.name},\n" for w in wrappers]
+    return f"""#include "probe/hot.h"
+{''.join(sources)}
+mpi_function *const wrapper_code[] = {{
+{''.join(addresses)}}};
+"""
 
 
 def tables_source(functions: List[Function]) -> str:
-    wrappers = list(wrappers_of(functions))
+    wrappers = sorted(wrappers_of(functions))
     entries = [f"    {function_source(function)},\n" for function in functions]
     rows = [
         f'    {{{w.function}, BINDING_{w.binding}, {padded(w.words)}, "{w.name}"}},\n'
@@ -163,6 +166,7 @@ const struct function functions[] = {{
 
 const struct wrapper wrappers[] = {{
 {''.join(rows)}}};
+const size_t wrapper_count = {len(wrappers)};
 """
 
 

@@ -26,7 +26,6 @@ probe_engine = files(
   'tally.c',
   'thread.c',
   'transfers.c',
-  'weak.c',
 )
 
 # The probe is loaded into programs that may run on an older C library, in a container. So it is not
@@ -34,6 +33,8 @@ probe_engine = files(
 # libdl has dlsym before glibc 2.34, and is empty since.
 probe_plain = ['-fno-sanitize=all', '-fno-lto']
 probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
+# In a debug build too, since its dlopen must end in a jump.
+probe_c_args += ['-O2']
 if host_machine.cpu_family() == 'aarch64'
   probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
 endif
@@ -49,17 +50,12 @@ probe_wrappers = static_library(
 
 probe = shared_module(
   'rankprof-probe',
-  [probe_engine, probe_generated['tables.c']],
+  ['entry.c', 'module.c', 'redirect.c', probe_engine, probe_generated['tables.c']],
   include_directories: source_root,
   c_args: probe_c_args,
   gnu_symbol_visibility: 'hidden',
   link_whole: probe_wrappers,
-  link_args: probe_plain + [
-    '-nostdlib',
-    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,--no-as-needed,-l:libdl.so.2',
-  ],
-  link_depends: 'exports.map',
+  link_args: probe_plain + ['-nostdlib', '-Wl,--no-as-needed,-l:libdl.so.2'],
   install: true,
   install_dir: get_option('libdir') / 'rankprof',
 )

@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "probe/weak.h"
-
 struct process process;
 
 /* The variable's two parts, kept since the program may change its environment. */
@@ -80,7 +78,6 @@ static void name_library(const char *text)
 void process_start_counting(const char *library)
 {
     name_library(library);
-    process.pid = getpid();
     process.header->news |= PROBE_COUNTING;
     process.counting = true;
 }
@@ -137,19 +134,4 @@ void *process_allocate(size_t size)
         madvise(memory, size, MADV_NOHUGEPAGE);
     errno = saved;
     return memory == MAP_FAILED ? NULL : memory;
-}
-
-__attribute__((constructor)) static void on_load(void)
-{
-    int saved = errno;
-    process_attach();
-    weak_references_restore();
-    errno = saved;
-}
-
-/* AddressSanitizer ends a program in which another library was loaded before its own. */
-EXPORTED const char *__asan_default_options(void);
-__attribute__((weak)) const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

@@ -11,7 +11,7 @@ struct process {
     atomic_bool counting;
     atomic_bool paused;
     atomic_bool concurrent; /* threads may be in MPI at once, so shared tables need their locks */
-    int pid;                /* of the process that began counting */
+    _Atomic int pid;        /* of the process that made the first call */
 };
 
 extern INTERNAL struct process process;

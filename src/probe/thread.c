@@ -69,6 +69,8 @@ static struct thread *find_or_create(void)
 
 struct thread *thread_begin(void)
 {
+    if (!process.pid)
+        process.pid = getpid();
     if (getpid() != process.pid)
         return NULL;
     int saved = errno;

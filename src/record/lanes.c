@@ -76,9 +76,12 @@ void lane_position(const struct lane *lane, struct probe_position *position)
 {
     const struct probe_position *live = &lane->memory->position;
     for (int tries = 0; tries < TRIES; tries++) {
-        uint64_t entered = live->entered, left = live->left;
+        uint64_t entered = live->entered, left = live->left, polling = live->polling_since;
         memcpy(position, live, sizeof *position);
         atomic_thread_fence(memory_order_acquire);
+        /* A run of tests never keeps still, but keeps its list. */
+        if (polling && live->polling_since == polling)
+            return;
         if (position->entered == entered && live->entered == entered && live->left == left)
             return;
     }

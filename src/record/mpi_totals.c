@@ -26,10 +26,11 @@ static struct error *settle_header(const struct probe_header *header, struct ran
     const uint32_t news = header->news, rank = header->world_rank, size = header->world_size;
     if (news & PROBE_SEVERAL_RANKS)
         return note_failure(mpi, PRELOAD_WRONG_ORDER);
-    mpi->probe = news & PROBE_COUNTING      ? RANK_PROBE_COUNTED
-                 : news & PROBE_UNKNOWN_ABI ? RANK_PROBE_UNKNOWN_ABI
-                 : news & PROBE_LOADED      ? RANK_PROBE_IDLE
-                                            : RANK_PROBE_NOT_LOADED;
+    /* A program can be linked to MPI and never call it. */
+    mpi->probe = news & PROBE_COUNTING && header->lanes ? RANK_PROBE_COUNTED
+                 : news & PROBE_UNKNOWN_ABI             ? RANK_PROBE_UNKNOWN_ABI
+                 : news & PROBE_LOADED                  ? RANK_PROBE_IDLE
+                                                        : RANK_PROBE_NOT_LOADED;
     if (rank < size && size <= RANK_MAX_RANKS) {
         mpi->world_rank = rank;
         mpi->world_size = size;

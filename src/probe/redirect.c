@@ -1,0 +1,153 @@
+#include "probe/redirect.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "probe/abi.h"
+#include "probe/loader.h"
+#include "probe/module.h"
+
+static int compare_name(const void *name, const void *wrapper)
+{
+    return strcmp(name, ((const struct wrapper *)wrapper)->name);
+}
+
+/* What the loader will choose at the first call: from the global scope, or else from `scope`. */
+static void *look_up(void *scope, const char *name)
+{
+    void *function = dlsym(RTLD_DEFAULT, name);
+    return function || !scope ? function : dlsym(scope, name);
+}
+
+/* An executable that is not position-independent and takes a function's address lends it a stub. */
+static bool is_lent(void *function)
+{
+    Dl_info info;
+    const Elf64_Sym *symbol = NULL;
+    return dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+           symbol->st_shndx == SHN_UNDEF;
+}
+
+/* MPI's Fortran library has a profiling twin of each routine, and a namesake has not. */
+static bool has_twin(void *library, const char *path, const char *name)
+{
+    char twin[sizeof wrappers->name + 2] = "pmpir";
+    memcpy(twin + 5, name + 3, strlen(name) - 2);
+    void *found = dlsym(library, twin); /* as in MPICH's mpi_f08 */
+    memcpy(twin + 1, name, strlen(name) + 1);
+    found = found ? found : dlsym(library, twin);
+    return found && loader_path(found) == path;
+}
+
+/* Whether it is the counted MPI's function of that name, or that of a tool which is linked to that
+ * MPI. If so, its library stays loaded for good. */
+static bool is_counted(const struct wrapper *wrapper, void *function)
+{
+    if (abi_defines(wrapper->name, function))
+        return true;
+    const char *path = loader_path(function);
+    void *library = loader_open(path);
+    if (!library)
+        return false;
+    if (dlsym(library, wrapper->name) == function &&
+        (wrapper->binding != BINDING_FORTRAN || has_twin(library, path, wrapper->name)) &&
+        abi_adopt(library, function))
+        return true;
+    dlclose(library);
+    return false;
+}
+
+static void redirect_slot(const struct module *module, struct slot slot, void *scope)
+{
+    const struct wrapper *wrapper =
+        bsearch(slot.name, wrappers, wrapper_count, sizeof *wrappers, compare_name);
+    if (!wrapper)
+        return;
+    const size_t number = (size_t)(wrapper - wrappers);
+    void *function = slot.is_unbound ? look_up(scope, slot.name) : (void *)*slot.place;
+    if (!function || function == (void *)wrapper_code[number])
+        return;
+    if (slot.is_unbound && !abi_defines(slot.name, function) && is_lent(function))
+        function = dlsym(RTLD_NEXT, slot.name);
+
+    /* A wrapper has one target. A module that is bound to another keeps it. */
+    word target = wrapper_targets[number];
+    if (!target && function && is_counted(wrapper, function) &&
+        atomic_compare_exchange_strong(&wrapper_targets[number], &target, (word)function))
+        target = (word)function;
+    if (target && target == (word)function)
+        module_write(module, slot.place, (word)wrapper_code[number]);
+}
+
+struct search {
+    unsigned long long adds; /* modules that were ever loaded */
+    size_t passed, from;     /* places in the order of loading */
+    word opened_base;
+    bool reached_opened;
+    struct module module;
+    char path[PATH_MAX];
+};
+
+static int count_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    search->adds = info->dlpi_adds;
+    search->passed++;
+    return 0;
+}
+
+static int find_caller_of_mpi(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    if (search->passed++ < search->from)
+        return 0;
+    search->reached_opened |= info->dlpi_addr == search->opened_base;
+    search->module = module_describe(info);
+    if (!module_next_slot(&search->module, &(size_t){0}, &(struct slot){0}) ||
+        strlen(info->dlpi_name) >= sizeof search->path)
+        return 0;
+    memcpy(search->path, info->dlpi_name, strlen(info->dlpi_name) + 1);
+    return 1;
+}
+
+static word base_of(void *handle)
+{
+    struct link_map *map;
+    return handle && !dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) ? map->l_addr : UINTPTR_MAX;
+}
+
+/* Opening it waits for another thread that may still be relocating it, and keeps it loaded. */
+static void redirect_module(const struct search *search, void *opened)
+{
+    void *own = loader_open(search->path);
+    if (!*search->path || base_of(own) == search->module.base) {
+        size_t position = 0;
+        for (struct slot slot; module_next_slot(&search->module, &position, &slot);)
+            redirect_slot(&search->module, slot, search->reached_opened ? opened : own);
+    }
+    if (own)
+        dlclose(own);
+}
+
+void redirect_new_modules(void *opened)
+{
+    static _Atomic unsigned long long adds_seen;
+    const unsigned long long before = adds_seen;
+    const int saved = errno;
+    struct search search = {.opened_base = base_of(opened)};
+    dl_iterate_phdr(count_module, &search);
+    /* New modules are last. They are taken one by one, since dlopen or dlsym inside dl_iterate_phdr
+     * can deadlock with another thread. */
+    search.from = search.adds - before < search.passed ? search.passed - (search.adds - before) : 0;
+    for (search.passed = 0; dl_iterate_phdr(find_caller_of_mpi, &search); search.passed = 0) {
+        redirect_module(&search, opened);
+        search.from = search.passed;
+    }
+    adds_seen = search.adds;
+    dlerror();
+    errno = saved;
+}
