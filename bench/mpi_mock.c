@@ -160,6 +160,8 @@ EXPORT(Dist_graph_neighbors_count, never);
 EXPORT(Graph_neighbors_count, never);
 EXPORT(Group_incl, never);
 EXPORT(Win_get_group, never);
+EXPORT(Comm_call_errhandler, never);
+EXPORT(Request_free, never);
 
 /* By this the probe knows MPICH's ABI. */
 extern int mock_dup(void) __asm__("MPIR_Dup_fn") __attribute__((alias("never")));

@@ -84,6 +84,7 @@ struct status {
 #define ABI_QUERIES(X)                                                                             \
     X(Cart_shift)                                                                                  \
     X(Cartdim_get)                                                                                 \
+    X(Comm_call_errhandler)                                                                        \
     X(Comm_group)                                                                                  \
     X(Comm_rank)                                                                                   \
     X(Comm_remote_group)                                                                           \
@@ -100,6 +101,7 @@ struct status {
     X(Group_translate_ranks)                                                                       \
     X(Initialized)                                                                                 \
     X(Query_thread)                                                                                \
+    X(Request_free)                                                                                \
     X(Status_set_cancelled)                                                                        \
     X(Status_set_elements)                                                                         \
     X(Topo_test)                                                                                   \

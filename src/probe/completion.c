@@ -129,6 +129,37 @@ static int forget_and_forward(const struct call *call, word array, unsigned coun
     return result;
 }
 
+/* The first persistent receive whose status has an error, or `held_count`. */
+static unsigned find_failed_persistent(const struct call *call, word statuses)
+{
+    const uint16_t *held = call->level->scratch;
+    const unsigned mask = REQUEST_PERSISTENT | REQUEST_RECEIVES | REQUEST_INACTIVE;
+    unsigned i = 0;
+    while (i < call->level->held_count &&
+           ((requests.flags[held[i]] & mask) != (REQUEST_PERSISTENT | REQUEST_RECEIVES) ||
+            !abi_status_field(statuses + (word)i * abi.status_size, abi.error_offset)))
+        i++;
+    return i;
+}
+
+/* Open MPI's MPI_Waitall raises the error of a persistent request only if it is given no statuses.
+ * It was given ours, so do as it would have done. */
+RARE static int raise_error(const struct call *call, word array, word statuses, unsigned index)
+{
+    const uint16_t number = ((const uint16_t *)call->level->scratch)[index];
+    const struct request *request = &requests.entries[number <= REQUESTS_DESCRIBED ? number : 0];
+    const word communicator = communicator_id(request->communicator, request->generation)
+                                  ? communicators[request->communicator].handle
+                                  : abi.handles[HANDLE_WORLD];
+    const int error =
+        (int)abi_status_field(statuses + (word)index * abi.status_size, abi.error_offset);
+    complete_all(call, statuses, true);
+    pmpi.Request_free(array + (word)index * abi.handle_size);
+    release_requests(call, array);
+    pmpi.Comm_call_errhandler(communicator, error);
+    return abi.err_in_status;
+}
+
 int measure_completion(const struct call *call)
 {
     word array = call_word(call, ROLE_REQUEST), statuses = 0;
@@ -138,9 +169,18 @@ int measure_completion(const struct call *call)
     if (needed > call->level->scratch_size && !grow_scratch(call->level, needed))
         return forget_and_forward(call, array, count);
 
-    if (hold_requests(call, array, count) & (REQUEST_RECEIVES | REQUEST_READS))
+    const unsigned flags = hold_requests(call, array, count);
+    const bool may_hide_error = (flags & REQUEST_PERSISTENT) && abi.is_open_mpi &&
+                                call_has(call, ROLE_LENGTH) && !call_has(call, ROLE_INDEX) &&
+                                !call_has(call, ROLE_FLAG) &&
+                                call_word(call, ROLE_STATUS) == abi.status_ignore;
+    if (flags & (REQUEST_RECEIVES | REQUEST_READS))
         statuses = call_want_status(call, (char *)call->level->scratch + statuses_offset(count));
     if (call_forward(call, &result)) {
+        unsigned failed =
+            may_hide_error && statuses ? find_failed_persistent(call, statuses) : count;
+        if (UNLIKELY(failed < count))
+            return raise_error(call, array, statuses, failed);
         bool found = found_any(call);
         call_note_found(call, found);
         if (found)

@@ -10,7 +10,32 @@
 typedef void *open_function(const char *path, int mode);
 
 static atomic_bool is_watching;
-static _Thread_local bool is_loading __attribute__((tls_model("initial-exec")));
+
+/* The thread's last dlopen from outside any other. */
+static _Thread_local struct {
+    bool is_running;   /* one that we stand in for */
+    const word *stack; /* as it was before one that we jumped to, whose end we do not see */
+    word caller;
+} outer __attribute__((tls_model("initial-exec")));
+
+/* How far down a running function keeps its return address, which Arm may have signed. */
+#ifdef __x86_64__
+#define RETURN_WORDS 1
+#else
+#define RETURN_WORDS 16
+#endif
+/* A stack that is farther away may be a coroutine's, and gone. */
+#define NEAR 65536
+#define ADDRESS_BITS (((word)1 << 48) - 1)
+
+/* Then a constructor is calling, and to open the modules around it would run theirs too early. */
+__attribute__((noinline)) static bool is_nested(const word *stack)
+{
+    for (int i = 1; i <= RETURN_WORDS && (word)outer.stack - (word)stack - 1 < NEAR; i++)
+        if (!((outer.stack[-i] ^ outer.caller) & ADDRESS_BITS))
+            return true;
+    return outer.is_running;
+}
 
 __attribute__((constructor)) static void on_load(void)
 {
@@ -41,11 +66,11 @@ __attribute__((noinline)) static bool can_stand_in(const char *path, void *calle
 __attribute__((noinline)) static void *open_and_redirect(open_function *real, const char *path,
                                                          int mode)
 {
-    is_loading = true;
+    outer.is_running = true;
     void *handle = real(path, mode);
     if (handle)
         redirect_new_modules(handle);
-    is_loading = false;
+    outer.is_running = false;
     return handle;
 }
 
@@ -55,9 +80,13 @@ EXPORTED void *dlopen(const char *file, int mode)
     open_function *real = next;
     if (!real)
         next = real = (open_function *)dlsym(RTLD_NEXT, "dlopen");
-    if (is_watching && !is_loading && !(mode & RTLD_NOLOAD) &&
-        can_stand_in(file, __builtin_return_address(0)))
-        return open_and_redirect(real, file, mode);
+    if (is_watching && !(mode & RTLD_NOLOAD) && !is_nested(__builtin_dwarf_cfa())) {
+        outer.stack = NULL;
+        if (can_stand_in(file, __builtin_return_address(0)))
+            return open_and_redirect(real, file, mode);
+        outer.stack = __builtin_dwarf_cfa();
+        outer.caller = (word)__builtin_return_address(0);
+    }
     /* This must compile to a jump, so that the loader sees our caller. */
     return real(file, mode);
 }

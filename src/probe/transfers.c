@@ -66,7 +66,7 @@ int measure_read(const struct call *call)
     if (!call_forward(call, &result))
         return result;
     /* MPI need not fill in the status of an empty read. */
-    bool is_empty = call_count(call, ROLE_RCOUNT) == 0;
+    bool is_empty = call_has(call, ROLE_RCOUNT) && !call_bytes(call, ROLE_RCOUNT, ROLE_RTYPE);
     if (call->site && (status || is_empty))
         call_count_transfer(call, TRAFFIC_FILE, 0, is_empty ? 0 : abi_status_bytes(status));
     if (call_has(call, ROLE_REQUEST)) {

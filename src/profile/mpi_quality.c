@@ -112,7 +112,7 @@ static struct error *warn_in_depth(struct quality *quality, const struct launch 
     if (quality->mpi.bypassed)
         TRY(text_list_add(warnings,
                           "stacks show time in %s, but none of its calls reached the probe; is "
-                          "another MPI tool linked in, or does a library call PMPI itself?",
+                          "another MPI tool in use, or does a library find MPI by dlsym?",
                           quality->mpi.bypassed));
     return NULL;
 }

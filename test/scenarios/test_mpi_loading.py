@@ -137,6 +137,50 @@ def test_loaded_late_and_locally(bench, mpi):
     check_sites(bench, "mpi_exchange.c")
 
 
+@pytest.mark.parametrize("flags", [
+    ["-Wl,-z,now,-z,relro"], ["-fno-plt"], ["-fno-pie", "-no-pie", "-Wl,-z,lazy"]])
+def test_however_calls_are_bound(bench, flags):
+    (bench.folder / "pointer.c").write_text(
+        "#include <mpi.h>\nvoid *pointer(void) { return (void *)MPI_Barrier; }\n")
+    program = build_exchange(bench, "mpich", "pointer.c", *flags)
+    assert bench.run(*mpirun("mpich", 2), PROF_RUN, program).stdout == OUTPUT
+    check_exchange(bench)
+
+
+@on_both
+def test_the_loader_binds_as_it_would_alone(bench, mpi):
+    namesakes = bench.build("mpi_bystander.c", "-DNAMESAKES", "-shared", "-fPIC",
+                            output="libnamesakes.so")
+    plugin = bench.build("mpi_bystander.c", "-shared", "-fPIC", namesakes,
+                         compiler=f"mpicc.{mpi}", output="plugin.so")
+    command = [bench.build("mpi_late_host.c"), plugin]
+    alone = bench.run(*mpirun(mpi, 1), *command).stdout
+    assert measured(alone)["namesakes"] == 6.75
+    assert bench.run(*mpirun(mpi, 1), PROF_RUN, *command).stdout == alone
+    assert row(bench.report("--mpi"), function="MPI_Barrier")["calls"] == 1
+
+
+@pytest.mark.parametrize("search", ["-Wl,--enable-new-dtags,-rpath,$ORIGIN/private", None])
+def test_a_plugin_named_without_a_folder(bench, search):
+    """The loader takes a RUNPATH from whoever called dlopen."""
+    (bench.folder / "private").mkdir()
+    build_exchange(bench, "mpich", "-shared", "-fPIC", output="private/plugin.so")
+    host = bench.build("mpi_late_host.c", *[search] * bool(search))
+    done = bench.run(*mpirun("mpich", 2), PROF_RUN, "-F", 5000, host, "plugin.so",
+                     env={} if search else {"LD_LIBRARY_PATH": str(bench.folder / "private")})
+    assert done.stdout == OUTPUT
+    if not search:
+        check_exchange(bench)
+
+
+@on_both
+def test_an_error_is_not_lost_with_the_statuses(bench, mpi):
+    program = bench.build("mpi_truncated.c", compiler=f"mpicc.{mpi}")
+    alone = bench.run(*mpirun(mpi, 2), program).stdout
+    assert measured(alone)["failed"] == 1
+    assert bench.run(*mpirun(mpi, 2), PROF_RUN, program).stdout == alone
+
+
 @on_both
 def test_linked_statically(bench, mpi):
     if mpi == "openmpi":
