@@ -40,6 +40,8 @@ struct module module_describe(const struct dl_phdr_info *info)
             module.symbols = address;
         else if (tag->d_tag == DT_STRTAB)
             module.names = address;
+        else if (tag->d_tag == DT_GNU_HASH)
+            module.gnu_hash = address;
         module.has_rpath |= tag->d_tag == DT_RPATH;
         module.has_runpath |= tag->d_tag == DT_RUNPATH;
     }
@@ -69,6 +71,17 @@ static bool is_in_mpi_style(const char *name)
     name += *name == 'P';
     return (*name == 'M' && !strncmp(name, "MPI_", 4)) ||
            (*name == 'm' && !strncmp(name, "mpi_", 4));
+}
+
+bool module_may_import_mpi(const struct module *module)
+{
+    /* Imports come before the first symbol that is hashed. With none hashed, that is not said. */
+    if (!module->gnu_hash || module->gnu_hash[1] <= 1 || !module->symbols || !module->names)
+        return true;
+    for (uint32_t i = 1; i < module->gnu_hash[1]; i++)
+        if (is_in_mpi_style(module->names + module->symbols[i].st_name))
+            return true;
+    return false;
 }
 
 bool module_next_slot(const struct module *module, size_t *position, struct slot *slot)

@@ -21,12 +21,16 @@ struct module {
     struct relocations data, calls; /* the second are the PLT's, which may be bound lazily */
     const Elf64_Sym *symbols;
     const char *names;
+    const uint32_t *gnu_hash; /* or NULL */
     bool has_rpath, has_runpath;
 };
 
 struct module module_describe(const struct dl_phdr_info *info);
 
 bool module_holds(const struct module *module, word address);
+
+/* A quick look at its imports, which spares reading the many slots of a large C++ library. */
+bool module_may_import_mpi(const struct module *module);
 
 struct slot {
     word *place;

@@ -107,6 +107,11 @@ static int find_caller_of_mpi(struct dl_phdr_info *info, size_t size, void *data
         return 0;
     search->reached_opened |= info->dlpi_addr == search->opened_base;
     search->module = module_describe(info);
+    /* The executable's imports can be hashed, and MPI's Fortran part can be one file with the rest.
+     */
+    if (*info->dlpi_name && !strstr(info->dlpi_name, "libmpi") &&
+        !module_may_import_mpi(&search->module))
+        return 0;
     if (!module_next_slot(&search->module, &(size_t){0}, &(struct slot){0}) ||
         strlen(info->dlpi_name) >= sizeof search->path)
         return 0;
