@@ -82,7 +82,9 @@ class Module:
         """A symbol's addresses, one a version. None is an IFUNC, chosen at run time."""
         found: dict[str, list[int | None]] = {}
         pattern = r"^ *\d+: (\w+) +\w+ (I?FUNC) +\w+ +\w+ +\d+ ([^@\s]+)"
-        for value, kind, name in re.findall(pattern, self._readelf("--dyn-syms"), re.M):
+        # The probe puts its wrappers, which have MPI's names, in the place of MPI's exports.
+        table = "--syms" if "librankprof-probe" in self.path else "--dyn-syms"
+        for value, kind, name in re.findall(pattern, self._readelf(table), re.M):
             found.setdefault(name, []).append(int(value, 16) if kind == "FUNC" else None)
         return found
 
