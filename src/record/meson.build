@@ -16,6 +16,7 @@ record = declare_dependency(
       'budget.c',
       'call_tree.c',
       'check.c',
+      'checkpoints.c',
       'counting.c',
       'drain.c',
       'follow.c',

@@ -18,14 +18,6 @@
 #define RESTLESS_LOOK_GAP (40 * MILLISECOND)
 #define RESTLESS_FOR (500 * MILLISECOND)
 #define FIRST_LOOK_GAP (4 * MILLISECOND)
-/* A killed job loses at most 2 s or 5% of its run. */
-#define FIRST_SAVE_GAP (250 * MILLISECOND)
-#define USUAL_SAVE_GAP (1500 * MILLISECOND)
-#define SAVES_PER_RUN 25
-/* A hang must show soon, but a job that always waits long must not keep the file system busy. */
-#define NOTABLE_WAIT SECOND
-#define WAIT_SAVE_GAP (60 * SECOND)
-#define WAIT_SAVES_AT_ONCE 8
 
 static struct error *describe_job(const struct job *job, struct rank_info *info)
 {
@@ -135,7 +127,6 @@ void session_open(struct session *session, const struct job *job, pid_t program)
     *session = (struct session){
         .job = job,
         .notices = {.identity = &job->identity},
-        .next_save_ns = FIRST_SAVE_GAP,
         .random = (uint64_t)program,
     };
     AUTO_ERROR struct error *error = try_open(session, program);
@@ -213,18 +204,6 @@ static uint64_t look_gap(struct session *session, uint64_t now)
     return mean / 2 + random_below(&session->random, mean);
 }
 
-/* Whether a wait in MPI has grown enough since the last save to deserve another. */
-static bool wait_wants_save(struct session *session, uint64_t wait_ns, uint64_t now)
-{
-    if (wait_ns < session->saved_wait_ns)
-        session->saved_wait_ns = 0;
-    if (wait_ns < MAX(NOTABLE_WAIT, 2 * session->saved_wait_ns) ||
-        session->wait_saves_ns > now + (WAIT_SAVES_AT_ONCE - 1) * WAIT_SAVE_GAP)
-        return false;
-    session->wait_saves_ns = MAX(session->wait_saves_ns, now) + WAIT_SAVE_GAP;
-    return true;
-}
-
 static struct error *try_step(struct session *session)
 {
     struct recording *recording = session->recording;
@@ -243,16 +222,12 @@ static struct error *try_step(struct session *session)
     }
     warn_of_limits(session);
 
-    const uint64_t wait_ns = mpi_longest_wait(recording);
-    if (now >= session->next_save_ns || wait_wants_save(session, wait_ns, now)) {
+    if (checkpoints_take(&session->checkpoints, now, mpi_longest_wait(recording))) {
         TRY(watch_settle(recording));
         TRY(counting_settle(recording));
         TRY(mpi_totals_settle(recording));
-        session->saved_wait_ns = wait_ns;
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
         save(session, false);
-        session->saved_ns = now;
-        session->next_save_ns = now + MAX(MIN(now, USUAL_SAVE_GAP), now / SAVES_PER_RUN);
     }
     archive_new_modules(session);
     return NULL;
@@ -275,7 +250,7 @@ uint64_t session_step(struct session *session)
 
 void session_save_soon(struct session *session)
 {
-    session->next_save_ns = MIN(session->next_save_ns, session->saved_ns + FIRST_SAVE_GAP / 2);
+    session->checkpoints.hurried = true;
 }
 
 static uint64_t timeval_ns(struct timeval time)

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "record/archive.h"
+#include "record/checkpoints.h"
 #include "record/job.h"
 #include "record/recording.h"
 #include "record/store.h"
@@ -18,9 +19,8 @@ struct session {
     struct archive archive;
     size_t modules_archived;
     struct recording *recording; /* NULL if nothing is, or is no longer, being recorded */
-    uint64_t next_look_ns, next_save_ns, saved_ns;
-    uint64_t saved_wait_ns; /* how long MPI had been waiting at the last save, if it still is */
-    uint64_t wait_saves_ns; /* until when the saves for such waits have used up their allowance */
+    struct checkpoints checkpoints;
+    uint64_t next_look_ns;
     uint64_t random;
 };
 

@@ -100,11 +100,44 @@ TEST(version_1_with_events)
     assert_near(sampled, ballast_pages);
 }
 
+static const struct rank_calls *calls_of(const struct rank *rank, const char *function)
+{
+    vector_for_each (row, &rank->threads.items[0].mpi.calls)
+        if (!strcmp(rank->mpi.sites.items[row->site].function, function))
+            return row;
+    abort();
+}
+
+TEST(version_1_with_mpi)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/mpi.prof", RANK_READ_TOTALS, &rank));
+    assert_true(rank_is_sound(&rank));
+    assert_int_equal(rank.mpi.probe, RANK_PROBE_COUNTED);
+    assert_true(rank.mpi.world_rank == 1 && rank.mpi.world_size == 2 && rank.mpi.finalized);
+
+    const struct rank_calls *exchange = calls_of(&rank, "MPI_Sendrecv");
+    assert_int_equal(exchange->calls, 3);
+    assert_int_equal(exchange->bytes_sent, 3 * 40);
+    assert_int_equal(exchange->bytes_received, 3 * 10);
+    assert_near(calls_of(&rank, "MPI_Barrier")->ns, 500 * MILLISECOND);
+
+    const struct rank_thread_mpi *mpi = &rank.threads.items[0].mpi;
+    assert_int_equal(mpi->peers.count, 1);
+    assert_memory_equal(mpi->peers.items, (&(struct rank_traffic){FLOW_SENT, 0, 3, 120}),
+                        sizeof(struct rank_traffic));
+    assert_memory_equal(mpi->sizes.items, (&(struct rank_traffic){TRAFFIC_MESSAGE, 6, 3, 120}),
+                        sizeof(struct rank_traffic));
+    assert_int_equal(mpi->position.whereabouts, RANK_AFTER_CALL);
+    assert_string_equal(rank.mpi.sites.items[mpi->position.site].function, "MPI_Finalize");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_1),
         cmocka_unit_test(version_1_with_events),
+        cmocka_unit_test(version_1_with_mpi),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

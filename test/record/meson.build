@@ -1,3 +1,3 @@
-foreach name : ['bounds', 'ledger', 'maps', 'pace', 'pages']
+foreach name : ['bounds', 'checkpoints', 'ledger', 'maps', 'pace', 'pages']
   unit_tests += {'record-' + name: {'sources': files(name + '.c'), 'dependencies': [record]}}
 endforeach
