@@ -12,6 +12,7 @@ from harness import Bench
 
 HERE = Path(__file__).resolve().parent
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+PROBE = "src/probe/librankprof-probe.so"
 PROMPT = b"guest is waiting"
 TIMEOUT = 90
 
@@ -86,10 +87,13 @@ class Machines:
         subprocess.run([*self.compiler("gcc"), "-O2", HERE / "courier.c", "-o",
                         root / "bin/courier"], check=True)
         shutil.copy(build / "tools/prof-run", root / "bin")
+        # Where prof-run looks for it in a build folder.
+        (root / PROBE).parent.mkdir(parents=True)
+        shutil.copy(build / PROBE, root / PROBE)
+        names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))
         # The kernel unpacks one archive after another.
         ours = subprocess.run(["cpio", "--create", "--format=newc", "--owner=0:0", "--quiet"],
-                              input=b"init\nbin/courier\nbin/prof-run\n", cwd=root, check=True,
-                              stdout=subprocess.PIPE)
+                              input=names.encode(), cwd=root, check=True, stdout=subprocess.PIPE)
         (folder / "initrd").write_bytes((rig / "root.cpio").read_bytes() + ours.stdout)
 
     def compiler(self, name):
