@@ -68,7 +68,7 @@ static inline bool call_is_current(const struct call *call)
 /* Makes the real call. Returns whether it succeeded and may be measured. */
 static inline bool call_forward(const struct call *call, int *result)
 {
-    bool is_outermost = call->level == call->thread->levels;
+    bool is_outermost = call->position && call->level == call->thread->levels;
     if (call->position && !call->thread->awaits_c_call) {
         atomic_thread_fence(memory_order_release);
         call->position->awaited_count = call->thread->awaited_count;

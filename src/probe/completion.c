@@ -129,35 +129,59 @@ static int forget_and_forward(const struct call *call, word array, unsigned coun
     return result;
 }
 
-/* The first persistent receive whose status has an error, or `held_count`. */
-static unsigned find_failed_persistent(const struct call *call, word statuses)
+/* Open MPI's MPI_Waitall raises a persistent request's error only if it is given no statuses. */
+static bool would_hide_errors(const struct call *call, unsigned flags)
 {
-    const uint16_t *held = call->level->scratch;
-    const unsigned mask = REQUEST_PERSISTENT | REQUEST_RECEIVES | REQUEST_INACTIVE;
-    unsigned i = 0;
-    while (i < call->level->held_count &&
-           ((requests.flags[held[i]] & mask) != (REQUEST_PERSISTENT | REQUEST_RECEIVES) ||
-            !abi_status_field(statuses + (word)i * abi.status_size, abi.error_offset)))
-        i++;
-    return i;
+    return (flags & REQUEST_PERSISTENT) && abi.is_open_mpi && call_has(call, ROLE_LENGTH) &&
+           !call_has(call, ROLE_INDEX) && !call_has(call, ROLE_FLAG) &&
+           call_word(call, ROLE_STATUS) == abi.status_ignore;
 }
 
-/* Open MPI's MPI_Waitall raises the error of a persistent request only if it is given no statuses.
- * It was given ours, so do as it would have done. */
-RARE static int raise_error(const struct call *call, word array, word statuses, unsigned index)
+static bool is_persistent_receive(uint16_t number)
 {
-    const uint16_t number = ((const uint16_t *)call->level->scratch)[index];
+    return (requests.flags[number] & (REQUEST_PERSISTENT | REQUEST_RECEIVES | REQUEST_INACTIVE)) ==
+           (REQUEST_PERSISTENT | REQUEST_RECEIVES);
+}
+
+/* 0 if it is not known. */
+static word communicator_of(uint16_t number)
+{
     const struct request *request = &requests.entries[number <= REQUESTS_DESCRIBED ? number : 0];
-    const word communicator = communicator_id(request->communicator, request->generation)
-                                  ? communicators[request->communicator].handle
-                                  : abi.handles[HANDLE_WORLD];
-    const int error =
-        (int)abi_status_field(statuses + (word)index * abi.status_size, abi.error_offset);
+    return communicator_id(request->communicator, request->generation)
+               ? communicators[request->communicator].handle
+               : 0;
+}
+
+static bool can_raise_errors(const struct call *call)
+{
+    const uint16_t *held = call->level->scratch;
+    for (unsigned i = 0; i < call->level->held_count; i++)
+        if (is_persistent_receive(held[i]) && !communicator_of(held[i]))
+            return false;
+    return true;
+}
+
+/* Does what Open MPI would have done without our statuses. False if no request failed. */
+static bool raise_hidden_errors(const struct call *call, word array, word statuses)
+{
+    const uint16_t *held = call->level->scratch;
+    word communicator = 0;
+    int first_error = 0;
+    for (unsigned i = call->level->held_count; i-- > 0;) {
+        int error = (int)abi_status_field(statuses + (word)i * abi.status_size, abi.error_offset);
+        if (LIKELY(!is_persistent_receive(held[i]) || !error))
+            continue;
+        communicator = communicator_of(held[i]);
+        first_error = error;
+        pmpi.Request_free(array + (word)i * abi.handle_size);
+    }
+    if (!first_error)
+        return false;
     complete_all(call, statuses, true);
-    pmpi.Request_free(array + (word)index * abi.handle_size);
     release_requests(call, array);
-    pmpi.Comm_call_errhandler(communicator, error);
-    return abi.err_in_status;
+    if (communicator)
+        pmpi.Comm_call_errhandler(communicator, first_error);
+    return true;
 }
 
 int measure_completion(const struct call *call)
@@ -170,17 +194,14 @@ int measure_completion(const struct call *call)
         return forget_and_forward(call, array, count);
 
     const unsigned flags = hold_requests(call, array, count);
-    const bool may_hide_error = (flags & REQUEST_PERSISTENT) && abi.is_open_mpi &&
-                                call_has(call, ROLE_LENGTH) && !call_has(call, ROLE_INDEX) &&
-                                !call_has(call, ROLE_FLAG) &&
-                                call_word(call, ROLE_STATUS) == abi.status_ignore;
-    if (flags & (REQUEST_RECEIVES | REQUEST_READS))
+    const bool hides_errors = would_hide_errors(call, flags);
+    if (hides_errors && !can_raise_errors(call))
+        call_note_unmeasured(call);
+    else if (flags & (REQUEST_RECEIVES | REQUEST_READS))
         statuses = call_want_status(call, (char *)call->level->scratch + statuses_offset(count));
     if (call_forward(call, &result)) {
-        unsigned failed =
-            may_hide_error && statuses ? find_failed_persistent(call, statuses) : count;
-        if (UNLIKELY(failed < count))
-            return raise_error(call, array, statuses, failed);
+        if (hides_errors && statuses && raise_hidden_errors(call, array, statuses))
+            return abi.err_in_status;
         bool found = found_any(call);
         call_note_found(call, found);
         if (found)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "probe/loader.h"
 #include "probe/module.h"
 #include "probe/process.h"
 #include "probe/redirect.h"
@@ -40,7 +41,7 @@ __attribute__((noinline)) static bool is_nested(const word *stack)
 __attribute__((constructor)) static void on_load(void)
 {
     int saved = errno;
-    if (process_attach()) {
+    if (dladdr1 && process_attach()) {
         redirect_new_modules(NULL);
         is_watching = true;
     }
@@ -52,15 +53,17 @@ static int has_own_search_path(struct dl_phdr_info *info, size_t size, void *cal
     (void)size;
     struct module module = module_describe(info);
     /* A library's RPATH also serves those that it has loaded. The executable's serves all. */
-    return (module.has_rpath && *info->dlpi_name) ||
-           (module.has_runpath && module_holds(&module, (word)caller));
+    const bool is_executable = !*info->dlpi_name, calls = module_holds(&module, (word)caller);
+    if ((module.has_rpath && !is_executable) || (module.has_runpath && calls))
+        return 1;
+    return is_executable && calls ? -1 : 0;
 }
 
 /* The loader looks at who called it, for $ORIGIN and for where to search. */
 __attribute__((noinline)) static bool can_stand_in(const char *path, void *caller)
 {
-    return path && !strchr(path, '$') &&
-           (strchr(path, '/') || !dl_iterate_phdr(has_own_search_path, caller));
+    return !strchr(path, '$') &&
+           (strchr(path, '/') || dl_iterate_phdr(has_own_search_path, caller) <= 0);
 }
 
 __attribute__((noinline)) static void *open_and_redirect(open_function *real, const char *path,
@@ -80,7 +83,7 @@ EXPORTED void *dlopen(const char *file, int mode)
     open_function *real = next;
     if (!real)
         next = real = (open_function *)dlsym(RTLD_NEXT, "dlopen");
-    if (is_watching && !(mode & RTLD_NOLOAD) && !is_nested(__builtin_dwarf_cfa())) {
+    if (is_watching && file && !(mode & RTLD_NOLOAD) && !is_nested(__builtin_dwarf_cfa())) {
         outer.stack = NULL;
         if (can_stand_in(file, __builtin_return_address(0)))
             return open_and_redirect(real, file, mode);

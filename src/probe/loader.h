@@ -2,6 +2,9 @@
 #ifndef RANKPROF_PROBE_LOADER_H
 #define RANKPROF_PROBE_LOADER_H
 
+/* musl has none, and would refuse to start the program. The probe stays idle there. */
+#pragma weak dladdr1
+
 /* The path of the library that holds the address; empty for the executable, or for none. It lives
  * as long as the library. */
 const char *loader_path(void *address);

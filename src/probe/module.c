@@ -25,7 +25,7 @@ struct module module_describe(const struct dl_phdr_info *info)
     for (const Elf64_Dyn *tag = (void *)(module.base + dynamic->p_vaddr); tag->d_tag; tag++) {
         /* The loader has added the base, unless the section is read-only. */
         word value = tag->d_un.d_val;
-        const void *address = (void *)(value < module.base ? module.base + value : value);
+        const void *address = (void *)(module_holds(&module, value) ? value : module.base + value);
         if (tag->d_tag == DT_RELA)
             module.data.list = address;
         else if (tag->d_tag == DT_RELASZ)

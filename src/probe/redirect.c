@@ -8,17 +8,11 @@
 #include "probe/abi.h"
 #include "probe/loader.h"
 #include "probe/module.h"
+#include "probe/process.h"
 
 static int compare_name(const void *name, const void *wrapper)
 {
     return strcmp(name, ((const struct wrapper *)wrapper)->name);
-}
-
-/* What the loader will choose at the first call: from the global scope, or else from `scope`. */
-static void *look_up(void *scope, const char *name)
-{
-    void *function = dlsym(RTLD_DEFAULT, name);
-    return function || !scope ? function : dlsym(scope, name);
 }
 
 /* An executable that is not position-independent and takes a function's address lends it a stub. */
@@ -30,11 +24,29 @@ static bool is_lent(void *function)
            symbol->st_shndx == SHN_UNDEF;
 }
 
+/* Where the loader may look for a module that the program has opened; NULL for the others. */
+struct scopes {
+    void *root, *own;
+};
+
+/* What the loader will choose at the first call, or NULL if that is in doubt. */
+static void *look_up(struct scopes scopes, const char *name)
+{
+    void *function = dlsym(RTLD_DEFAULT, name);
+    if (function && !abi_defines(name, function) && is_lent(function))
+        function = dlsym(RTLD_NEXT, name);
+    if (!function && scopes.root)
+        function = dlsym(scopes.root, name);
+    /* Its own libraries may come first, as with RTLD_DEEPBIND. */
+    void *own = scopes.own ? dlsym(scopes.own, name) : NULL;
+    return own && function && own != function ? NULL : function ? function : own;
+}
+
 /* MPI's Fortran library has a profiling twin of each routine, and a namesake has not. */
 static bool has_twin(void *library, const char *path, const char *name)
 {
     char twin[sizeof wrappers->name + 2] = "pmpir";
-    memcpy(twin + 5, name + 3, strlen(name) - 2);
+    memcpy(twin + 5, name + 3, strlen(name + 3) + 1);
     void *found = dlsym(library, twin); /* as in MPICH's mpi_f08 */
     memcpy(twin + 1, name, strlen(name) + 1);
     found = found ? found : dlsym(library, twin);
@@ -59,22 +71,20 @@ static bool is_counted(const struct wrapper *wrapper, void *function)
     return false;
 }
 
-static void redirect_slot(const struct module *module, struct slot slot, void *scope)
+static void redirect_slot(const struct module *module, struct slot slot, struct scopes scopes)
 {
     const struct wrapper *wrapper =
         bsearch(slot.name, wrappers, wrapper_count, sizeof *wrappers, compare_name);
     if (!wrapper)
         return;
     const size_t number = (size_t)(wrapper - wrappers);
-    void *function = slot.is_unbound ? look_up(scope, slot.name) : (void *)*slot.place;
+    void *function = slot.is_unbound ? look_up(scopes, slot.name) : (void *)*slot.place;
     if (!function || function == (void *)wrapper_code[number])
         return;
-    if (slot.is_unbound && !abi_defines(slot.name, function) && is_lent(function))
-        function = dlsym(RTLD_NEXT, slot.name);
 
     /* A wrapper has one target. A module that is bound to another keeps it. */
     word target = wrapper_targets[number];
-    if (!target && function && is_counted(wrapper, function) &&
+    if (!target && is_counted(wrapper, function) &&
         atomic_compare_exchange_strong(&wrapper_targets[number], &target, (word)function))
         target = (word)function;
     if (target && target == (word)function)
@@ -130,28 +140,39 @@ static void redirect_module(const struct search *search, void *opened)
 {
     void *own = loader_open(search->path);
     if (!*search->path || base_of(own) == search->module.base) {
+        const struct scopes scopes = {search->reached_opened ? opened : NULL, opened ? own : NULL};
         size_t position = 0;
         for (struct slot slot; module_next_slot(&search->module, &position, &slot);)
-            redirect_slot(&search->module, slot, search->reached_opened ? opened : own);
+            redirect_slot(&search->module, slot, scopes);
     }
     if (own)
         dlclose(own);
+}
+
+/* One by one, since dlopen or dlsym inside dl_iterate_phdr can deadlock with another thread. */
+static void redirect_from(struct search *search, size_t first, void *opened)
+{
+    search->from = first;
+    search->reached_opened = false;
+    for (search->passed = 0; dl_iterate_phdr(find_caller_of_mpi, search); search->passed = 0) {
+        redirect_module(search, opened);
+        search->from = search->passed;
+    }
 }
 
 void redirect_new_modules(void *opened)
 {
     static _Atomic unsigned long long adds_seen;
     const unsigned long long before = adds_seen;
+    const bool had_mpi = process.counting;
     const int saved = errno;
     struct search search = {.opened_base = base_of(opened)};
     dl_iterate_phdr(count_module, &search);
-    /* New modules are last. They are taken one by one, since dlopen or dlsym inside dl_iterate_phdr
-     * can deadlock with another thread. */
-    search.from = search.adds - before < search.passed ? search.passed - (search.adds - before) : 0;
-    for (search.passed = 0; dl_iterate_phdr(find_caller_of_mpi, &search); search.passed = 0) {
-        redirect_module(&search, opened);
-        search.from = search.passed;
-    }
+    const size_t fresh = search.adds - before; /* and so the last in the list, at most */
+    redirect_from(&search, fresh < search.passed ? search.passed - fresh : 0, opened);
+    /* Earlier modules may have been waiting for an MPI to be loaded. */
+    if (opened && !had_mpi && process.counting)
+        redirect_from(&search, 0, opened);
     adds_seen = search.adds;
     dlerror();
     errno = saved;

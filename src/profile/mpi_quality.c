@@ -63,6 +63,8 @@ struct error *mpi_quality_add_rank(struct quality *quality, const struct slice *
     quality->ranks_expected = MAX(quality->ranks_expected, MIN(mpi->world_size, RANK_MAX_RANKS));
     quality->mpi.uncounted_calls += mpi->uncounted_calls;
     quality->mpi.unmeasured_calls += mpi->unmeasured_calls;
+    if (!quality->mpi.bypassed)
+        quality->mpi.bypassed = slice->mpi_bypassed;
     vector_for_each (cost, &slice->costs) {
         if (!cost->uncounted)
             continue;
@@ -110,10 +112,11 @@ static struct error *warn_in_depth(struct quality *quality, const struct launch 
                           "the bytes of %" PRIu64 " MPI calls are not known, so sums are too low",
                           quality->mpi.unmeasured_calls));
     if (quality->mpi.bypassed)
-        TRY(text_list_add(warnings,
-                          "stacks show time in %s, but none of its calls reached the probe; is "
-                          "another MPI tool in use, or does a library find MPI by dlsym?",
-                          quality->mpi.bypassed));
+        TRY(text_list_add(
+            warnings,
+            "stacks show calls of %s that did not reach the probe, so counts are too low; a "
+            "library may find MPI by dlsym, or have been opened by a bare name",
+            quality->mpi.bypassed));
     return NULL;
 }
 

@@ -12,10 +12,13 @@
 /* Below either, a function that is not counted, such as MPI_Wtime, is like any library's. */
 #define NOTABLE_SHARE 0.01
 #define NOTABLE_SAMPLES 10
+/* Of a function's time. A binding in front of the probe takes some. */
+#define NOTABLE_BYPASS 0.25
 
 struct evidence {
     bool counted;
     double seconds, samples;
+    double bypass_s, bypass_samples; /* on whole stacks that have no frame of the probe */
 };
 
 DEFINE_MAP(evidence_by_function, uint32_t, struct evidence);
@@ -105,6 +108,41 @@ static struct error *weigh_functions(const struct slice *slice, struct code *cod
     return NULL;
 }
 
+/* A library that the probe has not seen can call a function that is counted elsewhere. */
+static struct error *find_bypass(struct slice *slice, struct code *code,
+                                 struct evidence_by_function *functions)
+{
+    const struct rank *rank = &slice->rank;
+    AUTO(u32_vector) struct u32_vector is_probe = {0}, through = {0};
+    vector_for_each (module, &rank->modules)
+        TRY(u32_vector_push(&is_probe, origin_is_probe(basename(module->path))));
+    TRY(u32_vector_resize(&through, rank->nodes.count));
+    for (size_t i = 1; i < rank->nodes.count; i++) {
+        const struct rank_node *node = &rank->nodes.items[i];
+        through.items[i] = through.items[node->parent] || node->frame == RANK_UNKNOWN_FRAME ||
+                           is_probe.items[rank->frames.items[node->frame].module];
+    }
+    vector_for_each (cost, &slice->costs) {
+        struct evidence_by_function_entry *entry =
+            cost->part == PART_MPI && !through.items[cost->node]
+                ? evidence_by_function_find(functions, code_call_of(code, cost->path))
+                : NULL;
+        if (entry) {
+            entry->value.bypass_s += cost->seconds;
+            entry->value.bypass_samples += cost_samples(cost);
+        }
+    }
+    vector_for_each (entry, functions) {
+        const struct evidence *seen = &entry->value;
+        const char *name = code_function(code, entry->key)->name;
+        if (seen->counted && seen->bypass_samples >= NOTABLE_SAMPLES &&
+            mpi_name_communicates(name) &&
+            seen->bypass_s >= fmax(NOTABLE_SHARE * slice->thread_s, NOTABLE_BYPASS * seen->seconds))
+            slice->mpi_bypassed = name;
+    }
+    return NULL;
+}
+
 struct error *slice_time_mpi(struct slice *slice, struct code *code)
 {
     const struct rank_mpi *mpi = &slice->rank.mpi;
@@ -112,6 +150,7 @@ struct error *slice_time_mpi(struct slice *slice, struct code *code)
     AUTO(evidence_by_function) struct evidence_by_function functions = {0};
     AUTO(accounts) struct accounts accounts = {0};
     TRY(weigh_functions(slice, code, &functions));
+    TRY(find_bypass(slice, code, &functions));
     TRY(accounts_resize(&accounts, slice->threads.count));
     vector_for_each (cost, &slice->costs) {
         struct account *account = &accounts.items[cost->thread];

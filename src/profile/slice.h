@@ -63,6 +63,7 @@ struct slice {
     bool sampled;
     bool counted;   /* its MPI calls were, and no window of time is selected */
     bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
+    const char *mpi_bypassed; /* a counted function that was also called past the probe, or NULL */
     bool unfold_mpi;
     struct u32_vector paths; /* of each node, not folded */
     double offset_s; /* of its start from the launch's; 0 unless the profile has a timeline */

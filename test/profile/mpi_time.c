@@ -91,7 +91,7 @@ TEST(functions_that_were_not_counted_are_sampled_if_they_matter)
     assert_int_equal(table->rows.count, 2);
     assert_near(number_at(table, 1, "time_s"), 2);
     assert_true(number_at(table, 1, "sampled") > 0 && isnan(number_at(table, 1, "calls")));
-    assert_true(warned_of("time in MPI_Bcast") && warned_of("bytes of 7 MPI calls"));
+    assert_true(warned_of("calls of MPI_Bcast") && warned_of("bytes of 7 MPI calls"));
 }
 
 TEST(each_rank_that_was_not_counted_has_its_reason)

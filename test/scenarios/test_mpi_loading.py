@@ -47,6 +47,7 @@ def figures(rows):
 def check_exchange(bench, ranks=(0, 1)):
     report = bench.report("--mpi", "--per-rank")
     assert report["quality"]["mpi_counted"] is True
+    assert not any("probe" in warning for warning in report["quality"]["warnings"])
     assert {r["rank"] for r in report["rows"]} == set(ranks)
     for rank in ranks:
         assert figures(r for r in report["rows"] if r["rank"] == rank) == {
@@ -171,6 +172,18 @@ def test_a_plugin_named_without_a_folder(bench, search):
     assert done.stdout == OUTPUT
     if not search:
         check_exchange(bench)
+
+
+def test_a_stand_in_is_left_alone_and_calls_past_the_probe_are_noticed(bench):
+    headers = bench.run("pkg-config", "--cflags", "mpich").stdout.split()
+    library = ["mpi_past_probe.c", "-shared", "-fPIC", "-Wl,-z,lazy", *headers]
+    stand_in = bench.build(*library, "-DSTAND_IN", output="libseq.so")
+    plugin = bench.build(*library, "-DPLUGIN", stand_in, output="plugin.so")
+    program = bench.build("mpi_past_probe.c", compiler="mpicc.mpich")
+    done = bench.run(*mpirun("mpich", 1), PROF_RUN, "-F", 2000, program, plugin)
+    assert measured(done.stdout)["stand_in"] == 77
+    assert any("MPI_Barrier that did not reach the probe" in warning
+               for warning in bench.report("--mpi")["quality"]["warnings"])
 
 
 @on_both
