@@ -175,6 +175,8 @@ static json_t *compilers_value(const struct code *code)
     vector_for_each (module, &code->modules) {
         if (binary_path_is_system(module->value.symbols->path))
             continue;
+        if (origin_is_probe(module->value.symbols->name))
+            continue;
         vector_for_each (compiler, &module->value.symbols->compilers) {
             json_t *object = json_object();
             set(&object, "module", text_value(module->value.name));
