@@ -188,7 +188,9 @@ int measure_completion(const struct call *call)
 {
     word array = call_word(call, ROLE_REQUEST), statuses = 0;
     int length = call_has(call, ROLE_LENGTH) ? call_int(call, ROLE_LENGTH) : 1, result;
-    unsigned count = array && length > 0 ? (unsigned)length : 0;
+    if (UNLIKELY(!array))
+        return measure_plain(call);
+    unsigned count = length > 0 ? (unsigned)length : 0;
     size_t needed = statuses_offset(count) + count * sizeof(struct status);
     if (needed > call->level->scratch_size && !grow_scratch(call->level, needed))
         return forget_and_forward(call, array, count);
