@@ -108,7 +108,8 @@ def test_a_library_is_never_taken_from_this_machine(new_arm):
 
 @pytest.mark.parametrize("kind", BUILDS)
 def test_blocked_leaves_have_their_callers_or_a_gap(new_arm, kind):
-    arm = new_arm(**SIGNING)
+    # A faster guest: a sleep gets no path if the recorder's first looks take half a second.
+    arm = new_arm(**{**SIGNING, "shift": 1})
     arm.profile(build(arm, "arm_blocked.c", kind), user="user", paranoid=2)
     stacks = arm.stacks()
     assert seconds(stacks, "decoy") < 0.05

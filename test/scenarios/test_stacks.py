@@ -157,5 +157,6 @@ def test_other_sources_of_cfi(bench, flags):
 def test_a_huge_frame_just_below_main_costs_no_stack(bench):
     bench.profile(bench.build("huge_main.f90", "-frecursive", "-fno-inline"))
     stacks = bench.stacks()
-    assert seconds(stacks, "huge_main") > 0.2
+    # Its calls of cpu_time can take a third of the 0.3 s, and have no path for an ordinary user.
+    assert seconds(stacks, "huge_main") > 0.8 * (0.3 - seconds(stacks, "[kernel]")) > 0
     assert seconds(stacks, "huge_main", UNKNOWN) == 0
