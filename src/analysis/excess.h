@@ -1,0 +1,42 @@
+/* In which code did the late ones spend longer than those that waited for them? */
+#ifndef RANKPROF_ANALYSIS_EXCESS_H
+#define RANKPROF_ANALYSIS_EXCESS_H
+
+#include "profile/code.h"
+
+/* Both sides' time, scaled to stand for the same number of stretches of work. */
+struct contrast {
+    double late_s, early_s;
+    double variance; /* of their difference, from sampling */
+};
+
+/* By call path. All zeroes is empty. */
+DEFINE_MAP(excess, uint32_t, struct contrast);
+
+MUST_USE struct error *excess_add(struct excess *excess, uint32_t path, struct contrast contrast);
+
+/* A function in which they did, beyond chance. */
+struct suspect {
+    uint32_t path; /* ends at its line with the most excess */
+    double excess_s, error_s;
+};
+
+DEFINE_VECTOR(suspects, struct suspect);
+
+/*
+ * Fills an empty list, largest first. It names the user's code where a path has any, and the caller
+ * of a helper that takes no longer when others call it. With thin evidence the list stays empty.
+ */
+MUST_USE struct error *excess_find(const struct excess *excess, const struct code *code,
+                                   struct suspects *suspects);
+
+/* Whether time at `path` is the suspect's. */
+bool suspect_covers(const struct suspect *suspect, const struct code *code, uint32_t path);
+
+/*
+ * What to multiply each suspect's excess by, to get its part of the wait. They get all of it if
+ * they explain it within their error, and otherwise only their excess.
+ */
+double suspects_scale(const struct suspects *suspects, double wait_s);
+
+#endif
