@@ -2,6 +2,7 @@
 #ifndef RANKPROF_PROFILE_SLICE_H
 #define RANKPROF_PROFILE_SLICE_H
 
+#include "profile/openmp_time.h"
 #include "profile/readings.h"
 #include "profile/roles.h"
 #include "profile/selection.h"
@@ -50,6 +51,7 @@ struct slice_thread {
     double wall_s, thread_s;
     double parts[PART_COUNT];
     double mpi_runqueue_s; /* the wait for a CPU that is in PART_MPI */
+    struct openmp_time openmp;
     struct readings readings;
 };
 
@@ -64,12 +66,14 @@ struct slice {
     bool counted;   /* its MPI calls were, and no window of time is selected */
     bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
     const char *mpi_bypassed; /* a counted function that was also called past the probe, or NULL */
+    bool openmp_timed;        /* by the probe, and no window of time is selected */
     bool unfold_mpi;
     struct u32_vector paths; /* of each node, not folded */
     double offset_s; /* of its start from the launch's; 0 unless the profile has a timeline */
     double wall_s, thread_s, helper_cpu_s;
     double parts[PART_COUNT];
     double mpi_runqueue_s;
+    struct openmp_time openmp;
     double max_rss_bytes; /* NAN if not known for the selection */
     uint32_t thread_count;
     uint64_t samples, samples_with_path, complete_samples, looks;
