@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "binary/binary.h"
+#include "profile/mpi_names.h"
 
 static struct path_traits traits_extend(struct path_traits traits, struct place_traits place,
                                         bool in_library, uint32_t path)
@@ -36,7 +37,7 @@ struct error *code_append(struct code *code, uint32_t place, uint32_t *path)
     const struct code_places_entry *step = &code->places.items[place];
     const struct module *module = code_module(code, step->key.function);
     bool call = code_function(code, step->key.function)->call;
-    bool in_library = call || (module && module->origin == ORIGIN_MPI);
+    bool in_library = call || (module && (module->origin == ORIGIN_MPI || module->probe));
     entry->value = traits_extend(*code_traits(code, parent), step->value, in_library, *path);
     entry->value.cut |= place == PATH_UNKNOWN;
     entry->value.folded = *path;
@@ -67,6 +68,9 @@ struct error *code_init(struct code *code, const char *archive, const struct tex
         [PATH_RUNQUEUE] = "[waiting for a CPU]",
         [PATH_UNSAMPLED] = "[not sampled]",
         [PATH_IDLE] = "[idle OpenMP workers]",
+        [PATH_RUNTIME] = "[OpenMP runtime]",
+        [PATH_BARRIER] = "[OpenMP barrier]",
+        [PATH_LOCK] = "[OpenMP lock]",
     };
     *code = (struct code){.archive = archive, .user_code = user_code};
     for (uint32_t i = 0; i < PATH_STAND_IN_COUNT; i++) {
@@ -76,12 +80,13 @@ struct error *code_init(struct code *code, const char *archive, const struct tex
         TRY(code_functions_insert(&code->functions, names[i], &function));
         function->value = (struct function){.name = names[i], .label = names[i]};
         TRY(code_places_insert(&code->places, (struct place){.function = i}, &place));
+        place->value.origin = i >= PATH_IDLE ? ORIGIN_OPENMP : ORIGIN_OTHER;
         TRY(code_paths_insert(&code->paths, (struct path_step){PATH_ROOT, i}, &path));
         path->value = (struct path_traits){.folded = i,
                                            .start = ORIGIN_LIBC,
                                            .cut = i == PATH_UNKNOWN,
-                                           .in_openmp = i == PATH_IDLE,
-                                           .runtime_only = i == PATH_ROOT};
+                                           .in_openmp = i >= PATH_IDLE,
+                                           .runtime_only = i == PATH_ROOT || i == PATH_RUNTIME};
     }
     return symbolizer_create(archive, &code->symbolizer);
 }
@@ -132,6 +137,7 @@ static struct error *add_module(struct code *code, const struct rank *rank, uint
     entry->value = (struct module){.symbols = symbols,
                                    .name = symbols->name,
                                    .origin = origin_of_module(symbols->name),
+                                   .probe = origin_is_probe(symbols->name),
                                    .built_unix_ns = built};
     return text_pool_intern(&code->texts, recorded->id, &entry->value.id);
 }
@@ -139,7 +145,7 @@ static struct error *add_module(struct code *code, const struct rank *rank, uint
 static bool is_user_code(const struct code *code, const struct module *module, const char *file,
                          enum origin origin)
 {
-    if (!file || origin_is_probe(module->symbols->name))
+    if (!file || module->probe)
         return false;
     vector_for_each (prefix, code->user_code)
         if (text_starts_with(file, *prefix))
@@ -162,7 +168,12 @@ static struct error *add_place(struct code *code, uint32_t module, const struct 
     /* An instruction without a line is still its function's own, not a library's. */
     struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
                           (uint32_t)(function - code->functions.items)};
-    if (*origin == ORIGIN_OTHER)
+    char call[MPI_NAME_SIZE];
+    if (code->modules.items[module].value.probe && mpi_name_of(symbol->name, call))
+        *origin = ORIGIN_MPI;
+    else if (*origin == ORIGIN_OPENMP && origin_is_openmp_clock(symbol->name))
+        *origin = ORIGIN_LIBC;
+    else if (*origin == ORIGIN_OTHER)
         *origin = origin_of_function(symbol->name, code->shared_mpi);
     size_t known = code->places.count;
     struct code_places_entry *entry;
@@ -214,7 +225,7 @@ static struct error *extend_by_site(struct code *code, uint32_t index, uint32_t 
 {
     struct site site = code->sites.items[index].value;
     for (uint32_t at = site.first; at < site.first + site.count; at++)
-        TRY(code_extend(code, code->site_places.items[at], path));
+        TRY(code_enter(code, code->site_places.items[at], path));
     return NULL;
 }
 
@@ -245,7 +256,7 @@ struct error *code_add_rank(struct code *code, const struct rank *rank, struct u
         struct rank_node node = rank->nodes.items[i];
         uint32_t path = paths->items[node.parent];
         TRY(node.frame == RANK_UNKNOWN_FRAME
-                ? code_extend(code, PATH_UNKNOWN, &path)
+                ? code_enter(code, PATH_UNKNOWN, &path)
                 : extend_by_site(code, sites.items[node.frame], &path));
         paths->items[i] = path;
     }

@@ -14,6 +14,7 @@ struct module {
     const char *id;
     const char *name; /* as much of its path as tells it from the others; see code_label */
     enum origin origin;
+    bool probe;             /* our own */
     uint64_t built_unix_ns; /* at the latest */
 };
 
@@ -60,7 +61,10 @@ enum {
     PATH_BLOCKED,
     PATH_RUNQUEUE,
     PATH_UNSAMPLED,
-    PATH_IDLE,
+    PATH_IDLE, /* from here on they are OpenMP's */
+    PATH_RUNTIME,
+    PATH_BARRIER,
+    PATH_LOCK,
     PATH_STAND_IN_COUNT,
 };
 
@@ -116,6 +120,9 @@ MUST_USE struct error *code_frame_path(struct code *code, const struct rank *ran
 MUST_USE struct error *code_extend(struct code *code, uint32_t place, uint32_t *path);
 MUST_USE struct error *code_append(struct code *code, uint32_t place, uint32_t *path);
 
+/* The same for a place on a stack, which can also leave the path as it is, or replace its end. */
+MUST_USE struct error *code_enter(struct code *code, uint32_t place, uint32_t *path);
+
 /* Works out `folded` for a path whose caller has it. */
 MUST_USE struct error *code_fold(struct code *code, uint32_t path, uint32_t *folded);
 
@@ -159,6 +166,11 @@ static inline const struct place *code_place(const struct code *code, uint32_t p
 static inline const struct function *code_path_function(const struct code *code, uint32_t path)
 {
     return code_function(code, code_place(code, path)->function);
+}
+
+static inline bool code_in_runtime(const struct code *code, uint32_t path)
+{
+    return code->paths.items[path].key.place == PATH_RUNTIME;
 }
 
 /* The function of the MPI call that the path is in, or 0. */

@@ -56,8 +56,7 @@ static bool is_callback(const struct code *code, uint32_t call, uint32_t index, 
 static struct error *enter_mpi(struct code *code, const struct function *entry, uint32_t *path)
 {
     char name[MPI_NAME_SIZE], outer[MPI_NAME_SIZE];
-    if (!code->mpi_module &&
-        !origin_is_probe(code->modules.items[entry->module].value.symbols->name))
+    if (!code->mpi_module && !code->modules.items[entry->module].value.probe)
         code->mpi_module = entry->module + 1;
     if (!mpi_name_of(entry->name, name))
         return append_call(code, MPI_NAME_UNKNOWN, path);

@@ -7,6 +7,7 @@ profile_sources = files(
   'mpi_names.c',
   'mpi_quality.c',
   'mpi_time.c',
+  'openmp_folding.c',
   'origin.c',
   'profile.c',
   'quality.c',

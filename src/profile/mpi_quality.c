@@ -63,13 +63,6 @@ struct error *mpi_quality_add_rank(struct quality *quality, const struct slice *
     quality->ranks_expected = MAX(quality->ranks_expected, MIN(mpi->world_size, RANK_MAX_RANKS));
     quality->mpi.uncounted_calls += mpi->uncounted_calls;
     quality->mpi.unmeasured_calls += mpi->unmeasured_calls;
-    vector_for_each (cost, &slice->costs) {
-        if (!cost->uncounted)
-            continue;
-        const char *name = code_function(code, code_call_of(code, cost->path))->name;
-        if (!quality->mpi.bypassed && mpi_name_communicates(name))
-            quality->mpi.bypassed = name;
-    }
     if (!quality->mpi.bypassed)
         quality->mpi.bypassed = slice->mpi_bypassed;
     return NULL;

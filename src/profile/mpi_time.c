@@ -108,9 +108,14 @@ static struct error *weigh_functions(const struct slice *slice, struct code *cod
     return NULL;
 }
 
-/* A library that the probe has not seen can call a function that is counted elsewhere. */
+static bool is_notable(const struct slice *slice, double seconds, double samples)
+{
+    return seconds >= NOTABLE_SHARE * slice->thread_s && samples >= NOTABLE_SAMPLES;
+}
+
+/* A library that the probe has not seen can call a function, be it counted elsewhere or not. */
 static struct error *find_bypass(struct slice *slice, struct code *code,
-                                 struct evidence_by_function *functions)
+                                 struct evidence_by_function *functions, bool all_timed)
 {
     const struct rank *rank = &slice->rank;
     AUTO(u32_vector) struct u32_vector is_probe = {0}, through = {0};
@@ -135,9 +140,11 @@ static struct error *find_bypass(struct slice *slice, struct code *code,
     vector_for_each (entry, functions) {
         const struct evidence *seen = &entry->value;
         const char *name = code_function(code, entry->key)->name;
-        if (seen->counted && seen->bypass_samples >= NOTABLE_SAMPLES &&
-            mpi_name_communicates(name) &&
-            seen->bypass_s >= fmax(NOTABLE_SHARE * slice->thread_s, NOTABLE_BYPASS * seen->seconds))
+        bool bypassed = seen->counted
+                            ? is_notable(slice, seen->bypass_s, seen->bypass_samples) &&
+                                  seen->bypass_s >= NOTABLE_BYPASS * seen->seconds
+                            : all_timed && is_notable(slice, seen->seconds, seen->samples);
+        if (bypassed && mpi_name_communicates(name))
             slice->mpi_bypassed = name;
     }
     return NULL;
@@ -150,7 +157,7 @@ struct error *slice_time_mpi(struct slice *slice, struct code *code)
     AUTO(evidence_by_function) struct evidence_by_function functions = {0};
     AUTO(accounts) struct accounts accounts = {0};
     TRY(weigh_functions(slice, code, &functions));
-    TRY(find_bypass(slice, code, &functions));
+    TRY(find_bypass(slice, code, &functions, all_timed));
     TRY(accounts_resize(&accounts, slice->threads.count));
     vector_for_each (cost, &slice->costs) {
         struct account *account = &accounts.items[cost->thread];
@@ -163,8 +170,7 @@ struct error *slice_time_mpi(struct slice *slice, struct code *code)
         TRY(evidence_by_function_insert(&functions, code_call_of(code, cost->path), &entry));
         if (entry->value.counted || !all_timed) {
             account->in_calls[cost->plain_part] += cost->seconds;
-        } else if (entry->value.seconds >= NOTABLE_SHARE * slice->thread_s &&
-                   entry->value.samples >= NOTABLE_SAMPLES) {
+        } else if (is_notable(slice, entry->value.seconds, entry->value.samples)) {
             account->uncounted_s += cost->seconds;
             cost->uncounted = true;
         } else {

@@ -21,9 +21,8 @@ bool origin_is_probe(const char *module_name)
 
 enum origin origin_of_module(const char *name)
 {
-    if (origin_is_probe(name))
-        return ORIGIN_MPI;
-    if (MATCHES(name, "libc[.-]*", "libpthread[.-]*", "librt[.-]*", "libdl[.-]*", "ld-linux*",
+    if (origin_is_probe(name) ||
+        MATCHES(name, "libc[.-]*", "libpthread[.-]*", "librt[.-]*", "libdl[.-]*", "ld-linux*",
                 "ld-2.*", "ld-musl*", "\\[vdso\\]"))
         return ORIGIN_LIBC;
     if (MATCHES(name, "libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*", "libnvomp[.-]*",
@@ -62,6 +61,11 @@ enum origin origin_of_function(const char *name, bool shared_mpi)
                 "sched_yield", "__sched_yield"))
         return ORIGIN_LIBC;
     return ORIGIN_OTHER;
+}
+
+bool origin_is_openmp_clock(const char *function_name)
+{
+    return MATCHES(function_name, "omp_get_wtime*");
 }
 
 bool origin_is_system_source(const char *path)

@@ -21,7 +21,7 @@ static inline bool origin_is_runtime(enum origin origin)
 /* By a file's name without folders. */
 enum origin origin_of_module(const char *name);
 
-/* Whether it is our own MPI probe, which counts as a part of MPI. */
+/* Whether it is our own probe. Only its wrappers of MPI's functions count as a part of MPI. */
 bool origin_is_probe(const char *module_name);
 
 /* For runtimes that were linked statically. */
@@ -29,6 +29,9 @@ enum origin origin_of_function(const char *name, bool shared_mpi);
 
 /* Whether this library defines MPI's C functions, which is what `shared_mpi` means. */
 bool origin_is_mpi_interface(const char *module_name);
+
+/* A loop that reads the clock is not the runtime's overhead. */
+bool origin_is_openmp_clock(const char *function_name);
 
 /* Whether a source file belongs to the system, a compiler or an MPI. */
 bool origin_is_system_source(const char *path);

@@ -65,7 +65,7 @@ struct slice {
     bool sampled;
     bool counted;   /* its MPI calls were, and no window of time is selected */
     bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
-    const char *mpi_bypassed; /* a counted function that was also called past the probe, or NULL */
+    const char *mpi_bypassed; /* a function that was called past the probe, or NULL */
     bool openmp_timed;        /* by the probe, and no window of time is selected */
     bool unfold_mpi;
     struct u32_vector paths; /* of each node, not folded */
