@@ -1,6 +1,7 @@
 #include "format/decode.h"
 
 #include "base/scope.h"
+#include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 
 static struct error *get_list(struct cursor *in, struct text_vector *list)
@@ -197,7 +198,7 @@ struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *ran
         [CHUNK_MODULES] = decode_modules, [CHUNK_TREE] = decode_tree,
         [CHUNK_WEIGHTS] = decode_weights, [CHUNK_TIMELINE] = decode_timeline,
         [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
-        [CHUNK_MPI] = decode_mpi,
+        [CHUNK_MPI] = decode_mpi,         [CHUNK_MEETINGS] = decode_meetings,
     };
     return decoders[chunk](in, rank);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 
 static void put_list(struct buffer *out, const struct text_vector *list)
@@ -174,7 +175,7 @@ void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
         [CHUNK_MODULES] = encode_modules, [CHUNK_TREE] = encode_tree,
         [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
         [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
-        [CHUNK_MPI] = encode_mpi,
+        [CHUNK_MPI] = encode_mpi,         [CHUNK_MEETINGS] = encode_meetings,
     };
     encoders[chunk](rank, out);
 }

@@ -34,6 +34,7 @@ enum chunk {
     CHUNK_MEMORY,
     CHUNK_EVENTS,
     CHUNK_MPI,
+    CHUNK_MEETINGS,
     CHUNK_COUNT,
     CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
@@ -41,7 +42,7 @@ enum chunk {
 static inline const char *chunk_tag(enum chunk chunk)
 {
     static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT",
-                                              "TIME", "MEMO", "EVNT", "MPIC"};
+                                              "TIME", "MEMO", "EVNT", "MPIC", "MEET"};
     return tags[chunk];
 }
 

@@ -1,8 +1,10 @@
 format_sources = files(
   'decode.c',
   'encode.c',
+  'meetings_chunk.c',
   'mpi_chunk.c',
   'rank.c',
+  'rank_meetings.c',
   'rank_mpi.c',
   'reader.c',
   'writer.c',

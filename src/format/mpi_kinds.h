@@ -56,6 +56,27 @@ enum awaited_kind {
     AWAITED_KIND_COUNT,
 };
 
+/* A party's part in a meeting; see rank_meetings.h. */
+enum meeting_part {
+    MEETING_NONE,
+    MEETING_SEND,
+    MEETING_RECEIVE,
+    MEETING_BARRIER, /* in these two, nobody can leave before all have come */
+    MEETING_N_BY_N,
+    MEETING_LOOSE,       /* a collective in which a member may need only some of the others */
+    MEETING_SPREAD_ROOT, /* a broadcast or a scatter */
+    MEETING_SPREAD_LEAF,
+    MEETING_COLLECT_ROOT, /* a reduction or a gather */
+    MEETING_COLLECT_LEAF,
+    MEETING_PART_COUNT,
+};
+
+/* Between 0 and 1. Steps of the golden ratio fall evenly on a loop of any length. */
+static inline float meeting_draw(uint32_t number)
+{
+    return (float)(((number * UINT32_C(0x9e3779b9)) >> 1) | 1) * 0x1p-31F;
+}
+
 /* An operation that a call was given to wait for. Where it has several, some may be complete. */
 struct awaited {
     uint64_t communicator; /* its id; 0 if not known */

@@ -63,5 +63,6 @@ void rank_deinit(struct rank *rank)
         free(counter->name);
     rank_counters_deinit(&rank->counters);
     rank_mpi_deinit(&rank->mpi);
+    rank_meetings_deinit(&rank->meetings);
     *rank = (struct rank){0};
 }

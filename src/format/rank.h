@@ -7,6 +7,7 @@
 #ifndef RANKPROF_FORMAT_RANK_H
 #define RANKPROF_FORMAT_RANK_H
 
+#include "format/rank_meetings.h"
 #include "format/rank_mpi.h"
 
 enum rank_ending {
@@ -207,6 +208,7 @@ struct rank {
     struct rank_events events;
     struct rank_counters counters;
     struct rank_mpi mpi;
+    struct rank_meetings meetings;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */

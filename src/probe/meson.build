@@ -19,6 +19,7 @@ probe_engine = files(
   'engine.c',
   'lifetime.c',
   'loader.c',
+  'meetings.c',
   'messages.c',
   'process.c',
   'ranks.c',

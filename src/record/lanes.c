@@ -65,6 +65,14 @@ struct error *lanes_refresh(struct lanes *lanes)
     return NULL;
 }
 
+struct error *lanes_add_sample(struct lanes *lanes, size_t record, struct lane_sample sample)
+{
+    vector_for_each (lane, &lanes->all)
+        if (lane->own_record && lane->record == record)
+            return lane_samples_push(&lane->samples, sample);
+    return NULL;
+}
+
 uint64_t lanes_duration(const struct lanes *lanes, uint64_t ticks)
 {
     double rate = (double)(lanes->last.ns - lanes->first.ns) /

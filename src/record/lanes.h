@@ -14,6 +14,13 @@ struct poll_watch {
     bool only; /* it had done little else since the look before */
 };
 
+/* One whose stretch has not been logged yet. */
+struct lane_sample {
+    uint64_t monotonic_ns, value_ns;
+    uint32_t node, metric;
+};
+DEFINE_VECTOR(lane_samples, struct lane_sample);
+
 struct lane {
     const struct probe_lane *memory;
     struct u32_vector sites; /* the rank's index for each of its own */
@@ -21,6 +28,7 @@ struct lane {
     bool own_record;         /* that is its thread's, and no stand-in */
     uint64_t searches;       /* for that thread */
     struct poll_watch polls;
+    struct lane_samples samples;
 };
 
 DEFINE_VECTOR(lane_vector, struct lane);
@@ -51,6 +59,10 @@ void lanes_deinit(struct lanes *lanes);
 
 /* Maps those that are new, and sets the clock. */
 MUST_USE struct error *lanes_refresh(struct lanes *lanes);
+
+/* Keeps it if the thread with that record calls MPI. */
+MUST_USE struct error *lanes_add_sample(struct lanes *lanes, size_t record,
+                                        struct lane_sample sample);
 
 /* A number of ticks as nanoseconds. */
 uint64_t lanes_duration(const struct lanes *lanes, uint64_t ticks);

@@ -59,6 +59,11 @@ struct error *recording_add(struct recording *recording, struct thread *thread, 
         TRY(rank_weights_push(&record->weights, (struct rank_weight){node, metric, 0, 0}));
     if (node != RANK_ROOT_NODE)
         record->mpi.position.node = node;
+    /* A look is dated to the middle of the gap before it. */
+    uint64_t taken_ns = time_ns + (metric == RANK_BLOCKED ? value_ns / 2 : 0);
+    TRY(lanes_add_sample(
+        &recording->lanes, thread->index,
+        (struct lane_sample){recording->epoch.monotonic_ns + taken_ns, value_ns, node, metric}));
     record->weights.items[index].samples++;
     record->weights.items[index].value += value_ns;
     return timeline_add_moment(

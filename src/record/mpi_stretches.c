@@ -1,0 +1,1 @@
+#include "record/recording.h"
