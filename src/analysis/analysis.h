@@ -44,7 +44,8 @@ struct view {
 
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
     stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
-    mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view;
+    mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view, waits_view, openmp_view,
+    efficiency_view;
 
 static inline struct needs view_needs(const struct view *view)
 {

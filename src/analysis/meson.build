@@ -4,6 +4,7 @@ analysis_sources = files(
   'callers.c',
   'counters.c',
   'figures.c',
+  'finding.c',
   'functions.c',
   'lines.c',
   'list.c',

@@ -56,6 +56,8 @@ static json_t *list_value(const struct text_vector *texts)
 
 static json_t *ranks_value(const char *text)
 {
+    if (!text)
+        return json_null();
     AUTO(spans) struct spans spans = {0};
     AUTO_ERROR struct error *error = *text ? spans_parse(&spans, text) : NULL;
     json_t *list = error ? NULL : json_array();

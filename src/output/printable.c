@@ -225,6 +225,21 @@ void printable_shorten_function(char *name, size_t width)
     printable_cut(name, width, head < LEAST_OF_A_CLASS ? width / 2 : head);
 }
 
+void printable_shorten_sentence(char *sentence, size_t width)
+{
+    if (printable_width(sentence) <= width)
+        return;
+    replace_all(sentence, "(anonymous namespace)::", "");
+    replace_all(sentence, "> >", ">>");
+    /* A lone "<", as in a file's name, would take the rest of the sentence with it. */
+    int open = 0;
+    for (const char *at = sentence; *at; at += MAX(operator_length(at), 1))
+        open += (*at == '<') - (*at == '>');
+    size_t depth = open ? 0 : empty_templates(sentence, SIZE_MAX);
+    while (depth && printable_width(sentence) > width)
+        depth = empty_templates(sentence, depth);
+}
+
 void printable_shorten_place(char *place, size_t width)
 {
     if (printable_width(place) <= width)

@@ -31,4 +31,7 @@ void printable_shorten_function(char *name, size_t width);
 /* The same for "name (file.c:7)" or "name @1f40", where the name gives way to what follows it. */
 void printable_shorten_place(char *place, size_t width);
 
+/* Drops template arguments from the names in a sentence until it fits, and cuts nothing else. */
+void printable_shorten_sentence(char *sentence, size_t width);
+
 #endif

@@ -58,8 +58,8 @@ struct error *screen_paragraph(const struct screen *screen, const char *style, c
     AUTO_FREE char *all = NULL;
     TRY(text_set(&all, "%s%s", label, text));
     TRY(printable_line(all, &all));
-    int indent = 0;
-    for (const char *at = all; *at; at += strspn(at, " "), indent = 2) {
+    int margin = (int)strspn(label, " "), indent = margin;
+    for (const char *at = all + margin; *at; at += strspn(at, " "), indent = margin + 2) {
         size_t size =
             screen->width ? printable_prefix(at, screen->width - (size_t)indent) : strlen(at);
         const char *space = at[size] ? memrchr(at, ' ', size + 1) : NULL;

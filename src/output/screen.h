@@ -27,8 +27,8 @@ struct screen screen_of(FILE *stream, bool unicode);
 MUST_USE PRINTF_LIKE(3, 4) struct error *screen_line(const struct screen *screen, const char *style,
                                                      const char *format, ...);
 
-/* Prints any bytes after a label, folded at spaces. A screen with no stream prints nothing. Adds
- * the lines taken to `*lines`. */
+/* Prints any bytes after a label, folded at spaces. Spaces that start the label indent all. A
+ * screen with no stream prints nothing. Adds the lines taken to `*lines`. */
 MUST_USE struct error *screen_paragraph(const struct screen *screen, const char *style,
                                         const char *label, const char *text, size_t *lines);
 

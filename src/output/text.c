@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/scope.h"
+#include "output/printable.h"
 
 #define LEAST_ROWS 10
 #define FEWEST_TALL_ROWS 3
@@ -14,17 +15,47 @@
 #define LINES_OF_NOTE 2
 #define NOTABLE_BRANCH 0.02 /* of the largest */
 
-static size_t rows_within(const struct table *table, size_t lines)
+static bool has_sentences(const struct table *table)
 {
+    for (const struct column *column = table->columns; column_exists(column); column++)
+        if (column->heading && column->type != COLUMN_UNDER)
+            return false;
+    return true;
+}
+
+struct error *text_print_sentences(const struct screen *screen, const char *style,
+                                   const struct table *table, size_t row, size_t *lines)
+{
+    const char *cell = table_lines_under(table, row);
+    AUTO_FREE char *all = NULL;
+    AUTO_FREE char *text = NULL;
+    TRY(text_set(&all, "%s", cell ? cell : ""));
+    for (char *rest = all, *line; (line = strsep(&rest, "\n"));) {
+        const char *indent = line == all ? "" : "  ";
+        TRY(printable_line(line, &text));
+        if (screen->width)
+            printable_shorten_sentence(text, screen->width - strlen(indent));
+        TRY(screen_paragraph(screen, line == all ? style : STYLE_PLAIN, indent, text, lines));
+    }
+    return NULL;
+}
+
+static struct error *keep_within(const struct screen *screen, struct table *table, size_t lines)
+{
+    const struct screen nowhere = {.width = screen->width};
     size_t rows = 0;
     for (size_t used = 0; rows < table->rows.count; rows++) {
-        used++;
-        for (const char *at = table_lines_under(table, rows); at; at = strchr(at + 1, '\n'))
+        if (has_sentences(table)) {
+            TRY(text_print_sentences(&nowhere, STYLE_PLAIN, table, rows, &used));
+        } else {
             used++;
+            for (const char *at = table_lines_under(table, rows); at; at = strchr(at + 1, '\n'))
+                used++;
+        }
         if (used > lines && rows >= FEWEST_TALL_ROWS)
             break;
     }
-    return rows;
+    return table_keep(table, rows);
 }
 
 struct error *text_keep_notable(const struct screen *screen, struct table *table)
@@ -37,7 +68,7 @@ struct error *text_keep_notable(const struct screen *screen, struct table *table
     size_t lines = screen->height ? MAX(subtract_or_zero(screen->height, around), LEAST_ROWS)
                                   : LINES_OFF_SCREEN;
     if (!table->tree)
-        return table_keep(table, rows_within(table, lines));
+        return keep_within(screen, table, lines);
     const struct column *share = column_find(table->columns, "share");
     double largest = 0;
     size_t notable = 0;
@@ -70,7 +101,11 @@ struct error *text_print_table(const struct screen *screen, const struct table *
         TRY(screen_line(screen, STYLE_FAINT, "%s", table->caption));
     if (!table->rows.count)
         return screen_line(screen, STYLE_PLAIN, "Nothing was recorded for this selection.");
-    TRY(text_print_grid(screen, table, layout_decimals(table), UINT_MAX));
+    if (has_sentences(table))
+        for (size_t row = 0; row < table->rows.count; row++)
+            TRY(text_print_sentences(screen, STYLE_BOLD, table, row, &lines));
+    else
+        TRY(text_print_grid(screen, table, layout_decimals(table), UINT_MAX));
     if (table->second_grid.count) {
         struct table second = *table;
         second.columns = table->second_grid.items;

@@ -9,7 +9,13 @@
 MUST_USE struct error *text_print_grid(const struct screen *screen, const struct table *table,
                                        int decimals, unsigned most_spare);
 
-/* The caption, the grid, and a line on the rows that were cut. */
+/* A row's COLUMN_UNDER: its first line in `style`, and the others indented. A screen with no stream
+ * prints nothing. Adds the lines taken to `*lines`. */
+MUST_USE struct error *text_print_sentences(const struct screen *screen, const char *style,
+                                            const struct table *table, size_t row, size_t *lines);
+
+/* A table with no other column for people than a COLUMN_UNDER has sentences in place of a grid.
+ * This prints the caption, the grid, and a line on the rows that were cut. */
 MUST_USE struct error *text_print_table(const struct screen *screen, const struct table *table);
 
 /* Cuts a ranked table to what is worth showing when the user gave no number. */
