@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
+#include "format/openmp_chunk.h"
 
 static struct error *get_list(struct cursor *in, struct text_vector *list)
 {
@@ -199,6 +200,7 @@ struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *ran
         [CHUNK_WEIGHTS] = decode_weights, [CHUNK_TIMELINE] = decode_timeline,
         [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
         [CHUNK_MPI] = decode_mpi,         [CHUNK_MEETINGS] = decode_meetings,
+        [CHUNK_OPENMP] = decode_openmp,
     };
     return decoders[chunk](in, rank);
 }

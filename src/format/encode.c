@@ -4,6 +4,7 @@
 
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
+#include "format/openmp_chunk.h"
 
 static void put_list(struct buffer *out, const struct text_vector *list)
 {
@@ -176,6 +177,7 @@ void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
         [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
         [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
         [CHUNK_MPI] = encode_mpi,         [CHUNK_MEETINGS] = encode_meetings,
+        [CHUNK_OPENMP] = encode_openmp,
     };
     encoders[chunk](rank, out);
 }

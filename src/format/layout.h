@@ -35,14 +35,15 @@ enum chunk {
     CHUNK_EVENTS,
     CHUNK_MPI,
     CHUNK_MEETINGS,
+    CHUNK_OPENMP,
     CHUNK_COUNT,
     CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
 
 static inline const char *chunk_tag(enum chunk chunk)
 {
-    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT",
-                                              "TIME", "MEMO", "EVNT", "MPIC", "MEET"};
+    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT", "TIME",
+                                              "MEMO", "EVNT", "MPIC", "MEET", "OMPC"};
     return tags[chunk];
 }
 

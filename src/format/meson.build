@@ -3,9 +3,11 @@ format_sources = files(
   'encode.c',
   'meetings_chunk.c',
   'mpi_chunk.c',
+  'openmp_chunk.c',
   'rank.c',
   'rank_meetings.c',
   'rank_mpi.c',
+  'rank_openmp.c',
   'reader.c',
   'writer.c',
 )

@@ -30,6 +30,7 @@ void rank_thread_deinit(struct rank_thread *thread)
     rank_counts_deinit(&thread->counts);
     rank_hits_deinit(&thread->hits);
     rank_thread_mpi_deinit(&thread->mpi);
+    rank_thread_openmp_deinit(&thread->openmp);
     *thread = (struct rank_thread){0};
 }
 
@@ -64,5 +65,6 @@ void rank_deinit(struct rank *rank)
     rank_counters_deinit(&rank->counters);
     rank_mpi_deinit(&rank->mpi);
     rank_meetings_deinit(&rank->meetings);
+    rank_openmp_deinit(&rank->openmp);
     *rank = (struct rank){0};
 }

@@ -9,6 +9,7 @@
 
 #include "format/rank_meetings.h"
 #include "format/rank_mpi.h"
+#include "format/rank_openmp.h"
 
 enum rank_ending {
     RANK_UNFINISHED, /* a checkpoint: still running, or killed along with its recorder */
@@ -33,6 +34,8 @@ struct rank_info {
     uint64_t max_rss_bytes; /* of its largest process */
     uint64_t recorder_cpu_ns;
     uint64_t recorder_rss_bytes;
+    uint64_t host_cpus;    /* that were online; 0 if not known */
+    uint64_t cpus_busy_ns; /* the time that anything ran on `cpus`, summed; 0 if not known */
     char *host;
     char *machine; /* as uname -m */
     char *launcher;
@@ -174,9 +177,10 @@ struct rank_thread {
     uint64_t pid, tid; /* equal in a process's main thread */
     uint64_t parent_pid;
     uint64_t start_ns, end_ns;
-    char *name;    /* the kernel's name for it, last seen */
-    char *program; /* the path of its process's executable, last seen */
-    char *cpus;    /* its binding, last seen */
+    uint64_t timeslices; /* how often it was given a CPU; 0 if not known */
+    char *name;          /* the kernel's name for it, last seen */
+    char *program;       /* the path of its process's executable, last seen */
+    char *cpus;          /* its binding, last seen */
     struct rank_ledger ledger;
     struct rank_weights weights;
     struct rank_marks marks;     /* in order of time */
@@ -184,6 +188,7 @@ struct rank_thread {
     struct rank_counts counts;   /* one for each of the rank's counters */
     struct rank_hits hits;
     struct rank_thread_mpi mpi;
+    struct rank_thread_openmp openmp;
 };
 
 /* The highest resident size seen since the point before. */
@@ -209,6 +214,7 @@ struct rank {
     struct rank_counters counters;
     struct rank_mpi mpi;
     struct rank_meetings meetings;
+    struct rank_openmp openmp;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */
