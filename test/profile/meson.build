@@ -18,6 +18,6 @@ unit_tests += {
   'profile-mpi-traffic': {'sources': files('mpi_traffic.c'), 'dependencies': [made_up_launches]},
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
   'profile-seconds': {'sources': files('seconds.c'), 'dependencies': [made_up_launches]},
-  'profile-stuck': {'sources': files('stuck.c'), 'dependencies': [made_up_launches]},
+  'profile-stuck': {'sources': files('stuck.c', 'stuck_scene.c'), 'dependencies': [made_up_launches]},
   'profile-texts': {'sources': files('texts.c'), 'dependencies': [output]},
 }
