@@ -8,6 +8,13 @@ from harness import Bench
 
 pytest.register_assert_rewrite("planted")
 
+# These go by counts and CPU time, or leave room for delays, so tools/check builds and lints in the
+# time that they leave. Any other file, and a test that is marked `alone`, runs by itself.
+SHARING_CORES = {
+    "counters", "endings", "events", "harmless", "install", "launches", "limits", "mpi_counts",
+    "mpi_loading", "report", "report_events", "report_text", "stacks", "stuck", "symbols",
+    "symbols_names"}
+
 
 def pytest_addoption(parser):
     parser.addoption("--every-variant", action="store_true",
@@ -15,12 +22,19 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "every_variant: runs only with --every-variant")
+    for marker in ("every_variant: runs only with --every-variant",
+                   "shares_cores: may run beside work of the lowest priority",
+                   "alone: may not, although the rest of its file may"):
+        config.addinivalue_line("markers", marker)
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("every_variant"):
         items[:] = [item for item in items if not item.get_closest_marker("every_variant")]
+    for item in items:
+        topic = item.path.stem.removeprefix("test_")
+        if topic in SHARING_CORES and not item.get_closest_marker("alone"):
+            item.add_marker("shares_cores")
 
 
 @pytest.fixture

@@ -68,6 +68,7 @@ def test_rate_above_all_reason(bench):
     assert cpu_s(rank) == approx(measured(done.stdout)["cpu"], abs=0.02)
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(os.geteuid() or not os.environ.get("CI"),
                     reason="lowers a limit of the whole machine: root in CI only")
 def test_throttling(bench):
