@@ -50,6 +50,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         sum->threads += rank.threads;
         sum->thread_s += rank.thread_s;
         sum->mpi_runqueue_s += rank.mpi_runqueue_s;
+        openmp_time_add(&sum->openmp, &rank.openmp);
         sum->wall_s = fmax(sum->wall_s, rank.wall_s);
         sum->max_rss_bytes = fmax(sum->max_rss_bytes, rank.max_rss_bytes);
         for (int part = 0; part < PART_COUNT; part++)

@@ -20,13 +20,14 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     struct tally *parts = analysis->state;
     double sampled[PART_COUNT] = {0};
     vector_for_each (cost, &slice->costs) {
-        if (cost->part == PART_MPI && slice->mpi_exact && !cost->uncounted)
+        if ((cost->part == PART_MPI && slice->mpi_exact && !cost->uncounted) ||
+            (cost->part == PART_OPENMP && slice->openmp_timed))
             continue;
         tally_add(&parts[cost->part], slice->number, cost);
         sampled[cost->part] += cost->seconds;
     }
     /* What the probe's clock moved. */
-    for (int part = 0; part < PART_COUNT && slice->counted; part++)
+    for (int part = 0; part < PART_COUNT && (slice->counted || slice->openmp_timed); part++)
         tally_add(&parts[part], slice->number,
                   &(struct cost){.seconds = slice->parts[part] - sampled[part]});
     return NULL;

@@ -53,6 +53,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         row.usage.wall_s = thread->wall_s;
         row.usage.thread_s = thread->thread_s;
         row.usage.mpi_runqueue_s = thread->mpi_runqueue_s;
+        row.usage.openmp = thread->openmp;
         row.usage.max_rss_bytes = NAN;
         usage_set_parts(&row.usage, thread->parts, slice);
         TRY(text_pool_intern(texts, recorded->name, &row.name));

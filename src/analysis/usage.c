@@ -5,7 +5,7 @@
 void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], const struct slice *slice)
 {
     memcpy(usage->parts, parts, sizeof usage->parts);
-    if (!slice->sampled)
+    if (!slice->sampled && !slice->openmp_timed)
         usage->parts[PART_OPENMP] = NAN;
     if (!slice->sampled && !slice->counted)
         usage->parts[PART_MPI] = NAN;
@@ -20,6 +20,7 @@ struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice
                             .thread_s = slice->thread_s,
                             .io_s = NAN,
                             .mpi_runqueue_s = slice->mpi_runqueue_s,
+                            .openmp = slice->openmp,
                             .max_rss_bytes = slice->max_rss_bytes};
     usage_set_parts(usage, slice->parts, slice);
     return text_pool_intern(&analysis->question.profile->code.texts, slice->rank.info.host,

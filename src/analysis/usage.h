@@ -8,6 +8,7 @@ struct usage {
     const char *host;
     double rank, threads, wall_s, thread_s, io_s, mpi_runqueue_s, max_rss_bytes;
     double parts[PART_COUNT];
+    struct openmp_time openmp;
     double share, share_error, compute_share, mpi_share; /* see usage_finish */
     struct readings readings;                            /* the view fills and frees them */
 };
@@ -46,6 +47,13 @@ MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct tab
     {"share_error", NULL, CELL(SHARE, usage.share_error)},                                         \
     {"mpi_share", NULL, CELL(SHARE, usage.mpi_share)},                                             \
     {"mpi_runqueue_s", NULL, CELL(SECONDS, usage.mpi_runqueue_s)},                                 \
+    {"openmp_work_s", NULL, CELL(SECONDS, usage.openmp.work_s)},                                   \
+    {"openmp_barrier_s", NULL, CELL(SECONDS, usage.openmp.losses[LOSS_BARRIER])},                  \
+    {"openmp_lock_s", NULL, CELL(SECONDS, usage.openmp.losses[LOSS_LOCK])},                        \
+    {"openmp_overhead_s", NULL, CELL(SECONDS, usage.openmp.losses[LOSS_OVERHEAD])},                \
+    {"openmp_idle_serial_s", NULL, CELL(SECONDS, usage.openmp.losses[LOSS_SERIAL])},               \
+    {"openmp_idle_mpi_s", NULL, CELL(SECONDS, usage.openmp.losses[LOSS_MPI])},                     \
+    {"openmp_runqueue_s", NULL, CELL(SECONDS, usage.openmp.runqueue_s)},                           \
     FIGURE_COLUMNS
 /* clang-format on */
 

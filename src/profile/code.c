@@ -169,8 +169,11 @@ static struct error *add_place(struct code *code, uint32_t module, const struct 
     struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
                           (uint32_t)(function - code->functions.items)};
     char call[MPI_NAME_SIZE];
-    if (code->modules.items[module].value.probe && mpi_name_of(symbol->name, call))
+    bool probe = code->modules.items[module].value.probe;
+    if (probe && mpi_name_of(symbol->name, call))
         *origin = ORIGIN_MPI;
+    else if (probe && text_starts_with(symbol->name, "openmp_"))
+        *origin = ORIGIN_OPENMP;
     else if (*origin == ORIGIN_OPENMP && origin_is_openmp_clock(symbol->name))
         *origin = ORIGIN_LIBC;
     else if (*origin == ORIGIN_OTHER)

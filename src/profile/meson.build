@@ -1,5 +1,6 @@
 profile_sources = files(
   'code.c',
+  'crews.c',
   'folding.c',
   'labels.c',
   'launch.c',
@@ -8,6 +9,8 @@ profile_sources = files(
   'mpi_quality.c',
   'mpi_time.c',
   'openmp_folding.c',
+  'openmp_quality.c',
+  'openmp_time.c',
   'origin.c',
   'profile.c',
   'quality.c',
@@ -16,6 +19,7 @@ profile_sources = files(
   'selection.c',
   'slice.c',
   'sources.c',
+  'tagged.c',
 )
 profile = declare_dependency(
   dependencies: [base, binary, derived, format, symbols, libm],

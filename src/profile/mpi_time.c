@@ -33,40 +33,23 @@ struct account {
 
 DEFINE_VECTOR(accounts, struct account);
 
-static double sum_of(const double parts[PART_COUNT])
-{
-    double sum = 0;
-    for (int part = 0; part < PART_COUNT; part++)
-        sum += parts[part];
-    return sum;
-}
-
-/* Takes up to `wanted` seconds, from each part in proportion, and returns what it got. */
-static double take(double parts[PART_COUNT], double wanted)
-{
-    double all = sum_of(parts), got = fmin(fmax(wanted, 0), all);
-    for (int part = 0; part < PART_COUNT && all > 0; part++)
-        parts[part] *= 1 - got / all;
-    return got;
-}
-
 static void settle(struct slice_thread *thread, struct account *account, bool all_timed)
 {
-    double timed = 0, seen = sum_of(account->in_calls);
+    double timed = 0, seen = parts_sum(account->in_calls);
     vector_for_each (calls, &thread->recorded->mpi.calls)
         timed += seconds_of(calls->ns);
     double active = thread->thread_s - account->in_calls[PART_BLOCKED] -
                     account->pathless[PART_BLOCKED] - account->others[PART_BLOCKED];
     double active_share = active > 0 ? (timed - account->in_calls[PART_BLOCKED]) / active : 0;
     double runqueue = account->pathless[PART_RUNQUEUE];
-    double mpi = take(account->in_calls, all_timed ? timed : seen);
+    double mpi = parts_take(account->in_calls, all_timed ? timed : seen);
 
     /* The scheduler strikes at any time, so calls get their share of that first. */
     double preempted = fmax(fmin(timed - mpi, runqueue * fmin(active_share, 1)), 0);
     account->pathless[PART_RUNQUEUE] -= preempted;
     mpi += preempted;
-    mpi += take(account->pathless, timed - mpi);
-    mpi += take(account->others, timed - mpi);
+    mpi += parts_take(account->pathless, timed - mpi);
+    mpi += parts_take(account->others, timed - mpi);
 
     for (int part = 0; part < PART_COUNT; part++)
         thread->parts[part] =

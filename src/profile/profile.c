@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/scope.h"
 #include "profile/mpi_quality.h"
+#include "profile/openmp_quality.h"
 
 static struct error *find_hosts(struct profile *profile)
 {
@@ -67,6 +68,7 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
     TRY(rank_groups_add(&profile->hosts, &profile->code.texts, info->host, slice->number));
     TRY(rank_groups_add(&profile->bindings, &profile->code.texts, info->cpus, slice->number));
     TRY(mpi_quality_add_rank(&profile->quality, slice, &profile->code));
+    TRY(openmp_quality_add_rank(&profile->quality, slice));
     return quality_add_rank(&profile->quality, slice);
 }
 

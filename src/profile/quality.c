@@ -39,6 +39,7 @@ void quality_deinit(struct quality *quality)
     spans_deinit(&quality->mpi.counted);
     spans_deinit(&quality->mpi.paused);
     rank_groups_deinit(&quality->mpi.reasons);
+    rank_groups_deinit(&quality->openmp.reasons);
     text_pool_deinit(&quality->texts);
     *quality = (struct quality){0};
 }
@@ -230,6 +231,14 @@ static struct error *warn_of_sampling(struct quality *quality)
     return NULL;
 }
 
+static const char *untold(const struct quality *quality)
+{
+    if (quality->openmp.timed)
+        return quality->mpi.counted.count ? "" : ", and MPI time is not told from the rest";
+    return quality->mpi.counted.count ? ", and OpenMP time is not told from the rest"
+                                      : ", and MPI and OpenMP time is not told from the rest";
+}
+
 struct error *quality_conclude(struct quality *quality, const struct launch *launch,
                                const struct code *code)
 {
@@ -245,10 +254,8 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
     TRY(warn_of_ranks(quality, &quality->unfinished, "unfinished (still running, or killed)",
                       "; shown up to the last checkpoint"));
     TRY(warn_of_groups(quality, &quality->endings));
-    TRY(warn_of_ranks(
-        quality, &quality->unsampled, "not sampled, so CPU time has no functions or lines, and ",
-        quality->mpi.counted.count ? "OpenMP time is not told from the rest"
-                                   : "MPI and OpenMP time is not told from the rest"));
+    TRY(warn_of_ranks(quality, &quality->unsampled,
+                      "not sampled, so CPU time has no functions or lines", untold(quality)));
     TRY(warn_of_groups(quality, &quality->notes));
     TRY(warn_of_sampling(quality));
     vector_for_each (module, &code->modules)

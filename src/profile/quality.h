@@ -34,6 +34,13 @@ struct quality {
         const char *bypassed;         /* a function that ran, and should have been counted */
         uint64_t uncounted_calls, unmeasured_calls;
     } mpi;
+
+    /* See openmp_quality.h. */
+    struct {
+        struct ranks_by_text reasons; /* why ranks that use it were not timed */
+        uint64_t unobserved;
+        bool timed; /* any rank was */
+    } openmp;
 };
 
 void quality_deinit(struct quality *quality);

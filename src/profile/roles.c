@@ -102,7 +102,7 @@ struct error *cast_assign(struct cast *cast, const struct rank *rank, const stru
                 stands_by(process->value, busiest.value) ? ROLE_HELPER_PROCESS : ROLE_OTHER_PROCESS;
         if (!first && !role_is_helper(role))
             role = role_of_later_thread(role, rank, thread, code, paths);
-        if (role_is_helper(role) && thread->mpi.calls.count)
+        if (role_is_helper(role) && (thread->mpi.calls.count || thread->openmp.totals.count))
             role = thread->pid == busiest.key ? ROLE_WORKER : ROLE_OTHER_PROCESS;
         TRY(cast_push(cast, (struct cast_member){thread, role}));
     }

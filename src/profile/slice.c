@@ -6,7 +6,7 @@
 
 struct sharing {
     struct slice *slice;
-    const struct code *code;
+    struct code *code;
     const struct u32_vector *paths;
     struct slice_thread thread;
     uint64_t last_stratum;
@@ -19,11 +19,29 @@ void slice_deinit(struct slice *slice)
         readings_deinit(&thread->readings);
     slice_threads_deinit(&slice->threads);
     u32_vector_deinit(&slice->paths);
+    cast_deinit(&slice->cast);
+    crew_list_deinit(&slice->crews);
     costs_deinit(&slice->costs);
     readings_deinit(&slice->readings);
     hits_deinit(&slice->hits);
     factors_deinit(&slice->factors);
     *slice = (struct slice){0};
+}
+
+double parts_sum(const double parts[PART_COUNT])
+{
+    double sum = 0;
+    for (int part = 0; part < PART_COUNT; part++)
+        sum += parts[part];
+    return sum;
+}
+
+double parts_take(double parts[PART_COUNT], double wanted)
+{
+    double all = parts_sum(parts), got = fmin(fmax(wanted, 0), all);
+    for (int part = 0; part < PART_COUNT && all > 0; part++)
+        parts[part] *= 1 - got / all;
+    return got;
 }
 
 /* One state of the ledger at a time, on a straight line between the marks around it. */
@@ -62,15 +80,31 @@ static void ledger_within(const struct rank_thread *thread, struct window window
 }
 
 static struct error *moments_within(const struct rank_thread *thread, struct window window,
-                                    struct rank_weights *weights)
+                                    struct tagged_list *weights)
 {
     vector_for_each (moment, &thread->moments) {
         double time = (double)moment->time_ms / 1e3;
+        struct rank_weight weight = {moment->node, moment->metric, 1,
+                                     moment->value_us * MICROSECOND};
         if (window.from <= time && time < window.to)
-            TRY(rank_weights_push(weights, (struct rank_weight){moment->node, moment->metric, 1,
-                                                                moment->value_us * MICROSECOND}));
+            TRY(tagged_list_push(weights, (struct tagged){.weight = weight}));
     }
     return NULL;
+}
+
+/* A runtime's stacks do not say what it waits for, but the probe does. Where a stack shows the
+ * program at work, the probe's clock was off by a moment. */
+static struct error *name_wait(struct sharing *sharing, struct cost *cost)
+{
+    struct code *code = sharing->code;
+    if (!tag_is(cost->tag, OPENMP_WAIT))
+        return NULL;
+    if (code_in_runtime(code, cost->path))
+        cost->path = code_caller(code, cost->path);
+    else if (code_place(code, cost->path)->function != PATH_UNKNOWN && cost->timer)
+        return NULL;
+    bool lock = construct_is_lock(&sharing->slice->rank, cost->tag->construct);
+    return code_extend(code, lock ? PATH_LOCK : PATH_BARRIER, &cost->path);
 }
 
 static struct error *add_cost(struct sharing *sharing, int state, struct cost cost)
@@ -87,6 +121,7 @@ static struct error *add_cost(struct sharing *sharing, int state, struct cost co
     };
     if (cost.seconds <= 0)
         return NULL;
+    TRY(name_wait(sharing, &cost));
     const struct path_traits *traits = code_traits(sharing->code, cost.path);
     bool in_mpi = code_call_of(sharing->code, cost.path);
     cost.part = cost.plain_part = plain[state].part;
@@ -122,12 +157,13 @@ static void count_samples(struct sharing *sharing, const struct rank_weight *wei
         slice->complete_samples += weight->samples;
 }
 
-static struct error *share_out(struct sharing *sharing, const struct rank_weights *weights,
+static struct error *share_out(struct sharing *sharing, const struct tagged_list *weights,
                                int state, double seconds)
 {
     struct stratum stratum = {.id = ++sharing->last_stratum, .seconds = seconds};
     double value = 0;
-    vector_for_each (weight, weights) {
+    vector_for_each (tagged, weights) {
+        const struct rank_weight *weight = &tagged->weight;
         if (weight->metric == (uint32_t)state) {
             value += (double)weight->value;
             stratum.samples += (double)weight->samples;
@@ -138,14 +174,17 @@ static struct error *share_out(struct sharing *sharing, const struct rank_weight
     if (value <= 0)
         return add_cost(sharing, state,
                         (struct cost){.seconds = seconds, .stratum = {.id = stratum.id}});
-    vector_for_each (weight, weights)
+    vector_for_each (tagged, weights) {
+        const struct rank_weight *weight = &tagged->weight;
         if (weight->metric == (uint32_t)state)
             TRY(add_cost(sharing, state,
                          (struct cost){.path = sharing->paths->items[weight->node],
                                        .node = weight->node,
                                        .timer = state != RANK_BLOCKED,
+                                       .tag = sharing->slice->openmp_timed ? tagged->tag : NULL,
                                        .seconds = seconds * (double)weight->value / value,
                                        .stratum = stratum}));
+    }
     return NULL;
 }
 
@@ -165,17 +204,18 @@ static struct error *add_thread(struct sharing *sharing, struct window window)
         return NULL;
 
     /* The weights hold every sample, and the timeline only some. */
-    AUTO(rank_weights) struct rank_weights moments = {0};
+    AUTO(tagged_list) struct tagged_list weights = {0};
     double seconds[RANK_STATE_COUNT];
     if (whole) {
+        TRY(tagged_list_fill(&weights, recorded));
         for (int state = 0; state < RANK_STATE_COUNT; state++)
             seconds[state] = seconds_of(recorded->ledger.ns[state]);
     } else {
-        TRY(moments_within(recorded, window, &moments));
+        TRY(moments_within(recorded, window, &weights));
         ledger_within(recorded, window, seconds);
     }
     for (int state = 0; state < RANK_STATE_COUNT; state++)
-        TRY(share_out(sharing, whole ? &recorded->weights : &moments, state, seconds[state]));
+        TRY(share_out(sharing, &weights, state, seconds[state]));
 
     if (role_is_helper(thread->role))
         sharing->slice->helper_cpu_s +=
@@ -205,6 +245,7 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
     slice->number = (uint32_t)info->rank;
     slice->sampled = info->period_ns != 0;
     slice->counted = slice->rank.mpi.probe == RANK_PROBE_COUNTED && !selection->timed;
+    slice->openmp_timed = slice->rank.openmp.probe == RANK_OPENMP_OBSERVED && !selection->timed;
     slice->unfold_mpi = selection->unfold_mpi;
     slice->max_rss_bytes = info->max_rss_bytes ? (double)info->max_rss_bytes : NAN;
     if (selection->timed) {
@@ -217,13 +258,14 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
     slice->wall_s = fmax(overlap(window, 0, seconds_of(info->wall_ns)), 0);
 
     struct u32_vector *paths = &slice->paths;
-    AUTO(cast) struct cast cast = {0};
     TRY(code_add_rank(code, &slice->rank, paths));
-    TRY(cast_assign(&cast, &slice->rank, code, paths));
+    TRY(cast_assign(&slice->cast, &slice->rank, code, paths));
+    if (slice->openmp_timed)
+        TRY(crews_gather(&slice->crews, &slice->rank, &slice->cast, code, paths));
     struct sharing sharing = {
         .slice = slice, .code = code, .paths = paths, .last_stratum = info->rank << 32};
-    for (uint32_t number = 0; number < cast.count; number++) {
-        struct cast_member member = cast.items[number];
+    for (uint32_t number = 0; number < slice->cast.count; number++) {
+        struct cast_member member = slice->cast.items[number];
         sharing.thread =
             (struct slice_thread){.recorded = member.thread, .number = number, .role = member.role};
         if (spans_admit(&selection->threads, number))
@@ -231,5 +273,6 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
     }
     if (slice->counted)
         TRY(slice_time_mpi(slice, code));
+    TRY(slice_time_openmp(slice, code));
     return measures ? slice_count(slice, measures, code, paths, selection) : NULL;
 }

@@ -2,10 +2,11 @@
 #ifndef RANKPROF_PROFILE_SLICE_H
 #define RANKPROF_PROFILE_SLICE_H
 
+#include "profile/crews.h"
 #include "profile/openmp_time.h"
 #include "profile/readings.h"
-#include "profile/roles.h"
 #include "profile/selection.h"
+#include "profile/tagged.h"
 
 /* Disjoint kinds of thread time. */
 enum part {
@@ -17,6 +18,11 @@ enum part {
     PART_RUNQUEUE,
     PART_COUNT,
 };
+
+double parts_sum(const double parts[PART_COUNT]);
+
+/* Takes up to `wanted` seconds, from each part in proportion, and returns what it got. */
+double parts_take(double parts[PART_COUNT], double wanted);
 
 /* One entry of one thread's ledger: its length is exact, and its samples share it out. */
 struct stratum {
@@ -34,6 +40,7 @@ struct cost {
     enum part plain_part; /* by the ledger alone */
     bool timer;           /* from timer samples */
     bool uncounted;       /* in an MPI call that the probe did not time */
+    const struct rank_openmp_tag *tag; /* NULL outside OpenMP regions, or if they were not timed */
     double seconds;
     struct stratum stratum;
 };
@@ -66,9 +73,12 @@ struct slice {
     bool counted;   /* its MPI calls were, and no window of time is selected */
     bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
     const char *mpi_bypassed; /* a function that was called past the probe, or NULL */
-    bool openmp_timed;        /* by the probe, and no window of time is selected */
+    bool uses_openmp;
+    bool openmp_timed; /* by the probe, and no window of time is selected */
     bool unfold_mpi;
     struct u32_vector paths; /* of each node, not folded */
+    struct cast cast;        /* all threads by their numbers, selected or not */
+    struct crews crews;      /* empty unless `openmp_timed` */
     double offset_s; /* of its start from the launch's; 0 unless the profile has a timeline */
     double wall_s, thread_s, helper_cpu_s;
     double parts[PART_COUNT];
@@ -89,8 +99,9 @@ MUST_USE struct error *slice_fill(struct slice *slice, struct code *code, struct
                                   const struct selection *selection);
 void slice_deinit(struct slice *slice);
 
-/* A step of slice_fill, for a slice that is `counted`. */
+/* Steps of slice_fill. The first is for a slice that is `counted`. */
 MUST_USE struct error *slice_time_mpi(struct slice *slice, struct code *code);
+MUST_USE struct error *slice_time_openmp(struct slice *slice, const struct code *code);
 
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);

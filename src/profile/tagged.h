@@ -1,0 +1,34 @@
+/* A thread's samples, split by what the OpenMP probe saw it do at the time. */
+#ifndef RANKPROF_PROFILE_TAGGED_H
+#define RANKPROF_PROFILE_TAGGED_H
+
+#include "format/rank.h"
+
+struct tagged {
+    struct rank_weight weight;
+    const struct rank_openmp_tag *tag; /* NULL outside all regions */
+    double seconds;                    /* its share of the thread's ledger */
+};
+
+DEFINE_VECTOR(tagged_list, struct tagged);
+
+/* Replaces the list's content by all of the thread's weights. It points into the thread. */
+MUST_USE struct error *tagged_list_fill(struct tagged_list *list, const struct rank_thread *thread);
+
+static inline bool tag_is(const struct rank_openmp_tag *tag, enum openmp_state state)
+{
+    return tag && tag->state == state;
+}
+
+/* Of sampled seconds, as if samples came at random, which errs on the safe side. */
+static inline double tagged_variance(const struct tagged *tagged)
+{
+    return tagged->seconds * tagged->seconds / (double)MAX(tagged->weight.samples, 1);
+}
+
+static inline bool construct_is_lock(const struct rank *rank, uint32_t construct)
+{
+    return rank->openmp.constructs.items[construct].kind >= CONSTRUCT_CRITICAL;
+}
+
+#endif
