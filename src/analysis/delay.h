@@ -2,6 +2,7 @@
 #ifndef RANKPROF_ANALYSIS_DELAY_H
 #define RANKPROF_ANALYSIS_DELAY_H
 
+#include "profile/code.h"
 #include "profile/selection.h"
 
 enum wait_kind {
@@ -48,18 +49,12 @@ struct delay {
 
 DEFINE_VECTOR(delays, struct delay);
 
-static inline void delay_deinit(struct delay *delay)
-{
-    spans_deinit(&delay->ranks);
-    spans_deinit(&delay->cause_ranks);
-    spans_deinit(&delay->cause_threads);
-}
+void delay_deinit(struct delay *delay);
+void delay_list_deinit(struct delays *delays);
 
-static inline void delay_list_deinit(struct delays *delays)
-{
-    vector_for_each (delay, delays)
-        delay_deinit(delay);
-    delays_deinit(delays);
-}
+MUST_USE struct error *delays_add_copy(struct delays *delays, const struct delay *delay);
+
+/* Leaves one for each wait and function to blame, the costliest first. */
+MUST_USE struct error *delays_merge(struct delays *delays, const struct code *code);
 
 #endif

@@ -27,8 +27,8 @@ DEFINE_VECTOR(suspects, struct suspect);
  * Fills an empty list, largest first. It names the user's code where a path has any, and the caller
  * of a helper that takes no longer when others call it. With thin evidence the list stays empty.
  */
-MUST_USE struct error *excess_find(const struct excess *excess, const struct code *code,
-                                   struct suspects *suspects);
+MUST_USE struct error *suspects_find(const struct excess *excess, const struct code *code,
+                                     struct suspects *suspects);
 
 /* Whether time at `path` is the suspect's. */
 bool suspect_covers(const struct suspect *suspect, const struct code *code, uint32_t path);

@@ -16,6 +16,7 @@ struct waiting {
      * from transfer, as with --time, one rank of many, or an older profile. */
     double mpi_wait_s, mpi_transfer_s;
     const char *mpi_unknown; /* why, in a clause; NULL if it was told or there is no MPI */
+    bool mpi_is_estimate;    /* much of the waiting was found without a common clock */
 };
 
 /* A rank that is not selected can still be a cause, so it helps to be given all. */

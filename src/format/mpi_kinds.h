@@ -71,10 +71,10 @@ enum meeting_part {
     MEETING_PART_COUNT,
 };
 
-/* Between 0 and 1. Steps of the golden ratio fall evenly on a loop of any length. */
-static inline float meeting_draw(uint32_t number)
+/* A fraction of 2^32. Steps of the golden ratio fall evenly on a loop of any length. */
+static inline uint32_t meeting_draw(uint32_t number)
 {
-    return (float)(((number * UINT32_C(0x9e3779b9)) >> 1) | 1) * 0x1p-31F;
+    return number * UINT32_C(0x9e3779b9) | 1;
 }
 
 /* An operation that a call was given to wait for. Where it has several, some may be complete. */

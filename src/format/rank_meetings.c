@@ -13,15 +13,24 @@ static int compare_falling(const void *one, const void *other)
     return COMPARE(*(const uint64_t *)other, *(const uint64_t *)one);
 }
 
+struct error *rank_meetings_threshold(const struct rank_meetings *meetings, size_t most,
+                                      uint64_t *threshold)
+{
+    *threshold = meetings->threshold;
+    if (meetings->list.count <= most)
+        return NULL;
+    AUTO(u64_vector) struct u64_vector priorities = {0};
+    TRY(u64_vector_resize(&priorities, meetings->list.count));
+    for (size_t i = 0; i < priorities.count; i++)
+        priorities.items[i] = whole_priority(&meetings->list.items[i]);
+    u64_vector_sort(&priorities, compare_falling);
+    *threshold = MAX(*threshold, priorities.items[most] + 1);
+    return NULL;
+}
+
 struct error *rank_meetings_thin(struct rank_meetings *meetings, size_t most)
 {
-    if (meetings->list.count > most) {
-        AUTO(u64_vector) struct u64_vector priorities = {0};
-        vector_for_each (meeting, &meetings->list)
-            TRY(u64_vector_push(&priorities, whole_priority(meeting)));
-        u64_vector_sort(&priorities, compare_falling);
-        meetings->threshold = MAX(meetings->threshold, priorities.items[most] + 1);
-    }
+    TRY(rank_meetings_threshold(meetings, most, &meetings->threshold));
     size_t kept = 0, from = 0, to = 0;
     vector_for_each (meeting, &meetings->list) {
         const size_t steps = meeting->steps;

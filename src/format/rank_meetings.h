@@ -83,10 +83,14 @@ static inline void rank_meetings_deinit(struct rank_meetings *meetings)
 /* The highest threshold at which it is kept. */
 static inline double rank_meeting_priority(const struct rank_meeting *meeting)
 {
-    return (double)meeting->interval / meeting_draw(meeting->number);
+    return (double)meeting->interval * 0x1p32 / meeting_draw(meeting->number);
 }
 
-/* Raises the threshold until no more than `most` are left, and drops those below it. */
+/* The lowest, from the present one, that leaves no more than `most`. */
+MUST_USE struct error *rank_meetings_threshold(const struct rank_meetings *meetings, size_t most,
+                                               uint64_t *threshold);
+
+/* Raises the threshold to that, and drops the meetings below it. */
 MUST_USE struct error *rank_meetings_thin(struct rank_meetings *meetings, size_t most);
 
 #endif

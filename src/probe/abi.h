@@ -154,6 +154,12 @@ static inline uint32_t abi_status_field(word status, unsigned offset)
     return field;
 }
 
+/* Both families have source, tag and error in a row. */
+static inline int abi_status_source(word status)
+{
+    return (int)abi_status_field(status, abi.error_offset - 2 * (unsigned)sizeof(int));
+}
+
 static inline uint64_t abi_status_bytes(word status)
 {
     if (abi.is_open_mpi)

@@ -44,6 +44,7 @@ static inline void call_start_clock(const struct call *call)
 static inline void call_stop_clock(const struct call *call)
 {
     uint64_t now = probe_ticks(), entered = call->thread->entered;
+    const uint64_t begun = call->position->left;
     call->position->left = now;
     atomic_store_explicit(&call->position->entered, 0, memory_order_release);
     struct probe_site *site = call->site;
@@ -56,6 +57,13 @@ static inline void call_stop_clock(const struct call *call)
         site->max_ticks = ticks;
     if (ticks < site->min_ticks)
         site->min_ticks = ticks;
+    if (UNLIKELY((begun ^ now) >> call->thread->grid_bits)) {
+        struct probe_lane *lane = call->thread->tally.lane;
+        const uint64_t count = lane->stretch_count;
+        lane->stretches[count % PROBE_LOGGED_STRETCHES] = (struct probe_stretch){
+            begun, entered, ticks & ((UINT64_C(1) << 48) - 1), (uint16_t)call->position->site};
+        atomic_store_explicit(&lane->stretch_count, count + 1, memory_order_release);
+    }
 }
 
 /* After the real call: whether it still has its level. It has not in a forked child, or if it was

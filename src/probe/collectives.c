@@ -174,8 +174,7 @@ int measure_collective(const struct call *call)
         struct request_load load = load_of(call, on);
         call_count_transfer(call, TRAFFIC_COLLECTIVE, load.sent, load.received);
     }
-    if (call_has(call, ROLE_REQUEST))
-        requests_add(call, request_for_collective(on, sequence), NULL);
+    requests_leave(call, on, request_for_collective(on, sequence));
     return result;
 }
 

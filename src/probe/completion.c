@@ -88,6 +88,8 @@ static void complete_one(const struct call *call, int index, word status, bool s
         call->thread->tally.lane->open_receives--;
     if (status && error == ABI_SUCCESS && call->site)
         count_received(call, *flags, status);
+    if (held[index] <= REQUESTS_DESCRIBED)
+        request_end(call, &requests.entries[held[index]], *flags & REQUEST_RECEIVES ? status : 0);
     if (*flags & REQUEST_PERSISTENT)
         *flags |= REQUEST_INACTIVE;
 }
@@ -124,6 +126,7 @@ static int forget_and_forward(const struct call *call, word array, unsigned coun
         handles_free(&requests.handles, handles_take(&requests.handles, abi_handle_at(array, i)));
     handles_unlock(&requests.handles);
     call_note_unmeasured(call);
+    meetings_lose_count();
     int result;
     call_forward(call, &result);
     return result;
@@ -212,6 +215,8 @@ int measure_completion(const struct call *call)
         return result;
     } else if (has_many_statuses(call) && abi_error_class(result) == abi.err_in_status) {
         complete_all(call, statuses, true);
+    } else if (flags & REQUEST_RECEIVES) {
+        meetings_lose_count();
     }
     release_requests(call, array);
     return result;

@@ -91,8 +91,7 @@ int measure_creation(const struct call *call)
     communicators_start();
     register_new(call, parent, lineage);
     errno = saved;
-    if (call_has(call, ROLE_REQUEST))
-        requests_add(call, request_for_collective(parent, sequence), NULL);
+    requests_leave(call, parent, request_for_collective(parent, sequence));
     return result;
 }
 
@@ -104,12 +103,12 @@ int measure_release(const struct call *call)
     /* To free these is an error, and its handler may not return. */
     bool is_predefined = handle == abi.handles[HANDLE_WORLD] || handle == abi.handles[HANDLE_SELF];
     struct communicator *held = is_predefined ? NULL : communicator_hold(handle);
-    if (call_is(call, TRAIT_TOGETHER))
-        communicator_enter(held, call);
+    const uint64_t sequence = call_is(call, TRAIT_TOGETHER) ? communicator_enter(held, call) : 0;
     int result;
     call_forward(call, &result);
     if (!call_is_current(call))
         return result;
+    requests_leave(call, held, request_for_collective(held, sequence));
     /* An attribute's delete callback may have used it, and so had it adopted again. */
     if (result == ABI_SUCCESS)
         communicator_disown(handle);

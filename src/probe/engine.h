@@ -65,7 +65,15 @@ static inline void engine_end(const struct call *call, unsigned depth)
     if (UNLIKELY(thread->depth > depth + 1))
         engine_abandon(thread, depth + 1);
     thread->depth = depth;
-    if (depth || !call_is(call, TRAIT_POLLS))
+    if (depth)
+        return;
+    if (call->function->shape == SHAPE_PROBE || thread->found_nothing) {
+        thread->lead_ticks += call->position->left - thread->entered;
+        thread->lead_site = call->position->site;
+    } else {
+        thread->lead_ticks = 0;
+    }
+    if (!call_is(call, TRAIT_POLLS))
         return;
     if (!thread->found_nothing)
         call->position->polling_since = 0;

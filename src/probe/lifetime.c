@@ -1,12 +1,14 @@
 /* The calls that start, pause and end the counting. */
-#include "probe/communicators.h"
+#include "probe/requests.h"
 #include "probe/shapes.h"
 
 int measure_init(const struct call *call)
 {
     int result;
-    if (call_forward(call, &result))
+    if (call_forward(call, &result)) {
         communicators_start();
+        call->thread->level_since = probe_ticks();
+    }
     return result;
 }
 
@@ -19,9 +21,10 @@ int measure_session(const struct call *call)
 
 int measure_finalize(const struct call *call)
 {
-    communicator_enter(world, call);
+    const uint64_t sequence = communicator_enter(world, call);
     int result;
     if (call_forward(call, &result)) {
+        requests_leave(call, world, request_for_collective(world, sequence));
         world = NULL;
         process.header->news |= PROBE_FINALIZED;
     }

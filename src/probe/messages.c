@@ -46,18 +46,28 @@ static inline uint64_t sent_bytes(const struct call *call)
                      call_handle(call, ROLE_STYPE));
 }
 
-static inline void note_request(const struct call *call, const struct communicator *on, bool sends,
-                                bool receives)
+/* What a call sends. The meeting has not begun if it is persistent. */
+struct sending {
+    int32_t peer;
+    uint64_t bytes;
+    struct meeting meeting;
+};
+
+static inline void note_request(const struct call *call, const struct communicator *on,
+                                const struct sending *sends, bool receives)
 {
     struct request request = request_on(on, AWAITED_UNKNOWN);
     if (sends && !receives) {
         request.awaited = AWAITED_SEND;
-        request.peer = dest_in_world(call, on);
+        request.peer = sends->peer;
+        request.meeting = sends->meeting;
         request.tag = call_int(call, ROLE_STAG);
     } else if (receives && !sends && call_has(call, ROLE_SOURCE)) {
         request.awaited = AWAITED_RECEIVE;
         request.peer = source_in_world(call, on);
         request.tag = call_int(call, ROLE_RTAG);
+        if (!call_is(call, TRAIT_PERSISTENT))
+            request.meeting = meeting_start_receive(call);
     }
     if (receives)
         request.flags = REQUEST_RECEIVES;
@@ -67,13 +77,14 @@ static inline void note_request(const struct call *call, const struct communicat
 
     if (call_is(call, TRAIT_PERSISTENT)) {
         struct request_load load = {
-            .sent = sends ? sent_bytes(call) : 0, .peer = request.peer, .is_message = sends};
+            .sent = sends ? sends->bytes : 0, .peer = request.peer, .is_message = sends};
         requests_add(call, request, &load);
     } else {
         call->thread->tally.lane->open_receives += receives;
         if (!sends && !receives)
             request.flags = REQUEST_INACTIVE;
-        requests_add(call, request, NULL);
+        if (!requests_add(call, request, NULL))
+            request_end_early(call, &request);
     }
 }
 
@@ -89,32 +100,64 @@ int measure_message(const struct call *call)
             await_receive(call, on);
         if (sends)
             await_send(call, on);
-        if (receives && call->site)
+        if (receives)
             status = call_want_status(call, &own_status);
     }
 
     int result;
-    if (!call_forward(call, &result))
+    if (!call_forward(call, &result)) {
+        /* A message that was too long has been taken all the same. */
+        if (status)
+            meetings_lose_count();
         return result;
+    }
 
     if (!on && call_has(call, ROLE_COMM))
         on = communicator_adopt(call_handle(call, ROLE_COMM), false, &room);
-    if (status)
+    if (status && call->site)
         call->site->bytes_received += abi_status_bytes(status);
-    if (sends && call->site && !call_is(call, TRAIT_PERSISTENT))
-        call_count_message(call, dest_in_world(call, on), sent_bytes(call));
+    struct sending sending = {0};
+    if (sends && (call->position || !blocks))
+        sending = (struct sending){dest_in_world(call, on), sent_bytes(call), {0}};
+    if (sends && !call_is(call, TRAIT_PERSISTENT)) {
+        if (call->site)
+            call_count_message(call, sending.peer, sending.bytes);
+        sending.meeting = meeting_start_send(call, sending.peer, sending.bytes);
+    }
+    /* A request has room for one meeting, so MPI_Isendrecv's two end here. */
+    if (blocks || (sends && receives)) {
+        if (sends)
+            meeting_end_send(call, &sending.meeting, sending.peer);
+        if (names_peer(call, ROLE_SOURCE))
+            meeting_end_receive(call, meeting_start_receive(call), on, source_in_world(call, on),
+                                status);
+    }
     if (!blocks)
-        note_request(call, on, sends, receives);
+        note_request(call, on, sends ? &sending : NULL, receives);
     return result;
 }
 
 int measure_probe(const struct call *call)
 {
-    if (call->position && names_peer(call, ROLE_SOURCE))
-        await_receive(call, call_communicator(call));
+    struct communicator *on = NULL, room;
+    struct status own_status;
+    word status = 0;
+    if (call->position && names_peer(call, ROLE_SOURCE)) {
+        await_receive(call, on = call_communicator(call));
+        if (call_has(call, ROLE_MATCHED))
+            status = call_want_status(call, &own_status);
+    }
     int result;
-    if (call_forward(call, &result) && call_has(call, ROLE_FLAG))
-        call_note_found(call, call_output(call, ROLE_FLAG));
+    if (!call_forward(call, &result))
+        return result;
+    const bool found = !call_has(call, ROLE_FLAG) || call_output(call, ROLE_FLAG);
+    call_note_found(call, found);
+    /* A matched probe takes the message, and only here is its communicator known. */
+    if (found && status) {
+        on = on ? on : communicator_adopt(call_handle(call, ROLE_COMM), false, &room);
+        meeting_end_receive(call, meeting_start_receive(call), on, source_in_world(call, on),
+                            status);
+    }
     return result;
 }
 

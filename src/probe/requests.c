@@ -24,6 +24,19 @@ void requests_put_back(struct level *level)
     level->held_count = 0;
 }
 
+static void start_meeting(const struct call *call, uint16_t number)
+{
+    const struct request_load *load = &requests.loads[number];
+    struct request beyond = {.peer = load->peer};
+    struct request *request = number <= REQUESTS_DESCRIBED ? &requests.entries[number] : &beyond;
+    if (load->is_message)
+        request->meeting = meeting_start_send(call, load->peer, load->sent);
+    else if (requests.flags[number] & REQUEST_RECEIVES)
+        request->meeting = meeting_start_receive(call);
+    if (request == &beyond)
+        request_end_early(call, request);
+}
+
 static void start_one(const struct call *call, uint16_t number)
 {
     uint8_t *flags = &requests.flags[number];
@@ -33,6 +46,7 @@ static void start_one(const struct call *call, uint16_t number)
         *flags &= (uint8_t) ~(REQUEST_INACTIVE | REQUEST_CANCELLED);
     if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives++;
+    start_meeting(call, number);
     if (call->site && load->is_message)
         call_count_message(call, load->peer, load->sent);
     if (call->site && load->is_collective)
@@ -58,8 +72,10 @@ int measure_start(const struct call *call)
     handles_unlock(&requests.handles);
     /* They may be receives, and too many is the safe side. */
     call->thread->tally.lane->open_receives += unknown;
-    if (unknown)
+    if (unknown) {
         call_note_unmeasured(call);
+        meetings_lose_count();
+    }
     return result;
 }
 
@@ -90,10 +106,13 @@ int measure_cancel(const struct call *call)
 int measure_free_request(const struct call *call)
 {
     word address = call_word(call, ROLE_REQUEST);
+    struct request request = {0};
     if (address) {
         handles_lock(&requests.handles);
         uint16_t number = handles_take(&requests.handles, abi_handle_at(address, 0));
         unsigned flags = requests.flags[number];
+        if (number <= REQUESTS_DESCRIBED && !(flags & REQUEST_CANCELLED))
+            request = requests.entries[number];
         handles_free(&requests.handles, number);
         handles_unlock(&requests.handles);
         /* Nobody will see this receive's status. */
@@ -101,7 +120,10 @@ int measure_free_request(const struct call *call)
             !(flags & (REQUEST_INACTIVE | REQUEST_CANCELLED)))
             call_note_unmeasured(call);
     }
-    return measure_plain(call);
+    int result;
+    if (call_forward(call, &result) && request.awaited != AWAITED_COLLECTIVE)
+        request_end_early(call, &request);
+    return result;
 }
 
 DEFINE_HOT(Start, measure_start)

@@ -2,8 +2,8 @@
 #ifndef RANKPROF_PROBE_REQUESTS_H
 #define RANKPROF_PROBE_REQUESTS_H
 
-#include "probe/communicators.h"
 #include "probe/handles.h"
+#include "probe/meetings.h"
 
 /* To keep the table small, only this many requests say what they wait for. Beyond them it has just
  * the flags of those with bytes to come. */
@@ -28,6 +28,7 @@ struct request {
     uint16_t communicator, generation;
     uint8_t awaited; /* enum awaited_kind */
     uint8_t flags;   /* at first; the table's `flags` has the current ones */
+    struct meeting meeting;
 };
 
 /* What each start of a persistent request moves. */
@@ -64,14 +65,15 @@ static inline struct request request_for_collective(const struct communicator *c
     return request;
 }
 
-/* Notes the request that the call has made. A persistent one comes with its load. */
-static inline void requests_add(const struct call *call, struct request request,
+/* Notes the request that the call has made. A persistent one comes with its load. Returns whether
+ * its end will be seen with all that `request` says. */
+static inline bool requests_add(const struct call *call, struct request request,
                                 const struct request_load *load)
 {
     word handle = abi_handle_at(call_word(call, ROLE_REQUEST), 0);
     bool is_needed = load || (request.flags & (REQUEST_RECEIVES | REQUEST_READS));
     if (!is_needed && abi_request_is_idle(handle))
-        return;
+        return false;
     if (load)
         request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
     handles_lock(&requests.handles);
@@ -88,6 +90,40 @@ static inline void requests_add(const struct call *call, struct request request,
     /* A persistent request that is missing is noticed at each start. */
     if (!number && is_needed && !load)
         call_note_unmeasured(call);
+    return number && number <= REQUESTS_DESCRIBED;
+}
+
+/* After a collective call: ends its meeting, or leaves that to its request. `on` can be NULL. */
+static inline void requests_leave(const struct call *call, const struct communicator *on,
+                                  struct request request)
+{
+    request.meeting = meeting_start_collective(call, on, request.sequence);
+    if (!call_has(call, ROLE_REQUEST) || !requests_add(call, request, NULL))
+        meeting_end_collective(call, &request.meeting, on);
+}
+
+/* For a message that has been started, but whose end will not be seen. */
+static inline void request_end_early(const struct call *call, const struct request *request)
+{
+    if (request->meeting.part == MEETING_SEND)
+        meeting_end_send(call, &request->meeting, request->peer);
+    else
+        meeting_end_receive(call, request->meeting, NULL, request->peer, 0);
+}
+
+/* `status` is 0 if there is none. */
+static inline void request_end(const struct call *call, struct request *request, word status)
+{
+    const struct communicator *on = &communicators[request->communicator];
+    if (!request->communicator || on->generation != request->generation)
+        on = NULL;
+    if (request->meeting.part == MEETING_SEND)
+        meeting_end_send(call, &request->meeting, request->peer);
+    else if (request->meeting.part != MEETING_RECEIVE)
+        meeting_end_collective(call, &request->meeting, on);
+    else if (!status || !abi_status_is_cancelled(status))
+        meeting_end_receive(call, request->meeting, on, request->peer, status);
+    request->meeting.part = MEETING_NONE;
 }
 
 /* Says that the call waits for the request of this number, which can be 0. Needs the lock. */

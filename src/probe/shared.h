@@ -16,7 +16,7 @@
 /* "PATH:NAME". PATH is in /proc, and means that file only if it is a link to "/memfd:NAME". On
  * another host it can be anything. NAME is different for each rank and each layout. */
 #define PROBE_VARIABLE "RANKPROF_PROBE"
-#define PROBE_LAYOUT 1
+#define PROBE_LAYOUT 2
 
 #define PROBE_MAX_LANES 1024 /* fewer if `ulimit -f` keeps the file shorter */
 #define PROBE_MAX_SITES 4096 /* of a lane, those for "other" included */
@@ -24,6 +24,9 @@
 #define PROBE_MAX_COMMUNICATORS 4096
 #define PROBE_MAX_AWAITED 64
 #define PROBE_NAME_SIZE 40
+#define PROBE_LOGGED_STRETCHES 8192 /* a third of a second's worth, at the worst */
+#define PROBE_LOGGED_MEETINGS 2048
+#define PROBE_KEPT_MEETINGS 768
 
 /* The clock of all times here. The recorder finds its rate. */
 static inline uint64_t probe_ticks(void)
@@ -37,6 +40,21 @@ static inline uint64_t probe_ticks(void)
 #endif
 }
 
+/* A beat is 2^this ticks, about 100 ns. */
+static inline unsigned probe_beat_bits(void)
+{
+#ifdef __x86_64__
+    return 8;
+#else
+    uint64_t hertz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
+    return 63 - (unsigned)__builtin_clzll((hertz + hertz / 2) >> 23 | 1);
+#endif
+}
+
+/* A stretch is logged if it or its call spans a multiple of 2^this beats, which bounds the rate. */
+#define PROBE_GRID_BITS 9
+
 /* Bits that any process of the rank can set. */
 enum probe_news {
     PROBE_LOADED = 1,
@@ -45,6 +63,7 @@ enum probe_news {
     PROBE_PAUSED = 8, /* at some time, by MPI_Pcontrol */
     PROBE_FINALIZED = 16,
     PROBE_SEVERAL_RANKS = 32, /* a process found another world rank here, so the counts are mixed */
+    PROBE_UNNUMBERED = 1024,  /* a receive's source was not seen, so messages cannot be matched */
 };
 
 /* One that is alive. An id of 0 marks a free entry. */
@@ -96,6 +115,21 @@ struct probe_position {
     struct awaited awaited[PROBE_MAX_AWAITED];
 };
 
+/* The time between two calls, and the second call. */
+struct probe_stretch {
+    uint64_t begun, entered;
+    uint64_t lasted : 48, site : 16; /* as in the position */
+};
+
+/* See format/rank_meetings.h. Probes and vain tests just before the call count as a part of it. */
+struct probe_meeting {
+    uint64_t since, posted, entered, left;
+    uint64_t partner;
+    uint32_t members, number, operations;
+    uint16_t site; /* as in the position */
+    uint8_t part, size_class;
+};
+
 /* A thread that finds no fresh lane continues that of an ended thread of its process. */
 struct probe_lane {
     _Atomic uint32_t pid; /* written last, when the lane is claimed */
@@ -103,10 +137,15 @@ struct probe_lane {
     _Atomic uint32_t site_count, peer_count;
     /* Non-blocking receives that it started, less those that it completed. Too high is safe. */
     int64_t open_receives;
+    /* Of all that were ever logged. Each log is a ring. */
+    _Atomic uint64_t stretch_count, meeting_count;
+    uint64_t threshold; /* for meetings, in ticks; 0 while it is the first */
     struct probe_position position;
     struct probe_traffic sizes[TRAFFIC_KIND_COUNT][SIZE_CLASS_COUNT];
     struct probe_site sites[PROBE_MAX_SITES];
     struct probe_peer peers[PROBE_MAX_PEERS];
+    struct probe_stretch stretches[PROBE_LOGGED_STRETCHES];
+    struct probe_meeting meetings[PROBE_LOGGED_MEETINGS];
 };
 
 /* Each part is mapped by itself, to spare address space, so each starts a page of any size. */

@@ -19,6 +19,14 @@ struct level {
     size_t scratch_size;
 };
 
+#define CHANNEL_BITS 10
+
+/* A peer and a direction, or a kind of collective on a communicator. */
+struct channel {
+    uint32_t key;
+    uint64_t last, before; /* the ends of the last two calls that used this place */
+};
+
 /* A forked child finds zeroes here. */
 struct thread {
     unsigned depth;
@@ -30,8 +38,14 @@ struct thread {
     struct probe_site *site;
     uint64_t entered;
 
+    uint8_t grid_bits, threshold_bits; /* in ticks */
+    uint32_t lead_site;
+    uint64_t lead_ticks;  /* in the unbroken run of probes and vain tests before this call */
+    uint64_t level_since; /* when it last left a call that all ranks had to reach */
+
     struct thread *next_idle;
     struct level levels[MAX_NESTING];
+    struct channel channels[1 << CHANNEL_BITS];
     struct tally tally;
 };
 

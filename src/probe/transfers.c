@@ -12,12 +12,22 @@ static struct request enter_if_together(const struct call *call)
     return request_for_collective(on, communicator_enter(on, call));
 }
 
+static void leave(const struct call *call, struct request request)
+{
+    requests_leave(call, request.communicator ? &communicators[request.communicator] : NULL,
+                   request);
+}
+
 int measure_plain(const struct call *call)
 {
-    enter_if_together(call);
+    struct request request = enter_if_together(call);
     int result;
-    if (call_forward(call, &result) && call_has(call, ROLE_FLAG))
+    if (!call_forward(call, &result))
+        return result;
+    if (call_has(call, ROLE_FLAG))
         call_note_found(call, call_output(call, ROLE_FLAG));
+    if (call_is(call, TRAIT_TOGETHER))
+        leave(call, request);
     return result;
 }
 
@@ -69,10 +79,8 @@ int measure_read(const struct call *call)
     bool is_empty = call_has(call, ROLE_RCOUNT) && !call_bytes(call, ROLE_RCOUNT, ROLE_RTYPE);
     if (call->site && (status || is_empty))
         call_count_transfer(call, TRAFFIC_FILE, 0, is_empty ? 0 : abi_status_bytes(status));
-    if (call_has(call, ROLE_REQUEST)) {
-        request.flags = is_empty ? 0 : REQUEST_READS;
-        requests_add(call, request, NULL);
-    }
+    request.flags = is_empty ? 0 : REQUEST_READS;
+    leave(call, request);
     return result;
 }
 
@@ -84,8 +92,7 @@ int measure_write(const struct call *call)
         return result;
     if (call->site)
         call_count_transfer(call, TRAFFIC_FILE, call_bytes(call, ROLE_SCOUNT, ROLE_STYPE), 0);
-    if (call_has(call, ROLE_REQUEST))
-        requests_add(call, request, NULL);
+    leave(call, request);
     return result;
 }
 

@@ -44,8 +44,12 @@ void lanes_deinit(struct lanes *lanes)
     vector_for_each (lane, &lanes->all) {
         munmap((void *)lane->memory, sizeof *lane->memory);
         u32_vector_deinit(&lane->sites);
+        lane_samples_deinit(&lane->samples);
+        lane_history_deinit(&lane->history);
     }
     lane_vector_deinit(&lanes->all);
+    stretch_classes_deinit(&lanes->classes);
+    stretch_hit_index_deinit(&lanes->hits);
     site_names_deinit(&lanes->names);
     if (lanes->header)
         munmap((void *)lanes->header, sizeof *lanes->header);
@@ -73,11 +77,21 @@ struct error *lanes_add_sample(struct lanes *lanes, size_t record, struct lane_s
     return NULL;
 }
 
+double lanes_tick_ns(const struct lanes *lanes)
+{
+    return (double)MAX(lanes->last.ns - lanes->first.ns, 1) /
+           (double)MAX(lanes->last.ticks - lanes->first.ticks, 1);
+}
+
 uint64_t lanes_duration(const struct lanes *lanes, uint64_t ticks)
 {
-    double rate = (double)(lanes->last.ns - lanes->first.ns) /
-                  (double)MAX(lanes->last.ticks - lanes->first.ticks, 1);
-    return (uint64_t)MIN((double)ticks * rate + 0.5, 0x1p62);
+    return (uint64_t)MIN((double)ticks * lanes_tick_ns(lanes) + 0.5, 0x1p62);
+}
+
+uint64_t lanes_ticks_at(const struct lanes *lanes, uint64_t monotonic_ns)
+{
+    double after_ns = (double)(int64_t)(monotonic_ns - lanes->last.ns);
+    return lanes->last.ticks + (uint64_t)(int64_t)(after_ns / lanes_tick_ns(lanes));
 }
 
 void lane_position(const struct lane *lane, struct probe_position *position)

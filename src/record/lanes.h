@@ -21,6 +21,15 @@ struct lane_sample {
 };
 DEFINE_VECTOR(lane_samples, struct lane_sample);
 
+/* Logged stretches of one class. Old ones stand for their neighbours too. Times are in ticks. */
+struct lane_stretch {
+    uint64_t begun, entered, left;
+    float count, outside, inside;
+    uint32_t class; /* indexes the rank's */
+    bool is_merged;
+};
+DEFINE_VECTOR(lane_history, struct lane_stretch);
+
 struct lane {
     const struct probe_lane *memory;
     struct u32_vector sites; /* the rank's index for each of its own */
@@ -29,6 +38,9 @@ struct lane {
     uint64_t searches;       /* for that thread */
     struct poll_watch polls;
     struct lane_samples samples;
+    struct lane_history history;
+    size_t thinned_history;                 /* its length when it was last thinned */
+    uint64_t stretches_read, meetings_read; /* of its logs */
 };
 
 DEFINE_VECTOR(lane_vector, struct lane);
@@ -38,6 +50,16 @@ struct site_name {
     char function[PROBE_NAME_SIZE];
 };
 DEFINE_MAP(site_names, struct site_name, bool); /* in the order of the rank's sites */
+
+struct stretch_class {
+    uint32_t thread, site, length;
+};
+struct stretch_hit_key {
+    uint32_t class, node, metric;
+};
+/* Both are in the order of the rank's lists. */
+DEFINE_MAP(stretch_classes, struct stretch_class, bool);
+DEFINE_MAP(stretch_hit_index, struct stretch_hit_key, bool);
 
 /* One moment on both clocks. */
 struct tick_mark {
@@ -52,6 +74,10 @@ struct lanes {
     struct lane_vector all;
     struct site_names names;
     struct tick_mark first, last;
+    struct stretch_classes classes;
+    struct stretch_hit_index hits;
+    unsigned hit_halvings; /* a sample is kept one time in 2^this */
+    uint64_t random;
 };
 
 MUST_USE struct error *lanes_init(struct lanes *lanes, int fd);
@@ -64,8 +90,13 @@ MUST_USE struct error *lanes_refresh(struct lanes *lanes);
 MUST_USE struct error *lanes_add_sample(struct lanes *lanes, size_t record,
                                         struct lane_sample sample);
 
+double lanes_tick_ns(const struct lanes *lanes);
+
 /* A number of ticks as nanoseconds. */
 uint64_t lanes_duration(const struct lanes *lanes, uint64_t ticks);
+
+/* What the clock read then. It is the more exact the nearer that is to the last refresh. */
+uint64_t lanes_ticks_at(const struct lanes *lanes, uint64_t monotonic_ns);
 
 /* How long before the last refresh the clock read so. */
 static inline uint64_t lanes_age(const struct lanes *lanes, uint64_t ticks)

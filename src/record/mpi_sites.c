@@ -1,6 +1,8 @@
 #include "record/mpi_sites.h"
 
 #include "record/follow.h"
+#include "record/mpi_meetings.h"
+#include "record/mpi_stretches.h"
 
 /* A lane can be seen a little before its thread is. */
 #define MOST_SEARCHES 8
@@ -61,6 +63,9 @@ struct error *mpi_sites_catch_up(struct recording *recording)
     TRY(lanes_refresh(&recording->lanes));
     vector_for_each (lane, &recording->lanes.all) {
         const pid_t pid = (pid_t)lane->memory->pid;
+        /* In this order, so that each has what it refers to. */
+        const uint64_t meetings = lane->memory->meeting_count;
+        const uint64_t stretches = lane->memory->stretch_count;
         const size_t claimed = lane->memory->site_count, count = MIN(claimed, PROBE_MAX_SITES);
         if (!pid)
             continue;
@@ -74,6 +79,8 @@ struct error *mpi_sites_catch_up(struct recording *recording)
             TRY(frame_of_call(recording, process, site->return_address, &reloaded, &name.frame));
             TRY(add_site(recording, name, site->kind, lane));
         }
+        TRY(mpi_stretches_read(recording, lane, stretches));
+        TRY(mpi_meetings_read(recording, lane, meetings));
     }
     return NULL;
 }

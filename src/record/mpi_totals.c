@@ -1,6 +1,7 @@
 #include "record/mpi_totals.h"
 
 #include "base/scope.h"
+#include "record/mpi_meetings.h"
 #include "record/mpi_position.h"
 #include "record/mpi_sites.h"
 
@@ -13,11 +14,11 @@ static struct error *note_failure(struct rank_mpi *mpi, const char *message)
 struct error *mpi_totals_begin(struct recording *recording, const struct preload *preload)
 {
     struct rank_mpi *mpi = &recording->rank.mpi;
-    mpi->probe = preload->variable ? RANK_PROBE_IDLE : RANK_PROBE_OFF;
-    if (preload->failure)
+    mpi->probe = preload->mpi.variable ? RANK_PROBE_IDLE : RANK_PROBE_OFF;
+    if (preload->mpi.is_wanted && !preload->mpi.variable)
         return note_failure(mpi, preload->failure->message);
     AUTO_ERROR struct error *error =
-        preload->variable ? lanes_init(&recording->lanes, preload->memory_fd) : NULL;
+        preload->mpi.variable ? lanes_init(&recording->lanes, preload->mpi.fd) : NULL;
     return error ? note_failure(mpi, error->message) : NULL;
 }
 
@@ -134,5 +135,5 @@ struct error *mpi_totals_settle(struct recording *recording)
     }
     vector_for_each (thread, &rank->threads)
         rank_thread_mpi_merge(&thread->mpi);
-    return NULL;
+    return mpi_meetings_settle(recording);
 }

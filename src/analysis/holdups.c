@@ -1,0 +1,170 @@
+#include "analysis/holdups.h"
+
+#include <math.h>
+
+#include "analysis/matching.h"
+#include "base/scope.h"
+
+/* A send in the same call as a receive must be clearly later to count: it may not have blocked. */
+#define SEND_HANDICAP 0.8
+#define MOST_CORRECTION 2
+
+/* A post's calls, as the kept ones make them out. Those that were sure to be kept are apart. */
+struct sums {
+    double sure_time_s, sure_wait_s;
+    double time_s, wait_s;
+    double time_squares, products, wait_squares;
+    double waits_s, waiting_calls_s; /* of all calls that waited: the wait, and their whole time */
+};
+
+struct contender {
+    uint32_t meeting;
+    double order;
+};
+
+DEFINE_VECTOR(sums_list, struct sums);
+DEFINE_VECTOR(contenders, struct contender);
+
+struct survey {
+    struct meetings *all;
+    struct holdups *holdups;
+    struct matches matches;
+    struct sums_list sums;
+    struct contenders contenders;
+};
+
+static void survey_deinit(struct survey *survey)
+{
+    matches_deinit(&survey->matches);
+    sums_list_deinit(&survey->sums);
+    contenders_deinit(&survey->contenders);
+}
+
+static int compare_contenders(const void *one, const void *other)
+{
+    return COMPARE(((const struct contender *)other)->order,
+                   ((const struct contender *)one)->order);
+}
+
+static bool is_trusted(const struct survey *survey, uint32_t index)
+{
+    const struct meetings *all = survey->all;
+    const struct meeting *own = &all->list.items[index];
+    const struct meeting *late = &all->list.items[survey->matches.items[index].late];
+    return !meeting_is_message(own) || (all->ranks.items[meeting_rank(all, own)].is_numbered &&
+                                        all->ranks.items[meeting_rank(all, late)].is_numbered);
+}
+
+/* The call's operations that it waited for, the latest first. */
+static struct error *line_up(struct survey *survey, uint32_t first, uint32_t end)
+{
+    const struct meeting *call = &survey->all->list.items[first];
+    struct contenders *contenders = &survey->contenders;
+    size_t known = 0;
+    contenders->count = 0;
+    for (uint32_t i = first; i < end; i++) {
+        const struct match *match = &survey->matches.items[i];
+        const double order =
+            match->arrival_s * (match->kind == WAIT_LATE_RECEIVER ? SEND_HANDICAP : 1);
+        known += match->own_chance > 0;
+        if (match->chance > 0 && is_trusted(survey, i))
+            TRY(contenders_push(contenders, (struct contender){i, order}));
+    }
+    contenders_sort(contenders, compare_contenders);
+    if (!contenders->count || known >= call->operations)
+        return NULL;
+    /* One that was not kept may have come later still, unless the call ended soon after. */
+    const struct match *latest = &survey->matches.items[contenders->items->meeting];
+    if (latest->arrival_s < call->lasted / 2 &&
+        (call->operations > 2 || latest->kind == WAIT_LATE_RECEIVER))
+        contenders->count = 0;
+    return NULL;
+}
+
+static struct error *add_call(struct survey *survey, uint32_t first, uint32_t end)
+{
+    const struct meeting *call = &survey->all->list.items[first];
+    struct sums *sums = &survey->sums.items[call->post];
+    double time_s = 0, wait_s = 0, least_chance = 1, until_s = INFINITY, weight = 0;
+    for (uint32_t i = first; i < end; i++) {
+        const double chance = survey->matches.items[i].own_chance;
+        const double part_s = (double)call->lasted / MAX(call->operations, end - first);
+        sums->sure_time_s += chance == 1 ? part_s : 0;
+        time_s += chance > 0 && chance < 1 ? part_s / chance : 0;
+        least_chance = fmin(least_chance, chance > 0 ? chance : 1);
+    }
+    TRY(line_up(survey, first, end));
+    vector_for_each (contender, &survey->contenders) {
+        const struct match *match = &survey->matches.items[contender->meeting];
+        const double own_s = fmin(match->arrival_s, until_s) - match->from_s;
+        until_s = fmin(until_s, match->from_s);
+        if (own_s <= 0)
+            continue;
+        *(match->chance == 1 ? &sums->sure_wait_s : &wait_s) += own_s / match->chance;
+        sums->waits_s += own_s / match->chance;
+        weight = weight > 0 ? weight : 1 / match->chance;
+        least_chance = fmin(least_chance, match->chance);
+        TRY(holdups_push(survey->holdups,
+                         (struct holdup){contender->meeting, match->late, 0, (float)own_s,
+                                         match->arrival_s, 1 / match->chance, match->kind,
+                                         match->needed_call}));
+    }
+    sums->waiting_calls_s += weight * call->lasted;
+    sums->time_s += time_s;
+    sums->wait_s += wait_s;
+    sums->time_squares += (1 - least_chance) * time_s * time_s;
+    sums->products += (1 - least_chance) * time_s * wait_s;
+    sums->wait_squares += (1 - least_chance) * wait_s * wait_s;
+    return NULL;
+}
+
+/* The probe's exact time at the site corrects for the luck of the draw. */
+static double correction(const struct sums *sums, const struct post *post)
+{
+    const double ratio = sums->time_s > 0 ? (post->time_s - sums->sure_time_s) / sums->time_s : 1;
+    return fmin(fmax(ratio, 1.0 / MOST_CORRECTION), MOST_CORRECTION);
+}
+
+/* Operations that were kept apart can each have been given the same wait. */
+static double limit(const struct sums *sums, const struct post *post)
+{
+    const double wait_s = sums->sure_wait_s + correction(sums, post) * sums->wait_s;
+    return wait_s > 0
+               ? fmin(post->time_s * fmin(sums->waits_s / sums->waiting_calls_s, 1) / wait_s, 1)
+               : 1;
+}
+
+static double error_of(const struct sums *sums, const struct post *post)
+{
+    const double ratio = sums->time_s > 0 ? sums->wait_s / sums->time_s : 0;
+    const double variance =
+        sums->wait_squares - 2 * ratio * sums->products + ratio * ratio * sums->time_squares;
+    return correction(sums, post) * sqrt(fmax(variance, 0));
+}
+
+struct error *holdups_find(struct meetings *all, struct holdups *holdups, double *estimated_s)
+{
+    AUTO(survey) struct survey survey = {.all = all, .holdups = holdups};
+    TRY(meetings_match(all, &survey.matches));
+    TRY(sums_list_resize(&survey.sums, all->posts.count));
+    for (uint32_t first = 0, end = 0; first < all->list.count; first = end) {
+        for (end++; end < all->list.count && all->list.items[end].joins_call;)
+            end++;
+        TRY(add_call(&survey, first, end));
+    }
+    *estimated_s = 0;
+    vector_for_each (holdup, holdups) {
+        const struct match *match = &survey.matches.items[holdup->waiter];
+        const uint32_t index = all->list.items[holdup->waiter].post;
+        const struct sums *sums = &survey.sums.items[index];
+        struct post *post = &all->posts.items[index];
+        holdup->weight *=
+            (float)(limit(sums, post) * (match->chance == 1 ? 1 : correction(sums, post)));
+        const double wait_s = (double)holdup->weight * holdup->wait_s;
+        post->wait_s += wait_s;
+        post->error_s = error_of(sums, post);
+        all->spots.items[post->spot].value.wait_s += wait_s;
+        *estimated_s += match->is_estimate && post->is_selected ? wait_s : 0;
+    }
+    return NULL;
+}

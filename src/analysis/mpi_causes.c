@@ -1,0 +1,312 @@
+/*
+ * Compares the steps of the late party with the waiter's, back to when the two were last level.
+ * The steps count stretches by class, and each class has its samples.
+ */
+#include "analysis/mpi_causes.h"
+
+#include <math.h>
+
+#include "analysis/excess.h"
+#include "base/scope.h"
+
+#define LEAST_LEAD 0.01 /* of the interval: a smaller wait only adds noise */
+#define LEAST_CALL_SHARE 0.1
+#define LEAST_RANK_SHARE 0.3 /* of the rank with the most */
+#define MOST_SUSPECTS 8
+
+struct sides {
+    double late, early;
+};
+
+DEFINE_MAP(sides_by_index, uint32_t, struct sides);
+
+struct evidence {
+    const struct inquiry *inquiry;
+    struct sides_by_index stretches; /* how many */
+    struct sides_by_index posts;     /* seconds in calls */
+    struct seconds_by_rank late;     /* the wait that each rank caused */
+    struct seconds_by_rank compared; /* the same, of the holdups whose steps were of use */
+    struct seconds_by_pair pairs;    /* by late rank, and waiter */
+    double wait_s, compared_s;
+};
+
+static void evidence_deinit(struct evidence *evidence)
+{
+    sides_by_index_deinit(&evidence->stretches);
+    sides_by_index_deinit(&evidence->posts);
+    seconds_by_rank_deinit(&evidence->late);
+    seconds_by_rank_deinit(&evidence->compared);
+    seconds_by_pair_deinit(&evidence->pairs);
+}
+
+static struct error *add_to_pair(struct seconds_by_pair *pairs, struct rank_pair pair,
+                                 double seconds)
+{
+    struct seconds_by_pair_entry *entry;
+    TRY(seconds_by_pair_insert(pairs, pair, &entry));
+    entry->value += seconds;
+    return NULL;
+}
+
+struct error *inquiry_prepare(struct inquiry *inquiry, const struct holdups *holdups)
+{
+    const struct meetings *all = inquiry->meetings;
+    vector_for_each (holdup, holdups)
+        TRY(add_to_pair(&inquiry->waited_for,
+                        (struct rank_pair){all->list.items[holdup->waiter].post,
+                                           meeting_rank(all, &all->list.items[holdup->late])},
+                        (double)holdup->weight * holdup->wait_s));
+    return NULL;
+}
+
+void inquiry_deinit(struct inquiry *inquiry)
+{
+    seconds_by_pair_deinit(&inquiry->waited_for);
+}
+
+/* Some steps of one party, going back in time. */
+struct trail {
+    const struct step *steps;
+    size_t count;
+};
+
+static struct trail trail_of(const struct meetings *all, const struct meeting *meeting, size_t skip)
+{
+    return (struct trail){meeting->steps ? all->steps.items + meeting->first_step + skip : NULL,
+                          meeting->steps - skip};
+}
+
+static uint32_t spot_of(const struct meetings *all, const struct step *step)
+{
+    return all->posts.items[all->stretches.items[step->stretch].post].spot;
+}
+
+/* Two that set out on the same stretch at the same time were level, whatever had gone before. */
+static void cut_where_level(const struct meetings *all, struct trail *early, struct trail *late,
+                            double behind_s)
+{
+    double late_s = 0;
+    for (size_t i = 0; i < late->count; i++) {
+        late_s += late->steps[i].outside_s + late->steps[i].inside_s;
+        double early_s = behind_s;
+        for (size_t j = 0; j < early->count && early_s < late_s + behind_s; j++) {
+            early_s += early->steps[j].outside_s + early->steps[j].inside_s;
+            if (fabs(early_s - late_s) < behind_s / 4 &&
+                spot_of(all, &early->steps[j]) == spot_of(all, &late->steps[i])) {
+                early->count = j + 1;
+                late->count = i + 1;
+                return;
+            }
+        }
+    }
+}
+
+static struct error *add_trail(struct evidence *evidence, struct trail trail, uint32_t other_rank,
+                               struct sides weight)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    struct sides_by_index_entry *entry;
+    for (size_t i = 0; i < trail.count; i++) {
+        const struct step *step = &trail.steps[i];
+        TRY(sides_by_index_insert(&evidence->stretches, step->stretch, &entry));
+        entry->value.late += weight.late * step->count;
+        entry->value.early += weight.early * step->count;
+        if (step->inside_s <= 0)
+            continue;
+        /* To wait for the other party is to draw level with it, not to fall behind. */
+        const uint32_t post = all->stretches.items[step->stretch].post;
+        const struct seconds_by_pair_entry *mutual = seconds_by_pair_find(
+            &evidence->inquiry->waited_for, (struct rank_pair){post, other_rank});
+        const double seconds =
+            step->inside_s *
+            (mutual ? fmax(1 - mutual->value / all->posts.items[post].time_s, 0) : 1);
+        TRY(sides_by_index_insert(&evidence->posts, post, &entry));
+        entry->value.late += weight.late * seconds;
+        entry->value.early += weight.early * seconds;
+    }
+    return NULL;
+}
+
+static struct error *add_holdup(struct evidence *evidence, const struct holdup *holdup, bool looks)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    const struct meeting *waiter = &all->list.items[holdup->waiter];
+    const struct meeting *late = &all->list.items[holdup->late];
+    const struct rank_pair ranks = {meeting_rank(all, late), meeting_rank(all, waiter)};
+    const double wait_s = (double)holdup->weight * holdup->wait_s;
+    evidence->wait_s += wait_s;
+    TRY(seconds_by_rank_add(&evidence->late, ranks.one, wait_s));
+    if (all->ranks.items[ranks.one].no_cpu_s > 0)
+        TRY(add_to_pair(&evidence->pairs, ranks, wait_s));
+    if (!looks || holdup->wait_s < LEAST_LEAD * late->interval ||
+        waiter->roughness + late->roughness > holdup->wait_s)
+        return NULL;
+
+    struct trail early_trail = trail_of(all, waiter, 0);
+    struct trail late_trail =
+        trail_of(all, late, holdup->needed_call ? 0 : late->steps_after_start);
+    cut_where_level(all, &early_trail, &late_trail, holdup->behind_s);
+    evidence->compared_s += wait_s;
+    TRY(seconds_by_rank_add(&evidence->compared, ranks.one, wait_s));
+    TRY(add_trail(evidence, early_trail, ranks.one, (struct sides){.early = holdup->weight}));
+    return add_trail(evidence, late_trail, ranks.other, (struct sides){.late = holdup->weight});
+}
+
+static struct error *find_suspects(const struct evidence *evidence, struct suspects *suspects)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    AUTO(excess) struct excess excess = {0};
+    vector_for_each (entry, &evidence->stretches) {
+        const struct stretch *stretch = &all->stretches.items[entry->key];
+        const struct sides count = entry->value;
+        const double net = count.late - count.early;
+        for (size_t i = 0; i < stretch->outlay_count; i++) {
+            const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
+            TRY(excess_add(&excess, outlay->path,
+                           (struct contrast){count.late * outlay->seconds,
+                                             count.early * outlay->seconds,
+                                             net * net * outlay->variance}));
+        }
+    }
+    TRY(suspects_find(&excess, evidence->inquiry->code, suspects));
+    suspects->count = MIN(suspects->count, MOST_SUSPECTS);
+    return NULL;
+}
+
+/* Each late rank's time in it, less its part of the waiters'. */
+static struct error *find_ranks_of(const struct evidence *evidence, const struct suspect *suspect,
+                                   struct spans *spans)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    AUTO(seconds_by_rank) struct seconds_by_rank ranks = {0};
+    double early_s = 0;
+    vector_for_each (entry, &evidence->stretches) {
+        const struct stretch *stretch = &all->stretches.items[entry->key];
+        double seconds = 0;
+        for (size_t i = 0; i < stretch->outlay_count; i++) {
+            const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
+            if (suspect_covers(suspect, evidence->inquiry->code, outlay->path))
+                seconds += outlay->seconds;
+        }
+        early_s += entry->value.early * seconds;
+        TRY(seconds_by_rank_add(&ranks, all->posts.items[stretch->post].rank,
+                                entry->value.late * seconds));
+    }
+    vector_for_each (entry, &ranks) {
+        const struct seconds_by_rank_entry *caused =
+            seconds_by_rank_find(&evidence->compared, entry->key);
+        const double wait_s = caused ? caused->value : 0;
+        entry->value = fmin(entry->value - early_s * wait_s / evidence->compared_s, wait_s);
+    }
+    return seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans);
+}
+
+static struct error *add_cause(struct causes *causes, struct cause cause, struct spans **ranks)
+{
+    TRY(causes_push(causes, cause));
+    *ranks = &causes->items[causes->count - 1].ranks;
+    return NULL;
+}
+
+/* Their shares are seconds for now. */
+static struct error *add_calls(const struct evidence *evidence, struct causes *causes)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    AUTO(sides_by_index) struct sides_by_index spots = {0};
+    struct sides_by_index_entry *spot;
+    vector_for_each (entry, &evidence->posts) {
+        TRY(sides_by_index_insert(&spots, all->posts.items[entry->key].spot, &spot));
+        spot->value.late += entry->value.late;
+        spot->value.early += entry->value.early;
+    }
+    vector_for_each (found, &spots) {
+        const double excess_s = found->value.late - found->value.early;
+        if (excess_s < LEAST_CALL_SHARE * fmax(evidence->compared_s, found->value.late))
+            continue;
+        AUTO(seconds_by_rank) struct seconds_by_rank ranks = {0};
+        struct spans *spans;
+        vector_for_each (entry, &evidence->posts)
+            if (all->posts.items[entry->key].spot == found->key)
+                TRY(seconds_by_rank_add(&ranks, all->posts.items[entry->key].rank,
+                                        entry->value.late));
+        TRY(add_cause(
+            causes,
+            (struct cause){
+                excess_s, VERDICT_CODE, all->spots.items[found->key].value.path, found->key, {0}},
+            &spans));
+        TRY(seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans));
+    }
+    return NULL;
+}
+
+static struct error *add_explained(const struct evidence *evidence, struct causes *causes)
+{
+    AUTO(suspects) struct suspects suspects = {0};
+    TRY(find_suspects(evidence, &suspects));
+    TRY(add_calls(evidence, causes));
+    const size_t in_code = suspects.count;
+    vector_for_each (cause, causes)
+        TRY(suspects_push(&suspects, (struct suspect){.excess_s = cause->share}));
+    for (size_t i = 0; i < in_code; i++) {
+        const struct suspect *suspect = &suspects.items[i];
+        struct cause cause = {suspect->excess_s, VERDICT_CODE, suspect->path, NO_SPOT, {0}};
+        if (suspect->path < PATH_STAND_IN_COUNT) {
+            cause.verdict = suspect->path == PATH_RUNQUEUE ? VERDICT_NO_CPU
+                            : suspect->path == PATH_KERNEL ? VERDICT_KERNEL
+                                                           : VERDICT_UNCLEAR;
+            cause.path = PATH_ROOT;
+        }
+        struct spans *spans;
+        TRY(add_cause(causes, cause, &spans));
+        TRY(find_ranks_of(evidence, suspect, spans));
+    }
+    const double scale = suspects_scale(&suspects, evidence->compared_s) / evidence->wait_s;
+    vector_for_each (cause, causes)
+        cause->share *= scale;
+    return NULL;
+}
+
+/* Whether the late ranks lost enough of their CPUs to account for that share of the wait. It can
+ * have been in calls, where no stretch shows it. */
+static bool lacked_cpu(const struct evidence *evidence, double share)
+{
+    double most_s = 0;
+    vector_for_each (pair, &evidence->pairs)
+        most_s +=
+            fmin(pair->value, evidence->inquiry->meetings->ranks.items[pair->key.one].no_cpu_s);
+    return most_s >= share * evidence->wait_s / 2;
+}
+
+struct error *causes_find(const struct inquiry *inquiry, const struct holdup *holdups, size_t count,
+                          bool looks, struct causes *causes)
+{
+    AUTO(evidence) struct evidence evidence = {.inquiry = inquiry};
+    for (size_t i = 0; i < count; i++)
+        TRY(add_holdup(&evidence, &holdups[i], looks));
+    if (evidence.compared_s > 0)
+        TRY(add_explained(&evidence, causes));
+
+    double rest = 1, no_cpu = 0;
+    vector_for_each (cause, causes) {
+        const struct spot *spot =
+            cause->spot == NO_SPOT ? NULL : &inquiry->meetings->spots.items[cause->spot].value;
+        if (spot && spot->wait_s < spot->time_s / 2 && lacked_cpu(&evidence, cause->share))
+            *cause = (struct cause){cause->share, VERDICT_NO_CPU, PATH_ROOT, NO_SPOT, cause->ranks};
+        no_cpu += cause->verdict == VERDICT_NO_CPU ? cause->share : 0;
+        rest -= cause->share;
+    }
+    if (rest < 1e-9)
+        return NULL;
+    struct spans *spans;
+    const enum verdict verdict =
+        lacked_cpu(&evidence, rest + no_cpu) ? VERDICT_NO_CPU : VERDICT_UNCLEAR;
+    TRY(add_cause(causes, (struct cause){rest, verdict, PATH_ROOT, NO_SPOT, {0}}, &spans));
+    return seconds_by_rank_foremost(&evidence.late, LEAST_RANK_SHARE, spans);
+}
+
+void cause_list_deinit(struct causes *causes)
+{
+    vector_for_each (cause, causes)
+        spans_deinit(&cause->ranks);
+    causes_deinit(causes);
+}
