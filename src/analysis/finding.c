@@ -39,7 +39,7 @@ struct finding finding_of(const char *kind, double cost_s, const struct whole *w
                             .cost_s = cost_s,
                             .share = whole->thread_s > 0 ? fmin(cost_s / whole->thread_s, 1) : NAN,
                             .share_error = NAN,
-                            .in_verdict = 1,
+                            .tier = TIER_SPECIFIC,
                             .place.line = NAN,
                             .cause.line = NAN};
 }
@@ -59,6 +59,13 @@ struct error *finding_list(struct table *table, const struct spans *spans, const
     return table_print(table, cell, "%s", list);
 }
 
+struct error *finding_name(struct table *table, const char *name, const char **cell)
+{
+    const char *suffix = strstr(name, SYMBOL_REGION_SUFFIX);
+    return table_print(table, cell, "%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)),
+                       name);
+}
+
 struct error *finding_add(struct table *table, struct finding finding, const char *cause)
 {
     TRY(table_print(table, &finding.sentences, "%s%s%s\n%c%s.", finding.text, cause ? "\n" : "",
@@ -66,7 +73,8 @@ struct error *finding_add(struct table *table, struct finding finding, const cha
                     finding.advice + 1));
     if (cause)
         TRY(table_print(table, &finding.text, "%s, %s", finding.text, cause));
-    finding.order = finding.in_verdict + !strcmp(finding.kind, KIND_BALANCED);
+    finding.in_verdict = finding.tier > TIER_BACKGROUND;
+    finding.order = finding.tier;
     return table_add(table, &finding, sizeof finding, 0);
 }
 

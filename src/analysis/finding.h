@@ -10,6 +10,14 @@
 /* Nor is time that every parallel program spends some of. */
 #define NOTABLE_PART_SHARE 0.1
 
+/* The order of the rows. Within a tier they go by cost. */
+enum tier {
+    TIER_BACKGROUND, /* not in the verdict; people see it in the tables */
+    TIER_GENERAL,    /* only names a kind of time */
+    TIER_SPECIFIC,
+    TIER_BALANCED,
+};
+
 struct finding_place {
     const char *function, *file;
     double line;
@@ -19,18 +27,20 @@ struct finding_place {
 struct finding {
     const char *kind, *text, *advice;
     double cost_s, share, share_error;
-    double in_verdict;        /* 1, or 0 for background that people see in the tables */
+    enum tier tier;
     const char *explained_by; /* the kind of a finding that says more about the same seconds */
     const char *wait_kind, *call;
     struct finding_place place, cause;
     const char *ranks, *cause_ranks, *cause_threads, *host;
+
+    /* Set by finding_add. */
     const char *sentences; /* for people */
-    double order;
+    double in_verdict, order;
 };
 
 extern const struct column finding_columns[];
 
-/* One of the verdict, with no place and no cause. */
+/* A specific one, so far with no place and no cause. */
 struct finding finding_of(const char *kind, double cost_s, const struct whole *whole);
 
 /* "12.4 s (31%)", in seconds per rank. Sets `*text` as text_set does. */
@@ -40,6 +50,9 @@ MUST_USE struct error *cost_describe(double seconds, const struct whole *whole, 
 MUST_USE struct error *finding_list(struct table *table, const struct spans *spans,
                                     const char **cell);
 
+/* A function's name as in the source: for a region's body, the function that holds it. */
+MUST_USE struct error *finding_name(struct table *table, const char *name, const char **cell);
+
 /* Adds a row whose `text` is set. `cause` is a clause that continues it, or NULL. */
 MUST_USE struct error *finding_add(struct table *table, struct finding finding, const char *cause);
 
@@ -48,9 +61,6 @@ MUST_USE struct error *finding_add_loss(struct table *table, const struct whole 
                                         struct finding finding, const char *what,
                                         const char *cause);
 
-/* The verdict before the background, each by cost. That a run is balanced comes first of all. */
 MUST_USE struct error *findings_sort(struct table *table);
-
-#define KIND_BALANCED "balanced"
 
 #endif
