@@ -22,7 +22,8 @@ static const char usage[] =
     "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT "); none is overwritten\n"
     "  -F, --rate HZ      samples per second and thread (default 293, at most 10000)\n"
     "  -e, --event LIST   count events too, such as ipc,flops,cache or page-faults\n"
-    "      --no-mpi       load nothing into the program, and so count no MPI calls\n"
+    "      --no-mpi       count no MPI calls\n"
+    "      --no-openmp    observe no OpenMP; with --no-mpi, load no probe at all\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
     "      --list-events [WORD]  show the events that can be counted here\n"
     "      --check        say what works on this machine, and how to fix the rest\n"
@@ -40,6 +41,7 @@ enum action {
     VERSION,
     LABEL,
     NO_MPI,
+    NO_OPENMP,
 };
 
 static struct error *parse_rate(const char *text, struct job *job)
@@ -61,6 +63,7 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"event", required_argument, NULL, 'e'},
         {"list-events", optional_argument, NULL, LIST_EVENTS},
         {"no-mpi", no_argument, NULL, NO_MPI},
+        {"no-openmp", no_argument, NULL, NO_OPENMP},
         {"label", required_argument, NULL, LABEL},
         {"check", no_argument, NULL, CHECK},
         {"help", no_argument, NULL, HELP},
@@ -78,7 +81,9 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         else if (option == LABEL)
             job->label = optarg;
         else if (option == NO_MPI)
-            job->no_mpi = true;
+            job->preload.mpi.is_wanted = false;
+        else if (option == NO_OPENMP)
+            job->preload.openmp.is_wanted = false;
         else if (option == ':')
             return error_new("option '%s' needs a value", argv[at]);
         else if (option == '?')
@@ -143,8 +148,11 @@ static struct error *list_events(const struct job *job)
 int main(int argc, char **argv)
 {
     AUTO(event_set) struct event_set events = {0};
-    struct job job = {
-        .output = FOLDER_DEFAULT, .label = "", .rate = DEFAULT_RATE, .events = &events};
+    struct job job = {.output = FOLDER_DEFAULT,
+                      .label = "",
+                      .rate = DEFAULT_RATE,
+                      .events = &events,
+                      .preload = {.mpi.is_wanted = true, .openmp.is_wanted = true}};
     identity_detect(&job.identity);
     enum action action = RUN;
     AUTO_ERROR struct error *error = parse_options(argc, argv, &job, &action);

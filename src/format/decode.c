@@ -22,6 +22,9 @@ static struct error *decode_info(struct cursor *in, struct rank *rank)
     INFO_NUMBERS(GET_NUMBER)
     INFO_STRINGS(GET_STRING)
     INFO_LISTS(GET_LIST)
+    if (in->left) {
+        INFO_LATER_NUMBERS(GET_NUMBER)
+    }
     if (info->ending > RANK_SIGNALLED || info->rank >= RANK_MAX_RANKS ||
         info->ranks > RANK_MAX_RANKS || (info->ranks && info->rank >= info->ranks))
         cursor_fail(in);
@@ -45,6 +48,9 @@ static struct error *decode_threads(struct cursor *in, struct rank *rank)
         if (thread->end_ns < thread->start_ns)
             cursor_fail(in);
     }
+    if (in->left)
+        vector_for_each (thread, &rank->threads)
+            thread->timeslices = cursor_varint(in);
     return NULL;
 }
 

@@ -21,6 +21,7 @@ static void encode_info(const struct rank *rank, struct buffer *out)
     INFO_NUMBERS(PUT_NUMBER)
     INFO_STRINGS(PUT_STRING)
     INFO_LISTS(PUT_LIST)
+    INFO_LATER_NUMBERS(PUT_NUMBER)
 }
 
 static void encode_threads(const struct rank *rank, struct buffer *out)
@@ -38,6 +39,8 @@ static void encode_threads(const struct rank *rank, struct buffer *out)
         for (int state = 0; state < RANK_STATE_COUNT; state++)
             buffer_add_varint(out, thread->ledger.ns[state]);
     }
+    vector_for_each (thread, &rank->threads)
+        buffer_add_varint(out, thread->timeslices);
 }
 
 static void encode_modules(const struct rank *rank, struct buffer *out)

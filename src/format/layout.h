@@ -63,5 +63,6 @@ static inline const char *chunk_tag(enum chunk chunk)
     X(recorder_rss_bytes)
 #define INFO_STRINGS(X) X(host) X(machine) X(launcher) X(label) X(directory) X(cpus)
 #define INFO_LISTS(X) X(command) X(environment) X(notes)
+#define INFO_LATER_NUMBERS(X) X(host_cpus) X(cpus_busy_ns) /* which early files lack */
 
 #endif

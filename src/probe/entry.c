@@ -1,10 +1,12 @@
-/* The only ways in, besides the wrappers: at the program's start, and when it loads a library. */
+/* The only ways in, besides wrappers and OMPT: at the program's start, and when it loads a library.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
 #include "probe/loader.h"
 #include "probe/module.h"
+#include "probe/openmp.h"
 #include "probe/process.h"
 #include "probe/redirect.h"
 
@@ -41,7 +43,8 @@ __attribute__((noinline)) static bool is_nested(const word *stack)
 __attribute__((constructor)) static void on_load(void)
 {
     int saved = errno;
-    if (dladdr1 && process_attach()) {
+    const bool counts_mpi = dladdr1 && process_attach(), sees_openmp = dladdr1 && openmp_attach();
+    if (counts_mpi || sees_openmp) {
         redirect_new_modules(NULL);
         is_watching = true;
     }

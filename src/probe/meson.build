@@ -20,6 +20,7 @@ probe_engine = files(
   'lifetime.c',
   'loader.c',
   'meetings.c',
+  'memory.c',
   'messages.c',
   'process.c',
   'ranks.c',
@@ -34,7 +35,7 @@ probe_engine = files(
 # libdl has dlsym before glibc 2.34, and is empty since.
 probe_plain = ['-fno-sanitize=all', '-fno-lto']
 probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
-# In a debug build too, since its dlopen must end in a jump.
+# In a debug build too, since its dlopen and some wrappers must end in a jump.
 probe_c_args += ['-O2']
 if host_machine.cpu_family() == 'aarch64'
   probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
@@ -49,9 +50,18 @@ probe_wrappers = static_library(
   pic: true,
 )
 
+probe_openmp = files(
+  'openmp_events.c',
+  'openmp_gomp.c',
+  'openmp_member.c',
+  'openmp_ompt.c',
+  'openmp_paths.c',
+  'openmp_tasks.c',
+)
+
 probe = shared_module(
   'rankprof-probe',
-  ['entry.c', 'module.c', 'redirect.c', probe_engine, probe_generated['tables.c']],
+  ['entry.c', 'module.c', 'redirect.c', probe_engine, probe_openmp, probe_generated['tables.c']],
   include_directories: source_root,
   c_args: probe_c_args,
   gnu_symbol_visibility: 'hidden',

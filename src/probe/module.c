@@ -66,20 +66,24 @@ bool module_holds(const struct module *module, word address)
     return segment_at(module, address - module->base);
 }
 
-static bool is_in_mpi_style(const char *name)
+static bool is_in_wrapped_style(const char *name)
 {
+    if ((*name == 'G' && !strncmp(name, "GOMP_", 5)) ||
+        (*name == 'o' && !strncmp(name, "omp_", 4)) ||
+        (name[0] == '_' && name[1] == '_' && !strcmp(name, "__kmpc_fork_call")))
+        return true;
     name += *name == 'P';
     return (*name == 'M' && !strncmp(name, "MPI_", 4)) ||
            (*name == 'm' && !strncmp(name, "mpi_", 4));
 }
 
-bool module_may_import_mpi(const struct module *module)
+bool module_may_import_wrapped(const struct module *module)
 {
     /* Imports come before the first symbol that is hashed. With none hashed, that is not said. */
     if (!module->gnu_hash || module->gnu_hash[1] <= 1 || !module->symbols || !module->names)
         return true;
     for (uint32_t i = 1; i < module->gnu_hash[1]; i++)
-        if (is_in_mpi_style(module->names + module->symbols[i].st_name))
+        if (is_in_wrapped_style(module->names + module->symbols[i].st_name))
             return true;
     return false;
 }
@@ -93,7 +97,7 @@ bool module_next_slot(const struct module *module, size_t *position, struct slot
         const Elf64_Rela *entry =
             is_call ? &module->calls.list[at - module->data.count] : &module->data.list[at];
         const char *name = module->names + module->symbols[ELF64_R_SYM(entry->r_info)].st_name;
-        if (!is_in_mpi_style(name) || entry->r_offset % sizeof(word))
+        if (!is_in_wrapped_style(name) || entry->r_offset % sizeof(word))
             continue;
         const Elf64_Phdr *segment = segment_at(module, entry->r_offset);
         if (!segment || !(segment->p_flags & PF_W))

@@ -30,7 +30,7 @@ struct module module_describe(const struct dl_phdr_info *info);
 bool module_holds(const struct module *module, word address);
 
 /* A quick look at its imports, which spares reading the many slots of a large C++ library. */
-bool module_may_import_mpi(const struct module *module);
+bool module_may_import_wrapped(const struct module *module);
 
 struct slot {
     word *place;
@@ -38,7 +38,8 @@ struct slot {
     bool is_unbound; /* it leads to the loader, or to the module's own function */
 };
 
-/* The next slot for a name in MPI's style. Start with `*position` at 0. */
+/* The next slot for a name in the style of MPI or an OpenMP runtime. Start with `*position` at 0.
+ */
 bool module_next_slot(const struct module *module, size_t *position, struct slot *slot);
 
 /* Also where the loader has made the slot read-only. Changes nothing if that cannot be undone. */

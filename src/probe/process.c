@@ -1,64 +1,20 @@
-/* Files are used through syscall(), which is no cancellation point and which no tool wraps. */
 #include "probe/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probe/memory.h"
+
 struct process process;
 
-/* The variable's two parts, kept since the program may change its environment. */
-static char path[256];
-static const char *name;
-
-static bool read_variable(void)
-{
-    const char *value = getenv(PROBE_VARIABLE);
-    size_t length = value ? strlen(value) : sizeof path;
-    if (length >= sizeof path)
-        return false;
-    memcpy(path, value, length + 1);
-    char *colon = strchr(path, ':');
-    if (!colon)
-        return false;
-    *colon = '\0';
-    name = colon + 1;
-    return true;
-}
-
-static bool path_is_ours(void)
-{
-    static const char prefix[] = "/memfd:";
-    char link[sizeof path + 32] = "";
-    if (syscall(SYS_readlinkat, AT_FDCWD, path, link, sizeof link - 1) < 0 ||
-        strncmp(link, prefix, sizeof prefix - 1) != 0)
-        return false;
-    const char *found = link + sizeof prefix - 1;
-    size_t length = strlen(name);
-    return strncmp(found, name, length) == 0 && (found[length] == ' ' || !found[length]);
-}
-
-static void *map_part(size_t offset, size_t size)
-{
-    long file = path_is_ours() ? syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
-        return NULL;
-    void *part = MAP_FAILED;
-    if (syscall(SYS_lseek, file, 0L, SEEK_END) >= (long)(offset + size))
-        part = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, (off_t)offset);
-    syscall(SYS_close, file);
-    return part == MAP_FAILED ? NULL : part;
-}
+static struct memory_file file;
 
 bool process_attach(void)
 {
-    static atomic_bool tried;
-    if (!atomic_exchange(&tried, true) && read_variable() &&
-        (process.header = map_part(0, PROBE_PART_SIZE(struct probe_header))))
+    if (memory_find(&file, PROBE_VARIABLE) &&
+        (process.header = memory_map(&file, 0, PROBE_PART_SIZE(struct probe_header))))
         process.header->news |= PROBE_LOADED;
     return process.header;
 }
@@ -117,7 +73,8 @@ struct probe_lane *process_claim_lane(void)
     size_t number = process.header->lanes++;
     if (number >= PROBE_MAX_LANES)
         return NULL;
-    struct probe_lane *lane = map_part(PROBE_LANE_AT(number), PROBE_PART_SIZE(struct probe_lane));
+    struct probe_lane *lane =
+        memory_map(&file, PROBE_LANE_AT(number), PROBE_PART_SIZE(struct probe_lane));
     if (lane) {
         lane->tid = (uint32_t)syscall(SYS_gettid);
         lane->pid = (uint32_t)process.pid;

@@ -16,7 +16,7 @@ struct process {
 
 extern INTERNAL struct process process;
 
-/* Finds the recorder's memory, if that is still to do. Returns whether it is there. */
+/* Finds the recorder's memory for MPI, once. Returns whether it is there. */
 bool process_attach(void);
 
 void process_start_counting(const char *library);

@@ -8,6 +8,7 @@
 #include "probe/abi.h"
 #include "probe/loader.h"
 #include "probe/module.h"
+#include "probe/openmp.h"
 #include "probe/process.h"
 
 static int compare_name(const void *name, const void *wrapper)
@@ -39,7 +40,9 @@ static void *look_up(struct scopes scopes, const char *name)
         function = dlsym(scopes.root, name);
     /* Its own libraries may come first, as with RTLD_DEEPBIND. */
     void *own = scopes.own ? dlsym(scopes.own, name) : NULL;
-    return own && function && own != function ? NULL : function ? function : own;
+    if (!function)
+        return own;
+    return own && own != function ? NULL : function;
 }
 
 /* MPI's Fortran library has a profiling twin of each routine, and a namesake has not. */
@@ -71,14 +74,30 @@ static bool is_counted(const struct wrapper *wrapper, void *function)
     return false;
 }
 
-static void redirect_slot(const struct module *module, struct slot slot, struct scopes scopes)
+static void *function_in(struct slot slot, struct scopes scopes)
+{
+    return slot.is_unbound ? look_up(scopes, slot.name) : (void *)*slot.place;
+}
+
+static void redirect_openmp(const struct module *module, struct slot slot, struct scopes scopes)
+{
+    void *function = function_in(slot, scopes);
+    /* A runtime's calls to itself are not the program's. */
+    if (!function || module_holds(module, (word)function))
+        return;
+    void *wrapper = openmp_wrapper_for(slot.name, function);
+    if (wrapper)
+        module_write(module, slot.place, (word)wrapper);
+}
+
+static void redirect_mpi(const struct module *module, struct slot slot, struct scopes scopes)
 {
     const struct wrapper *wrapper =
         bsearch(slot.name, wrappers, wrapper_count, sizeof *wrappers, compare_name);
     if (!wrapper)
         return;
     const size_t number = (size_t)(wrapper - wrappers);
-    void *function = slot.is_unbound ? look_up(scopes, slot.name) : (void *)*slot.place;
+    void *function = function_in(slot, scopes);
     if (!function || function == (void *)wrapper_code[number])
         return;
 
@@ -109,7 +128,7 @@ static int count_module(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
-static int find_caller_of_mpi(struct dl_phdr_info *info, size_t size, void *data)
+static int find_caller(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
@@ -120,7 +139,7 @@ static int find_caller_of_mpi(struct dl_phdr_info *info, size_t size, void *data
     /* The executable's imports can be hashed, and MPI's Fortran part can be one file with the rest.
      */
     if (*info->dlpi_name && !strstr(info->dlpi_name, "libmpi") &&
-        !module_may_import_mpi(&search->module))
+        !module_may_import_wrapped(&search->module))
         return 0;
     if (!module_next_slot(&search->module, &(size_t){0}, &(struct slot){0}) ||
         strlen(info->dlpi_name) >= sizeof search->path)
@@ -142,8 +161,12 @@ static void redirect_module(const struct search *search, void *opened)
     if (!*search->path || base_of(own) == search->module.base) {
         const struct scopes scopes = {search->reached_opened ? opened : NULL, opened ? own : NULL};
         size_t position = 0;
-        for (struct slot slot; module_next_slot(&search->module, &position, &slot);)
-            redirect_slot(&search->module, slot, scopes);
+        for (struct slot slot; module_next_slot(&search->module, &position, &slot);) {
+            if (openmp_wraps(slot.name))
+                redirect_openmp(&search->module, slot, scopes);
+            else if (process.header)
+                redirect_mpi(&search->module, slot, scopes);
+        }
     }
     if (own)
         dlclose(own);
@@ -154,7 +177,7 @@ static void redirect_from(struct search *search, size_t first, void *opened)
 {
     search->from = first;
     search->reached_opened = false;
-    for (search->passed = 0; dl_iterate_phdr(find_caller_of_mpi, search); search->passed = 0) {
+    for (search->passed = 0; dl_iterate_phdr(find_caller, search); search->passed = 0) {
         redirect_module(search, opened);
         search->from = search->passed;
     }
@@ -173,6 +196,8 @@ void redirect_new_modules(void *opened)
     /* Earlier modules may have been waiting for an MPI to be loaded. */
     if (opened && !had_mpi && process.counting)
         redirect_from(&search, 0, opened);
+    if (opened && fresh)
+        openmp_look_for_tool(opened);
     adds_seen = search.adds;
     dlerror();
     errno = saved;

@@ -1,5 +1,6 @@
 /*
- * Puts the wrappers between the program and its MPI, in the slots that the loader has filled.
+ * Puts the wrappers between the program and its MPI or OpenMP runtime, in the slots that the loader
+ * has filled.
  *
  * Exporting them under MPI's names would be simpler, but would change what the loader binds: a weak
  * reference to a function that this MPI lacks would stop being null, which is how mpi4py asks, and

@@ -88,13 +88,19 @@ void counting_warn(struct recording *recording, enum topic topic)
         notice_warn(recording->notices, topic, "%s", text);
 }
 
+void counting_detach(struct recording *recording, struct thread *thread)
+{
+    /* An event that has lost its ring would seem to have ended. */
+    if (thread->gauges.ring.control)
+        epoll_ctl(recording->epoll_fd, EPOLL_CTL_DEL, thread->gauges.ring_fd, NULL);
+    ring_deinit(&thread->gauges.ring);
+}
+
 void counting_attach(struct recording *recording, struct thread *thread, bool at_exec)
 {
     if (!recording->events)
         return;
-    /* An event that has lost its ring would seem to have ended. */
-    if (thread->gauges.ring.control)
-        epoll_ctl(recording->epoll_fd, EPOLL_CTL_DEL, thread->gauges.ring_fd, NULL);
+    counting_detach(recording, thread);
     AUTO_ERROR struct error *error =
         gauges_attach(&thread->gauges, recording->events, &recording->sampling, &thread->sampler,
                       thread->tid, at_exec);

@@ -14,6 +14,9 @@ void counting_warn(struct recording *recording, enum topic topic);
 
 void counting_attach(struct recording *recording, struct thread *thread, bool at_exec);
 
+/* Its counters go on counting, but take no samples. */
+void counting_detach(struct recording *recording, struct thread *thread);
+
 MUST_USE struct error *counting_add_sample(struct recording *recording, struct thread *thread,
                                            struct gauge *gauge, const struct sample *sample,
                                            uint32_t node);

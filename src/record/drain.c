@@ -2,6 +2,8 @@
 
 #include "record/counting.h"
 #include "record/follow.h"
+#include "record/openmp_code.h"
+#include "record/openmp_tags.h"
 #include "record/thread.h"
 
 /* Less free space than a sample and this means that the kernel may have dropped records. It says so
@@ -15,6 +17,8 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
     if (gauges_find(&thread->gauges, sample->id, &gauge) && !gauge)
         return NULL;
     uint32_t node = RANK_ROOT_NODE;
+    struct openmp_moment moment;
+    TRY(openmp_moment_of(recording, thread, time_ns, &moment));
     /* Within exec and exit there is no user stack to read. */
     bool has_stack = !sample->in_kernel || (sample->stack.left && thread->process->program);
     if (sample->registers.known && has_stack) {
@@ -26,6 +30,7 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
         }
         if (sample->exact && !recording->walk.complete)
             walk_cut(&recording->walk, MIN(recording->walk.count, 1));
+        TRY(openmp_graft(recording, thread->process, moment.place.path));
         /* Exec reports the new program's mappings before it sets its registers. */
         if (recording->walk.count || !sample->in_kernel)
             TRY(call_tree_add(&recording->tree, &recording->walk, &node));
@@ -33,8 +38,9 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
     if (gauge)
         return counting_add_sample(recording, thread, gauge, sample, node);
     ++*(sample->in_kernel ? &thread->account.kernel_samples : &thread->account.user_samples);
-    return recording_add(recording, thread, node, sample->in_kernel ? RANK_KERNEL : RANK_USER,
-                         time_ns, recording->sampling.period_ns);
+    const enum rank_metric metric = sample->in_kernel ? RANK_KERNEL : RANK_USER;
+    TRY(recording_add(recording, thread, node, metric, time_ns, recording->sampling.period_ns));
+    return openmp_tag(recording, thread, moment, node, metric, recording->sampling.period_ns);
 }
 
 static struct error *on_map(struct recording *recording, struct process *process,
@@ -137,6 +143,7 @@ struct error *drain_rings(struct recording *recording)
             on_loss(*thread);
         ring_refresh(&(*thread)->gauges.ring);
     }
+    TRY(openmp_lanes_refresh(&recording->openmp));
     /* In order of time, since one thread's sample can need another's mapping. */
     for (struct source next; (next = oldest_record(recording)).thread; ring_pop(next.ring)) {
         struct perf_record record;

@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
+#include "base/buffer.h"
+#include "base/numbers.h"
 #include "base/scope.h"
 
 void host_raise_limit(unsigned resource)
@@ -39,6 +41,29 @@ static bool steers_threading(const char *entry)
     return false;
 }
 
+uint64_t host_busy_ns(void)
+{
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        COLUMNS = 8
+    }; /* the later ones are within these */
+    cpu_set_t cpus[4];
+    AUTO(buffer) struct buffer text = {0};
+    AUTO_ERROR struct error *error = buffer_add_file(&text, "/proc/stat", 16 * MIB);
+    if (error || sched_getaffinity(0, sizeof cpus, cpus))
+        return 0;
+    uint64_t ticks = 0;
+    for (char *at = (char *)text.bytes; (at = strstr(at, "\ncpu"));) {
+        const size_t cpu = strtoull(at + 4, &at, 10);
+        for (int column = 0; column < COLUMNS && CPU_ISSET_S(cpu, sizeof cpus, cpus); column++) {
+            const uint64_t value = strtoull(at, &at, 10);
+            ticks += column == IDLE || column == IO_WAIT ? 0 : value;
+        }
+    }
+    return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 struct error *host_describe(struct rank_info *info)
 {
     struct utsname names;
@@ -46,6 +71,8 @@ struct error *host_describe(struct rank_info *info)
         return error_from_errno("uname");
     TRY(text_set(&info->host, "%s", names.nodename));
     TRY(text_set(&info->machine, "%s", names.machine));
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    info->host_cpus = (uint64_t)MAX(online, 0);
     info->directory = getcwd(NULL, 0);
     cpu_set_t cpus[4];
     if (!sched_getaffinity(0, sizeof cpus, cpus))

@@ -6,8 +6,12 @@
 
 #include "format/rank.h"
 
-/* Fills in the host, the machine, the directory, the binding and the threading settings. */
+/* Fills in the host, its CPUs, the machine, the directory, the binding and the threading settings.
+ */
 MUST_USE struct error *host_describe(struct rank_info *info);
+
+/* The time for which anything has run on the CPUs that we are bound to, summed; 0 if not known. */
+uint64_t host_busy_ns(void);
 
 /* Raises one of our own limits as far as we may. */
 void host_raise_limit(unsigned resource);

@@ -27,13 +27,12 @@ struct job {
     char **command;
     const char *output, *label;
     unsigned rate;
-    bool no_mpi;
     struct event_set *events; /* the recorder tries them, and notes the outcome there */
     struct identity identity;
+    struct preload preload; /* the supervisor prepares what is wanted */
 
     /* Set by the supervisor. */
     pid_t supervisor;
-    struct preload preload;
     bool leads_group;
     struct job_board *board;
     sigset_t signal_mask; /* as we were started with, and so the program must be */

@@ -10,7 +10,7 @@
 
 #include "base/scope.h"
 #include "base/text.h"
-#include "probe/shared.h"
+#include "probe/openmp_shared.h"
 #include "record/clock.h"
 #include "record/identity.h"
 
@@ -21,7 +21,7 @@
 static struct error *publish(int fd, int *kept, char **path)
 {
     if (fd < 0 || (*kept = fcntl(fd, F_DUPFD_CLOEXEC, 3)) < 0)
-        return error_from_errno("cannot set up the MPI probe");
+        return error_from_errno("cannot set up the probe");
     return text_set(path, "/proc/%d/fd/%d", getpid(), *kept);
 }
 
@@ -48,29 +48,38 @@ static struct error *find_library(char **library)
     return publish(fd, &(int){0}, library);
 }
 
-static struct error *create_memory(struct preload *preload)
+static struct error *create_memory(struct preload_memory *memory, size_t least, size_t most)
 {
+    if (!memory->is_wanted)
+        return NULL;
     char name[64];
     snprintf(name, sizeof name, "rankprof-%d-%" PRIx64, PROBE_LAYOUT,
              scramble(scramble(clock_read(CLOCK_REALTIME)) + (uint64_t)getpid()));
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit);
-    if (limit.rlim_cur < PROBE_LANE_AT(1))
+    if (limit.rlim_cur < least)
         return error_new("the limit on file sizes leaves no room for counts; raise 'ulimit -f'");
     AUTO_CLOSE int fd = (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC);
-    if (fd >= 0 && ftruncate(fd, (off_t)MIN(PROBE_FILE_SIZE, limit.rlim_cur)))
-        return error_from_errno("cannot set up the MPI probe");
+    if (fd >= 0 && ftruncate(fd, (off_t)MIN(most, limit.rlim_cur)))
+        return error_from_errno("cannot set up the probe");
     AUTO_FREE char *path = NULL;
-    TRY(publish(fd, &preload->memory_fd, &path));
-    return text_set(&preload->variable, "%s:%s", path, name);
+    TRY(publish(fd, &memory->fd, &path));
+    return text_set(&memory->variable, "%s:%s", path, name);
+}
+
+static struct error *prepare(struct preload *preload, const char *program)
+{
+    if (identity_is_launcher(program))
+        return error_new(PRELOAD_WRONG_ORDER);
+    TRY(find_library(&preload->library));
+    TRY(create_memory(&preload->mpi, PROBE_LANE_AT(1), PROBE_FILE_SIZE));
+    return create_memory(&preload->openmp, OPENMP_LANE_AT(1), OPENMP_LANE_AT(OPENMP_MAX_LANES));
 }
 
 void preload_prepare(struct preload *preload, const char *program)
 {
-    if (identity_is_launcher(program))
-        preload->failure = error_new(PRELOAD_WRONG_ORDER);
-    else if (!(preload->failure = find_library(&preload->library)))
-        preload->failure = create_memory(preload);
+    if (preload->mpi.is_wanted || preload->openmp.is_wanted)
+        preload->failure = prepare(preload, program);
 }
 
 static void add_to_list(const char *name, const char *item, bool first)
@@ -86,9 +95,12 @@ static void add_to_list(const char *name, const char *item, bool first)
 
 void preload_apply(const struct preload *preload)
 {
-    if (!preload->variable)
+    if (preload->mpi.variable)
+        setenv(PROBE_VARIABLE, preload->mpi.variable, 1);
+    if (preload->openmp.variable)
+        setenv(OPENMP_VARIABLE, preload->openmp.variable, 1);
+    if (!preload->mpi.variable && !preload->openmp.variable)
         return;
-    setenv(PROBE_VARIABLE, preload->variable, 1);
     add_to_list("LD_PRELOAD", preload->library, false);
     /* gcc's AddressSanitizer would refuse to start behind a preloaded library. */
     add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);

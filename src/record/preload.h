@@ -10,15 +10,21 @@
     "several ranks ran under one prof-run; put it after the launcher, as in 'mpirun prof-run "     \
     "./app'"
 
-/* All zeroes is no probe. It lasts as long as the process. */
-struct preload {
-    char *library;  /* for LD_PRELOAD */
-    char *variable; /* the value of PROBE_VARIABLE; NULL if there is no probe */
-    int memory_fd;
-    struct error *failure; /* why not, unless it was not wanted; errnum ENOENT if it is missing */
+struct preload_memory {
+    bool is_wanted;
+    char *variable; /* the value that names it to the probe; NULL if there is none */
+    int fd;
 };
 
-/* In the supervisor, since the program reaches the memory through that process's descriptors. */
+/* All zeroes is no probe. It lasts as long as the process. */
+struct preload {
+    char *library; /* for LD_PRELOAD */
+    struct preload_memory mpi, openmp;
+    struct error *failure; /* why a wanted memory is lacking; errnum ENOENT if the probe is */
+};
+
+/* Once `is_wanted` is set. In the supervisor, since the program reaches the memory through that
+ * process's descriptors. */
 void preload_prepare(struct preload *preload, const char *program);
 
 /* In the program's process, before its exec. */

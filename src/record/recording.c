@@ -29,6 +29,7 @@ void recording_destroy(struct recording *recording)
         scope_close(fd);
     descriptors_deinit(&recording->family_totals);
     lanes_deinit(&recording->lanes);
+    openmp_lanes_deinit(&recording->openmp);
     process_vector_deinit(&recording->processes);
     thread_vector_deinit(&recording->threads);
     call_tree_deinit(&recording->tree);

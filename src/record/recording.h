@@ -10,6 +10,7 @@
 #include "record/gauge.h"
 #include "record/lanes.h"
 #include "record/notice.h"
+#include "record/openmp_lanes.h"
 #include "record/procfs.h"
 #include "record/stack_reader.h"
 #include "record/timeline.h"
@@ -39,6 +40,7 @@ struct thread {
     pid_t tid;
     size_t index;               /* of its record in the rank */
     struct rank_ledger earlier; /* of the threads that had this record before */
+    uint64_t earlier_slices;
     uint64_t start_ns, end_ns;
     bool ended;
     struct weight_index weights;
@@ -52,6 +54,7 @@ struct thread {
     bool missed_news;         /* it may have forked or executed while it had no ring */
     uint64_t on_cpu_before;   /* its timer was opened */
     struct stack_reader stacks;
+    struct openmp_seat openmp;
 
     int schedstat_fd, stat_fd, syscall_fd;
     struct account account;
@@ -80,6 +83,7 @@ struct recording {
     uint64_t events_warned_of;        /* bits by event */
 
     struct lanes lanes;
+    struct openmp_lanes openmp;
 
     struct process_vector processes;
     struct thread_vector threads;

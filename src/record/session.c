@@ -11,6 +11,8 @@
 #include "record/mpi_position.h"
 #include "record/mpi_sites.h"
 #include "record/mpi_totals.h"
+#include "record/openmp_tags.h"
+#include "record/openmp_totals.h"
 #include "record/watch.h"
 
 /* Waking up with cold caches is most of what we cost, so looks are rare while nobody sleeps. */
@@ -87,6 +89,8 @@ static void save(struct session *session, bool last)
     info->lost_samples = recording->lost_samples;
     vector_for_each (thread, &recording->threads)
         info->lost_samples += account_lost_samples(&(*thread)->account, &recording->sampling);
+    info->cpus_busy_ns =
+        session->busy_before_ns ? subtract_or_zero(host_busy_ns(), session->busy_before_ns) : 0;
     struct rusage own;
     getrusage(RUSAGE_SELF, &own);
     info->recorder_rss_bytes = (uint64_t)own.ru_maxrss * KIB;
@@ -116,8 +120,10 @@ static struct error *try_open(struct session *session, pid_t program)
     host_raise_limit(RLIMIT_NOFILE);
     TRY(choose_sampling(session, program));
     TRY(mpi_totals_begin(session->recording, &job->preload));
+    TRY(openmp_totals_begin(session->recording, &job->preload));
     TRY(follow_program(session->recording, program));
     save(session, false);
+    session->busy_before_ns = host_busy_ns();
     recording_restart_clock(session->recording);
     return NULL;
 }
@@ -148,7 +154,9 @@ void session_begin(struct session *session)
     struct recording *recording = session->recording;
     const struct error *failure = session->job->preload.failure;
     if (failure && failure->errnum == ENOENT)
-        notice_warn(&session->notices, TOPIC_PROBE, "MPI calls are not counted: %s",
+        notice_warn(&session->notices, TOPIC_PROBE, "%s: %s",
+                    session->job->preload.mpi.is_wanted ? "MPI calls are not counted"
+                                                        : "OpenMP is not observed",
                     failure->message);
     if (recording)
         counting_warn(recording, TOPIC_EVENTS);
@@ -210,6 +218,7 @@ static struct error *try_step(struct session *session)
     const uint64_t now = epoch_elapsed(&recording->epoch), newest = recording->newest_thread_ns;
     TRY(drain_rings(recording));
     TRY(mpi_sites_catch_up(recording));
+    TRY(openmp_catch_up(recording));
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
         mpi_review_polls(recording);
@@ -226,6 +235,7 @@ static struct error *try_step(struct session *session)
         TRY(watch_settle(recording));
         TRY(counting_settle(recording));
         TRY(mpi_totals_settle(recording));
+        TRY(openmp_totals_settle(recording));
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
         save(session, false);
     }
@@ -264,8 +274,10 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     struct rank_info *info = &recording->rank.info;
     error_free(drain_rings(recording));
     error_free(mpi_sites_catch_up(recording));
+    error_free(openmp_catch_up(recording));
     follow_end_all(recording);
     error_free(mpi_totals_settle(recording));
+    error_free(openmp_totals_settle(recording));
     error_free(counting_settle(recording));
     counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)

@@ -21,6 +21,7 @@ struct session {
     struct recording *recording; /* NULL if nothing is, or is no longer, being recorded */
     struct checkpoints checkpoints;
     uint64_t next_look_ns;
+    uint64_t busy_before_ns; /* of our CPUs, at the program's start */
     uint64_t random;
 };
 

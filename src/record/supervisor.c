@@ -148,8 +148,7 @@ int supervisor_run(struct job *job)
     job->supervisor = getpid();
     job->leads_group = getpgrp() == job->supervisor;
 
-    if (!job->no_mpi)
-        preload_prepare(&job->preload, job->command[0]);
+    preload_prepare(&job->preload, job->command[0]);
 
     struct supervisor supervisor = {.job = job};
     AUTO_ERROR struct error *error = start_recorder(job, &supervisor);

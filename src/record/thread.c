@@ -9,6 +9,14 @@
 
 #define BUSY_SAMPLES 30
 
+/* That of `stat` comes first, to see whether the thread is there. */
+static void open_files(struct thread *thread, int stat_fd)
+{
+    thread->stat_fd = stat_fd;
+    thread->schedstat_fd = procfs_open(thread->process->pid, thread->tid, "schedstat");
+    thread->syscall_fd = procfs_open(thread->process->pid, thread->tid, "syscall");
+}
+
 static void close_files(struct thread *thread)
 {
     scope_close(&thread->schedstat_fd);
@@ -32,6 +40,7 @@ static struct error *continue_record(struct thread *thread, const struct rank_th
 {
     struct weight_index_entry *entry;
     thread->earlier = record->ledger;
+    thread->earlier_slices = record->timeslices;
     vector_for_each (weight, &record->weights)
         TRY(weight_index_insert(&thread->weights, (struct weight_key){weight->node, weight->metric},
                                 &entry));
@@ -92,14 +101,8 @@ struct error *thread_begin(struct recording *recording, struct process *process,
     struct thread *thread = malloc(sizeof *thread);
     if (!thread)
         return error_no_memory();
-    *thread = (struct thread){
-        .process = process,
-        .tid = tid,
-        .sampler = SAMPLER_CLOSED,
-        .stat_fd = take_fd(&stat_fd),
-        .schedstat_fd = procfs_open(process->pid, tid, "schedstat"),
-        .syscall_fd = procfs_open(process->pid, tid, "syscall"),
-    };
+    *thread = (struct thread){.process = process, .tid = tid, .sampler = SAMPLER_CLOSED};
+    open_files(thread, take_fd(&stat_fd));
     stack_reader_init(&thread->stacks, tid, &process->space, &recording->memory);
     struct procfs_schedstat schedstat = {0};
     procfs_schedstat(thread->schedstat_fd, &schedstat);
@@ -199,9 +202,7 @@ void thread_take_over(struct thread *thread)
 {
     pid_t pid = thread->tid = thread->process->pid;
     close_files(thread);
-    thread->stat_fd = procfs_open(pid, pid, "stat");
-    thread->schedstat_fd = procfs_open(pid, pid, "schedstat");
-    thread->syscall_fd = procfs_open(pid, pid, "syscall");
+    open_files(thread, procfs_open(pid, pid, "stat"));
 }
 
 bool thread_survives(struct recording *recording, struct thread *thread)
@@ -211,7 +212,7 @@ bool thread_survives(struct recording *recording, struct thread *thread)
         !procfs_stat(thread->stat_fd, &stat) || stat.exiting)
         return false;
     sampler_deinit(&thread->sampler);
-    counting_attach(recording, thread, false);
+    counting_detach(recording, thread);
     thread->ended = false;
     thread->end_ns = 0;
     thread->account.lossy = thread->account.refused = true;

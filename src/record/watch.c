@@ -2,6 +2,8 @@
 
 #include "base/scope.h"
 #include "record/host.h"
+#include "record/openmp_code.h"
+#include "record/openmp_tags.h"
 
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
 #define LONGEST_FAIR_GAP (500 * MILLISECOND)
@@ -70,15 +72,18 @@ static void write_ledger(struct recording *recording, struct thread *thread, uin
 {
     struct rank_thread *record = thread_record(recording, thread);
     record->end_ns = MAX(now, thread->start_ns + thread->account.cpu_ns);
+    record->timeslices = thread->earlier_slices + thread->slices;
     record->ledger =
         account_ledger(&thread->account, &recording->sampling, record->end_ns - thread->start_ns);
     for (int state = 0; state < RANK_STATE_COUNT; state++)
         record->ledger.ns[state] += thread->earlier.ns[state];
 }
 
-static struct error *find_blocked_path(struct recording *recording, struct thread *thread)
+static struct error *find_blocked_path(struct recording *recording, struct thread *thread,
+                                       struct openmp_moment *moment)
 {
     const uint64_t slices = thread->slices;
+    const struct openmp_moment first = *moment;
     uint64_t sp, pc;
     thread->activity = procfs_syscall(thread->syscall_fd, &sp, &pc);
     if (thread->activity != PROCFS_BLOCKED)
@@ -91,6 +96,7 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
             stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
             TRY(recording_mend_maps(recording, thread, &again));
         }
+        TRY(openmp_moment_of(recording, thread, epoch_elapsed(&recording->epoch), moment));
         if (read_accounts(thread) && thread->slices == before)
             break;
         /* Dropping the look would slight short sleeps. */
@@ -98,9 +104,12 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
             procfs_syscall(thread->syscall_fd, &sp, &pc) != PROCFS_BLOCKED) {
             walk_cut(&recording->walk, MIN(recording->walk.count, 1));
             thread->slices = slices;
+            *moment = first;
             break;
         }
     }
+    thread->openmp.blocked_path = moment->place.path;
+    TRY(openmp_graft(recording, thread->process, moment->place.path));
     thread->blocked_node = RANK_ROOT_NODE; /* within exec */
     return recording->walk.count
                ? call_tree_add(&recording->tree, &recording->walk, &thread->blocked_node)
@@ -147,14 +156,18 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
         thread->process->missed_maps |= !recording->sampling.period_ns;
         return NULL;
     }
-    if (!slept_on)
-        TRY(find_blocked_path(recording, thread));
+    /* A worker sleeps on when its region ends. */
+    struct openmp_moment moment;
+    TRY(openmp_moment_of(recording, thread, now, &moment));
+    if (!slept_on || moment.place.path != thread->openmp.blocked_path)
+        TRY(find_blocked_path(recording, thread, &moment));
     if (gap > LONGEST_FAIR_GAP && !slept_on)
         return recording_add(recording, thread, RANK_ROOT_NODE, RANK_BLOCKED, now - gap / 2,
                              slept_ns);
     if (thread->activity != PROCFS_BLOCKED)
         return NULL;
-    return recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - gap / 2, gap);
+    TRY(recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - gap / 2, gap));
+    return openmp_tag(recording, thread, moment, thread->blocked_node, RANK_BLOCKED, gap);
 }
 
 static struct error *note_memory(struct recording *recording, uint64_t now)

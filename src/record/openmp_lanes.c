@@ -1,0 +1,165 @@
+#include "record/openmp_lanes.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "record/clock.h"
+
+#define TRIES 4
+#define CLOCK_BASELINE (300 * MILLISECOND)
+
+/* Spans can be a microsecond long, so this takes the best of a few readings. */
+static struct tick_mark mark_closely(void)
+{
+    struct tick_mark best = {0};
+    uint64_t least = UINT64_MAX, before = probe_ticks();
+    for (int tries = 0; tries < TRIES; tries++) {
+        const uint64_t ns = clock_read(CLOCK_MONOTONIC), after = probe_ticks();
+        if (after - before < least) {
+            least = after - before;
+            best = (struct tick_mark){before + least / 2, ns};
+        }
+        before = after;
+    }
+    return best;
+}
+
+static struct error *map_part(int fd, size_t offset, size_t size, const void **part)
+{
+    *part = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, (off_t)offset);
+    return *part == MAP_FAILED ? error_from_errno("cannot map the OpenMP probe's memory") : NULL;
+}
+
+struct error *openmp_lanes_init(struct openmp_lanes *lanes, int fd)
+{
+    struct stat status;
+    const void *header;
+    if (fstat(fd, &status))
+        return error_from_errno("cannot read the OpenMP probe's memory");
+    TRY(map_part(fd, 0, sizeof(struct openmp_header), &header));
+    *lanes = (struct openmp_lanes){header, fd,
+                                   .most = ((size_t)status.st_size - OPENMP_LANE_AT(0)) /
+                                           PROBE_PART_SIZE(struct openmp_lane)};
+    lanes->first = lanes->older = lanes->newer = lanes->last = mark_closely();
+    return NULL;
+}
+
+void openmp_lanes_deinit(struct openmp_lanes *lanes)
+{
+    vector_for_each (view, &lanes->all) {
+        munmap((void *)view->memory, sizeof *view->memory);
+        u32_vector_deinit(&view->constructs);
+    }
+    openmp_views_deinit(&lanes->all);
+    construct_keys_deinit(&lanes->constructs);
+    lock_numbers_deinit(&lanes->locks);
+    opener_paths_deinit(&lanes->paths);
+    site_vector_deinit(&lanes->sites);
+    tag_sums_deinit(&lanes->tags);
+    tag_sums_deinit(&lanes->pending);
+    if (lanes->header)
+        munmap((void *)lanes->header, sizeof *lanes->header);
+}
+
+struct error *openmp_lanes_refresh(struct openmp_lanes *lanes)
+{
+    const size_t claimed = lanes->header ? lanes->header->lanes : 0;
+    while (lanes->all.count < MIN(claimed, lanes->most)) {
+        const void *memory;
+        TRY(openmp_views_reserve(&lanes->all, lanes->all.count + 1));
+        TRY(map_part(lanes->fd, OPENMP_LANE_AT(lanes->all.count), sizeof(struct openmp_lane),
+                     &memory));
+        lanes->all.items[lanes->all.count++] =
+            (struct openmp_view){.memory = memory, .record = OPENMP_NO_RECORD};
+    }
+    if (!claimed)
+        return NULL;
+    lanes->last = mark_closely();
+    if (lanes->last.ns - lanes->newer.ns > CLOCK_BASELINE) {
+        lanes->older = lanes->newer;
+        lanes->newer = lanes->last;
+    }
+    return NULL;
+}
+
+static double ns_per_tick(struct tick_mark from, struct tick_mark to)
+{
+    return (double)MAX(to.ns - from.ns, 1) / (double)MAX(to.ticks - from.ticks, 1);
+}
+
+uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks)
+{
+    return (uint64_t)MIN((double)ticks * ns_per_tick(lanes->first, lanes->last) + 0.5, 0x1p62);
+}
+
+uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns)
+{
+    const double ahead = (double)(int64_t)(monotonic_ns - lanes->last.ns);
+    return lanes->last.ticks + (uint64_t)(int64_t)(ahead / ns_per_tick(lanes->older, lanes->last));
+}
+
+struct openmp_present openmp_lanes_present(const struct openmp_lanes *lanes,
+                                           const struct openmp_lane *lane)
+{
+    struct openmp_present present = {.place = lane->place, .ticket = lane->ticket};
+    atomic_thread_fence(memory_order_acquire);
+    present.since = lane->since;
+    const struct openmp_ticket *ticket = &present.ticket;
+    if (!ticket->size || present.place.state != OPENMP_WAIT || ticket->lane >= lanes->all.count ||
+        ticket->depth >= OPENMP_MAX_DEPTH)
+        return present;
+    const struct openmp_team *team = &lanes->all.items[ticket->lane].memory->teams[ticket->depth];
+    const bool is_open = openmp_team_is_open(team, ticket->instance);
+    struct openmp_closing *closing = &present.closing;
+    present.is_over = openmp_find_closing(team, ticket, closing);
+    if (!present.is_over && !is_open) {
+        *closing = (struct openmp_closing){.earliest = present.since};
+        present.is_over = true;
+    }
+    closing->latest = MAX(closing->latest, present.since);
+    closing->ended = MAX(closing->ended, closing->latest);
+    return present;
+}
+
+struct openmp_outcome openmp_present_outcome(const struct openmp_present *present)
+{
+    struct openmp_outcome outcome =
+        openmp_judge(present->ticket.stretch_begun, present->since, present->closing.earliest,
+                     present->closing.latest);
+    outcome.stretch = present->place.stretch;
+    outcome.row = present->place.row;
+    return outcome;
+}
+
+static bool search_log(const struct openmp_lane *lane, uint64_t ticks, struct openmp_place *place)
+{
+    const uint64_t count = lane->span_count;
+    /* The oldest entries may be overwritten as we look. */
+    uint64_t low = subtract_or_zero(count, OPENMP_SPANS - 64);
+    for (uint64_t high = count; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (lane->spans[middle % OPENMP_SPANS].end > ticks)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    const struct openmp_span span = lane->spans[low % OPENMP_SPANS];
+    atomic_thread_fence(memory_order_acquire);
+    *place = span.place;
+    return low < count && span.begin <= ticks && ticks < span.end &&
+           lane->span_count - low < OPENMP_SPANS;
+}
+
+bool openmp_lanes_place_at(const struct openmp_lanes *lanes, const struct openmp_lane *lane,
+                           uint64_t ticks, struct openmp_place *place)
+{
+    const struct openmp_present present = openmp_lanes_present(lanes, lane);
+    if (ticks < present.since)
+        return search_log(lane, ticks, place);
+    *place = present.place;
+    if (present.is_over && ticks >= present.closing.ended)
+        *place = (struct openmp_place){.state = OPENMP_OUTSIDE};
+    else if (present.is_over && ticks >= present.closing.latest)
+        place->state = OPENMP_OVERHEAD;
+    return true;
+}

@@ -1,0 +1,97 @@
+/* The OpenMP probe's memory, as the recorder sees it. The program can write anything there. */
+#ifndef RANKPROF_RECORD_OPENMP_LANES_H
+#define RANKPROF_RECORD_OPENMP_LANES_H
+
+#include "format/rank.h"
+#include "probe/openmp_shared.h"
+#include "record/lanes.h"
+#include "unwind/walk.h"
+
+#define OPENMP_NO_RECORD SIZE_MAX
+
+struct openmp_view {
+    const struct openmp_lane *memory;
+    struct u32_vector constructs; /* the rank's index for each of its rows */
+    size_t record;                /* of its thread, or OPENMP_NO_RECORD */
+    uint64_t alive_ticks;         /* when its process was last known to live */
+};
+DEFINE_VECTOR(openmp_views, struct openmp_view);
+
+/* One thread's way to its lane. All zeroes is a thread that has none so far. */
+struct openmp_seat {
+    uint32_t claims_seen;
+    uint32_t lane; /* plus 1 */
+    bool is_worker, has_had_lane;
+    uint64_t since_ticks;
+    uint32_t blocked_path; /* below which its last look was put */
+};
+
+struct construct_key {
+    uint32_t kind, frame, body, region;
+};
+DEFINE_MAP(construct_keys, struct construct_key, bool); /* in the order of the rank's constructs */
+DEFINE_MAP(lock_numbers, uint64_t, bool);
+
+/* A path that opened a region, as a part of `sites`, innermost first. */
+struct opener_path {
+    uint32_t first, count;
+    bool complete;
+};
+DEFINE_MAP(opener_paths, uint32_t, struct opener_path);
+DEFINE_VECTOR(site_vector, struct site);
+
+struct tag_key {
+    uint32_t record, node, metric, state, construct, barrier, lateness;
+    uint32_t lane, stretch; /* 0 once its stretch has ended */
+};
+struct tag_sum {
+    uint64_t samples, value;
+};
+DEFINE_MAP(tag_sums, struct tag_key, struct tag_sum);
+
+/* All zeroes is no probe. */
+struct openmp_lanes {
+    const struct openmp_header *header;
+    int fd; /* borrowed */
+    size_t most;
+    struct openmp_views all;
+    /* The clock's rate is taken from `first` for durations, and from `older` for moments. */
+    struct tick_mark first, older, newer, last;
+
+    struct construct_keys constructs;
+    struct lock_numbers locks;
+    struct opener_paths paths;
+    struct site_vector sites;
+    struct tag_sums tags, pending;
+};
+
+MUST_USE struct error *openmp_lanes_init(struct openmp_lanes *lanes, int fd);
+void openmp_lanes_deinit(struct openmp_lanes *lanes);
+
+/* Maps those that are new, and sets the clock. */
+MUST_USE struct error *openmp_lanes_refresh(struct openmp_lanes *lanes);
+
+uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks);
+uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns);
+
+/* The span that a lane's thread is in, as far as it knows. */
+struct openmp_present {
+    uint64_t since;
+    struct openmp_place place;
+    /* A worker that was at a closing barrier, and is now idle: */
+    bool is_over;
+    struct openmp_ticket ticket;
+    struct openmp_closing closing;
+};
+
+struct openmp_present openmp_lanes_present(const struct openmp_lanes *lanes,
+                                           const struct openmp_lane *lane);
+
+/* Of the stretch before a present that is over. */
+struct openmp_outcome openmp_present_outcome(const struct openmp_present *present);
+
+/* False if the log does not have that moment. */
+bool openmp_lanes_place_at(const struct openmp_lanes *lanes, const struct openmp_lane *lane,
+                           uint64_t ticks, struct openmp_place *place);
+
+#endif

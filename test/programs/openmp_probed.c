@@ -1,0 +1,250 @@
+/* OpenMP constructs in known numbers, and what is hard on a probe. The argument picks the case. */
+#include <omp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+#define NO_JUMP() __asm__ volatile("")
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Counts steps, so that both callers lose alike to a busy machine. */
+#define STEPS(count)                                                                               \
+    for (volatile long step = 0; step < (count); step++) {                                         \
+    }
+
+APART static void only_for_first(long steps){STEPS(steps)}
+
+APART static void only_for_second(long steps){STEPS(steps + 1)}
+
+APART static void shared(int which, long steps)
+{
+#pragma omp parallel num_threads(2) /* shared region */
+    {
+        (which ? only_for_second : only_for_first)(steps);
+        NO_JUMP();
+    }
+    NO_JUMP();
+}
+
+/* Their frames are equal, and so is the stack pointer below them. */
+APART static void first(long steps)
+{
+    shared(0, steps);
+    NO_JUMP();
+}
+
+APART static void second(long steps)
+{
+    shared(1, steps);
+    NO_JUMP();
+}
+
+APART static void callers(long steps)
+{
+    long calls = 0;
+    for (double end = now() + 0.5; now() < end; calls += 4) {
+        for (int i = 0; i < 3; i++)
+            first(steps);
+        second(steps);
+    }
+    printf("calls %ld\n", calls);
+}
+
+APART static void inner(void)
+{
+#pragma omp parallel num_threads(2) /* inner region */
+    {
+        usleep(20000);
+        NO_JUMP();
+    }
+    NO_JUMP();
+}
+
+APART static void nested(void)
+{
+    omp_set_max_active_levels(2);
+    for (int i = 0; i < 15; i++) {
+#pragma omp parallel num_threads(2) /* outer region */
+        {
+            inner();
+            NO_JUMP();
+        }
+    }
+}
+
+APART static void constructs(void)
+{
+    long sum = 0, a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7;
+    omp_lock_t lock;
+    omp_nest_lock_t nest;
+    omp_init_lock(&lock);
+    omp_init_nest_lock(&nest);
+    for (int round = 0; round < 30; round++) {
+#pragma omp parallel num_threads(1 + round % 3) /* mixed region */
+        {
+            long copied = 0;
+#pragma omp single copyprivate(copied)
+            copied = a++ + b++ + c++ + d++ + e++ + f++ + g++;
+#pragma omp critical
+            sum += copied;
+#pragma omp barrier
+            omp_set_lock(&lock);
+            omp_set_nest_lock(&nest);
+            omp_set_nest_lock(&nest);
+            sum++;
+            omp_unset_lock(&lock);
+            omp_unset_nest_lock(&nest);
+            omp_unset_nest_lock(&nest);
+#pragma omp barrier
+#pragma omp for ordered schedule(dynamic)
+            for (int i = 0; i < 9; i++) {
+#pragma omp ordered
+                sum = sum * 3 % 1000003 + i;
+            }
+#pragma omp single
+#pragma omp taskloop reduction(+ : sum)
+            for (long i = 5; i < 500; i += 7)
+                sum += i;
+        }
+#pragma omp parallel for schedule(dynamic, 3) num_threads(2) /* loop region */
+        for (int i = 11; i < 100; i += 2) {
+#pragma omp atomic
+            sum += i;
+        }
+#pragma omp parallel reduction(task, + : sum) num_threads(2) /* reducing region */
+        {
+#pragma omp task in_reduction(+ : sum)
+            sum += round;
+        }
+#pragma omp parallel sections num_threads(2) /* sections region */
+        {
+            a += 2;
+#pragma omp section
+            b += 3;
+        }
+    }
+    printf("sum %ld\n", sum + a + b);
+}
+
+/* The tasks run in the closing barrier. */
+APART static void tasks(void)
+{
+    double worked = 0;
+#pragma omp parallel num_threads(2) /* task region */
+#pragma omp master
+    for (int i = 0; i < 20; i++) {
+#pragma omp task shared(worked)
+        {
+            const double start = now();
+            usleep(10000);
+#pragma omp atomic
+            worked += now() - start;
+        }
+    }
+    printf("worked %f\n", worked);
+}
+
+APART static void count_team(int *count)
+{
+#pragma omp parallel num_threads(1) /* counting region */
+    __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+    NO_JUMP();
+}
+
+APART static void forks(void)
+{
+    int count = 0, status = 0;
+    pid_t child = 0;
+#pragma omp parallel num_threads(1) /* forking region */
+    child = fork();
+    for (int i = 0; i < 1000; i++)
+        count_team(&count);
+    if (!child)
+        _exit(count / 100);
+    waitpid(child, &status, 0);
+    printf("count %d\nchild %d\n", count, status);
+}
+
+APART static void leaves(void)
+{
+#pragma omp parallel num_threads(2) /* last region */
+    if (!omp_get_thread_num()) {
+        usleep(200000);
+        _exit(7);
+    }
+}
+
+APART static void descend(int depth, int *count)
+{
+#pragma omp parallel num_threads(1) /* recursive region */
+    if (++*count < depth)
+        descend(depth, count);
+    NO_JUMP();
+}
+
+static void *count_once(void *count)
+{
+    count_team(count);
+    return NULL;
+}
+
+/* More levels, threads and stack pointers than the probe has room for. */
+APART static void crowds(void)
+{
+    int count = 0;
+    descend(40, &count);
+    for (int i = 0; i < 1500; i++) {
+        pthread_t thread;
+        if (!pthread_create(&thread, NULL, count_once, &count))
+            pthread_join(thread, NULL);
+    }
+    for (int i = 1; i <= 10000; i++) {
+        volatile char room[16 * i];
+        room[0] = 0;
+        count_team(&count);
+        count += room[0];
+    }
+    printf("count %d\n", count);
+}
+
+APART static void cancels(void)
+{
+    int finished = 0;
+    for (int round = 0; round < 50; round++) {
+#pragma omp parallel num_threads(2) /* cancelled region */
+        {
+#pragma omp cancel parallel if (omp_get_thread_num() == round % 2)
+#pragma omp barrier
+#pragma omp atomic
+            finished++;
+        }
+    }
+    printf("finished %d\n", finished);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"nested", nested},  {"constructs", constructs}, {"tasks", tasks},
+                 {"forks", forks},    {"leaves", leaves},         {"crowds", crowds},
+                 {"cancels", cancels}};
+    if (argc == 3)
+        callers(strtol(argv[2], NULL, 10));
+    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
+        if (!strcmp(argv[1], cases[i].name))
+            cases[i].run();
+    return 0;
+}
