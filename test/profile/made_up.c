@@ -51,7 +51,7 @@ int made_up_end(UNUSED_OK void **state)
     return chdir("/") || nftw(used, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static uint64_t ns_of(double seconds)
+uint64_t ns_of(double seconds)
 {
     return (uint64_t)llround(seconds * 1e9);
 }
@@ -68,7 +68,12 @@ struct rank *start_rank(uint32_t number, uint32_t ranks, double wall)
     return &rank;
 }
 
-static struct rank_thread *last_thread(void)
+struct rank *current_rank(void)
+{
+    return &rank;
+}
+
+struct rank_thread *last_thread(void)
 {
     return &rank.threads.items[rank.threads.count - 1];
 }

@@ -18,6 +18,10 @@ int made_up_begin(void **state);
 int made_up_end(void **state);
 #define MADE_UP_TEST(name) cmocka_unit_test_setup_teardown(name, made_up_begin, made_up_end)
 
+uint64_t ns_of(double seconds);
+struct rank *current_rank(void);
+struct rank_thread *last_thread(void);
+
 /* Each of these adds to the rank or thread that was started last. Times are seconds. */
 struct rank *start_rank(uint32_t number, uint32_t ranks, double wall);
 struct rank_thread *start_thread(uint64_t pid, uint64_t tid, double start, double end);
