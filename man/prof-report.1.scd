@@ -11,8 +11,10 @@ prof-report - show where a program that ran under prof-run spent its time
 # DESCRIPTION
 
 *prof-report* reads what *prof-run*(1) recorded, even while the job runs. With
-no _VIEW_ it prints one screen: where the time went, the top functions and
-lines, and how far the data can be trusted.
+no _VIEW_ it prints one screen. That opens with a verdict: the costliest waits
+with the code that caused them, faults of placement such as threads that share a
+core, or that the run is balanced. Then come where the time went, the top
+functions and lines, and how far the data can be trusted.
 
 _PROFILE_ is one of:
 
@@ -27,6 +29,16 @@ rank. On a terminal they drop minor columns and shorten names to fit. CSV and
 JSON hold every column, whole names, and seconds summed over ranks and threads.
 
 # VIEWS
+
+*--waits*
+	Where ranks and threads waited, the costliest first, each with the ranks or
+	threads, function and line that caused it. A chain of waits is followed to
+	its root. Where the evidence is too thin, it says so and blames nothing.
+
+*--efficiency*
+	The POP hybrid efficiencies, as a tree in which children multiply to their
+	parent, and an estimate of the run time on an ideal network. MPI_Init and
+	MPI_Finalize are left out.
 
 *--functions*
 	Time in each function itself, its least and most on a rank, and the total
@@ -62,6 +74,9 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--mpi-matrix*
 	Messages and bytes from one world rank to another, the heaviest pairs first,
 	and their totals within and between nodes. Collectives are not in it.
+
+*--openmp*
+	Each parallel region by source line, with its calls, time and imbalance.
 
 *--counters*
 	The total of each event of *prof-run -e* and the metrics that follow from
@@ -136,6 +151,7 @@ Long options must be spelled out.
 	Only the first _N_ rows, or in a tree the _N_ largest; 0 for all. Without
 	it, CSV and JSON hold every row, tables of functions, lines and MPI calls
 	about a screenful, and trees the branches of at least 2% of the largest.
+	In the summary it applies to the findings and to each list.
 
 *--sort* _COLUMN_
 	Order by a JSON key, with or without its unit, by a heading, or by an event
@@ -177,6 +193,12 @@ always UTF-8, and numbers always have a decimal point.
 
 # EXAMPLES
 
+Why ranks and threads wait:
+
+```
+prof-report --waits
+```
+
 The hot lines of rank 0, after its first minute:
 
 ```
@@ -210,4 +232,4 @@ prof-report --functions --per-rank --format csv -o functions.csv
 # SEE ALSO
 
 *prof-run*(1). _docs/reports.md_ in the source explains the numbers and lists
-the keys.
+the keys; _docs/verdict.md_ covers the summary's findings and *--efficiency*.

@@ -2,30 +2,22 @@
 #include <math.h>
 
 #include "analysis/analysis.h"
+#include "analysis/diagnosis.h"
 
-#define NOTABLE_SHARE 0.1
 #define NOTABLE_SITE_SHARE 0.01
 
-struct row {
-    const char *kind, *finding, *advice;
-    double cost_s, share, share_error;
+struct state {
+    struct analysis sections[SUMMARY_SECTION_COUNT];
+    struct diagnosis diagnosis;
+    double openmp_runqueue_s;
 };
 
-static const struct column columns[] = {
-    {"kind", NULL, CELL(TEXT, kind)},
-    {"finding", "finding", CELL(TEXT, finding)},
-    {"cost_s", NULL, CELL(SECONDS, cost_s)},
-    {"share", NULL, CELL(SHARE, share)},
-    {"share_error", NULL, CELL(SHARE, share_error)},
-    {"advice", "advice", CELL(TEXT, advice)},
-    {0},
-};
-
-static void deinit(void *state)
+static void deinit(void *memory)
 {
-    struct analysis *sections = state;
+    struct state *state = memory;
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
-        analysis_deinit(&sections[i]);
+        analysis_deinit(&state->sections[i]);
+    diagnosis_deinit(&state->diagnosis);
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
@@ -35,14 +27,16 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         [SUMMARY_LINES] = &lines_view,         [SUMMARY_COUNTERS] = &counters_view,
         [SUMMARY_MPI_SITES] = &mpi_sites_view,
     };
-    struct analysis *sections = analysis->state;
+    struct state *state = analysis->state;
+    struct analysis *sections = state->sections;
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++) {
         if (!sections[i].view)
             TRY(analysis_init(&sections[i], views[i], analysis->question));
         sections[i].figures = FIGURES_NONE;
         TRY(analysis_add(&sections[i], slice));
     }
-    return NULL;
+    state->openmp_runqueue_s += slice->openmp.runqueue_s;
+    return diagnosis_add(&state->diagnosis, analysis->question.profile, slice);
 }
 
 static double number(const struct table *table, size_t row, const char *key)
@@ -55,14 +49,19 @@ static const char *text(const struct table *table, size_t row, const char *key)
     return table_text(table, row, column_find(table->columns, key));
 }
 
-static struct row finding_from(const struct table *section, size_t row, const char *seconds)
+static struct finding finding_from(const char *kind, const struct table *section, size_t row,
+                                   const char *seconds, const struct whole *whole)
 {
-    return (struct row){.cost_s = number(section, row, seconds),
-                        .share = number(section, row, "share"),
-                        .share_error = number(section, row, "share_error")};
+    struct finding finding = finding_of(kind, number(section, row, seconds), whole);
+    finding.share = number(section, row, "share");
+    finding.share_error = number(section, row, "share_error");
+    finding.tier = TIER_BACKGROUND;
+    return finding;
 }
 
-static struct error *find_costly_parts(struct table *table, const struct whole *whole)
+/* A part is in the verdict only if much of it has no better finding. */
+static struct error *find_costly_parts(struct table *table, struct state *state,
+                                       const struct whole *whole)
 {
     static const struct {
         const char *kind, *what, *advice;
@@ -75,83 +74,134 @@ static struct error *find_costly_parts(struct table *table, const struct whole *
     };
     const struct table *section = &table->sections[SUMMARY_PARTS];
     for (size_t part = 0; part < PART_COUNT; part++) {
-        struct row row = finding_from(section, part, "time_s");
-        /* MPI's part includes such waiting, but the cure is the same there. */
-        double hidden = part == PART_RUNQUEUE ? whole->mpi_runqueue_s / whole->thread_s : 0;
-        if (hidden > 0) {
-            row.cost_s += whole->mpi_runqueue_s;
-            row.share += hidden;
+        const struct explanation *known = &state->diagnosis.parts[part];
+        struct finding row = finding_from(parts[part].kind, section, part, "time_s", whole);
+        /* MPI's and OpenMP's parts include such waiting, but the cure is the same there. */
+        double hidden_s =
+            part == PART_RUNQUEUE ? whole->mpi_runqueue_s + state->openmp_runqueue_s : 0;
+        row.cost_s += hidden_s;
+        row.share += hidden_s / whole->thread_s;
+        if (!row.kind || !(row.share >= NOTABLE_PART_SHARE))
+            continue;
+        double open_s = row.cost_s - fmax(known->seconds, known->kind_s);
+        if (open_s >= fmax(NOTABLE_PART_SHARE * whole->thread_s, row.cost_s / 2)) {
+            row.tier = TIER_GENERAL;
+            state->diagnosis.even &= part == PART_KERNEL || part == PART_BLOCKED;
+        } else {
+            row.explained_by = known->kind;
         }
-        if (!parts[part].kind || !(row.share >= NOTABLE_SHARE))
-            continue;
-        row.kind = parts[part].kind;
         row.advice = parts[part].advice;
-        if (part == PART_MPI && table->ranks == 1)
+        if (part == PART_MPI && (table->ranks == 1 || known->seconds > 0))
             row.advice = "see --mpi for the calls";
-        TRY(table_print(table, &row.finding, "%.0f%% of the time %s", 100 * row.share,
+        TRY(table_print(table, &row.text, "%.0f%% of the time %s", 100 * row.share,
                         parts[part].what));
-        if (hidden >= NOTABLE_SITE_SHARE)
-            TRY(table_print(table, &row.finding, "%s (%.0f%% within MPI)", row.finding,
-                            100 * hidden));
-        TRY(table_add(table, &row, sizeof row, 0));
+        if (hidden_s >= NOTABLE_SITE_SHARE * whole->thread_s)
+            TRY(table_print(table, &row.text, "%s (%.0f%% within %s)", row.text,
+                            100 * hidden_s / whole->thread_s,
+                            state->openmp_runqueue_s > 0 ? "MPI or OpenMP" : "MPI"));
+        TRY(finding_add(table, row, NULL));
     }
     return NULL;
 }
 
-/* The function with the most self time among those that mostly run, outside the runtimes. */
-static struct error *find_hot_function(struct table *table, const struct code *code)
+/* The one with the most self time among those that mostly run, outside the runtimes. */
+static bool pick_hot_function(const struct table *functions, const struct code *code, size_t *row)
 {
-    const struct table *functions = &table->sections[SUMMARY_FUNCTIONS];
-    for (size_t i = 0; i < functions->rows.count; i++) {
-        struct row row = finding_from(functions, i, "self_s");
-        const char *name = text(functions, i, "function");
-        const char *path = text(functions, i, "module_path");
-        if (!path || !(number(functions, i, "cpu_s") > row.cost_s / 2) ||
-            origin_is_runtime(origin_of_module(basename(path))) ||
-            origin_is_runtime(origin_of_function(name, code->shared_mpi)))
-            continue;
-        row.kind = "function";
-        row.advice = "see --callers for who calls it, and --lines for where the time goes";
-        TRY(table_print(table, &row.finding, "%.0f%% of the time is in %s", 100 * row.share, name));
-        return table_add(table, &row, sizeof row, 0);
+    for (*row = 0; *row < functions->rows.count; ++*row) {
+        const char *path = text(functions, *row, "module_path");
+        if (path && number(functions, *row, "cpu_s") > number(functions, *row, "self_s") / 2 &&
+            !origin_is_runtime(origin_of_module(basename(path))) &&
+            !origin_is_runtime(
+                origin_of_function(text(functions, *row, "function"), code->shared_mpi)))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
-static struct error *find_mpi_site(struct table *table)
+/* Its hottest line, if it has lines. */
+static struct error *place_function(struct table *table, const char *name,
+                                    struct finding_place *place)
+{
+    const struct table *lines = &table->sections[SUMMARY_LINES];
+    for (size_t i = 0; i < lines->rows.count && !place->file; i++) {
+        if (!strcmp(text(lines, i, "function"), name) &&
+            number(lines, i, "self_s") > number(lines, i, "library_s")) {
+            place->file = text(lines, i, "file");
+            place->line = number(lines, i, "line");
+        }
+    }
+    return finding_name(table, name, &place->function);
+}
+
+/* With nothing lost to waiting, the hot code is what there is to gain from. */
+static struct error *find_hot_code(struct table *table, const struct analysis *analysis)
+{
+    const struct diagnosis *diagnosis = &((const struct state *)analysis->state)->diagnosis;
+    const struct table *functions = &table->sections[SUMMARY_FUNCTIONS];
+    bool even = diagnosis->even && !diagnosis->faulty;
+    struct finding balanced = finding_of("balanced", 0, &analysis->whole);
+    balanced.tier = TIER_BALANCED;
+    balanced.text = "The run is balanced: little time is lost to waiting";
+    balanced.advice = "see --lines for where the time goes";
+    size_t row;
+    if (pick_hot_function(functions, &analysis->question.profile->code, &row)) {
+        const char *name = text(functions, row, "function");
+        struct finding hot = finding_from("function", functions, row, "self_s", &analysis->whole);
+        hot.tier = even || diagnosis->faulty ? TIER_BACKGROUND : TIER_GENERAL;
+        hot.advice = "see --callers for who calls it, and --lines for where the time goes";
+        TRY(place_function(table, name, &hot.place));
+        TRY(table_print(table, &hot.text, "%.0f%% of the time is in %s", 100 * hot.share, name));
+        if (hot.share < FAULT_SHARE)
+            hot.tier = TIER_BACKGROUND;
+        TRY(finding_add(table, hot, NULL));
+        balanced.place = hot.place;
+        if (hot.share >= FAULT_SHARE)
+            TRY(table_print(table, &balanced.advice, "speed up the hot code: %.0f%% is in %s",
+                            100 * hot.share, name));
+        if (hot.share >= FAULT_SHARE && hot.place.file && !isnan(hot.place.line))
+            TRY(table_print(table, &balanced.advice, "%s, %s:%.0f", balanced.advice,
+                            basename(hot.place.file), hot.place.line));
+    }
+    return even ? finding_add(table, balanced, NULL) : NULL;
+}
+
+static struct error *find_mpi_site(struct table *table, const struct whole *whole)
 {
     const struct table *sites = &table->sections[SUMMARY_MPI_SITES];
     if (!sites->rows.count)
         return NULL;
-    struct row row = finding_from(sites, 0, "time_s");
+    struct finding row = finding_from("mpi_site", sites, 0, "time_s", whole);
     if (!(row.share >= NOTABLE_SITE_SHARE))
         return NULL;
-    row.kind = "mpi_site";
     row.advice = "see --mpi-sites, and --depth for its callers";
-    TRY(table_print(table, &row.finding, "%.0f%% of the time is in %s from %s", 100 * row.share,
-                    text(sites, 0, "function"), text(sites, 0, "called from")));
-    return table_add(table, &row, sizeof row, 0);
+    row.call = text(sites, 0, "function");
+    row.place = (struct finding_place){text(sites, 0, "caller"), text(sites, 0, "file"),
+                                       number(sites, 0, "line")};
+    TRY(table_print(table, &row.text, "%.0f%% of the time is in %s from %s", 100 * row.share,
+                    row.call, text(sites, 0, "called from")));
+    return finding_add(table, row, NULL);
 }
 
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
-    struct analysis *sections = analysis->state;
+    struct state *state = analysis->state;
     if (!(table->sections = calloc(SUMMARY_SECTION_COUNT, sizeof *table->sections)))
         return error_no_memory();
     table->section_count = SUMMARY_SECTION_COUNT;
+    TRY(diagnosis_tabulate(&state->diagnosis, analysis->question.profile, &analysis->whole, table));
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
-        TRY(analysis_tabulate(&sections[i], &table->sections[i]));
-    TRY(find_costly_parts(table, &analysis->whole));
-    TRY(find_mpi_site(table));
-    TRY(find_hot_function(table, &analysis->question.profile->code));
+        TRY(analysis_tabulate(&state->sections[i], &table->sections[i]));
+    TRY(find_costly_parts(table, state, &analysis->whole));
+    TRY(find_mpi_site(table, &analysis->whole));
+    TRY(find_hot_code(table, analysis));
+    TRY(findings_sort(table));
     return table_sort(&table->sections[SUMMARY_PARTS], column_find(parts_view.columns, "time_s"));
 }
 
 const struct view summary_view = {
-    .columns = columns,
-    .order = "cost_s",
+    .columns = finding_columns,
     .figures = FIGURES_OWN,
-    .state_size = SUMMARY_SECTION_COUNT * sizeof(struct analysis),
+    .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,
     .deinit = deinit,

@@ -12,6 +12,7 @@
 #define RUN_LINES 2
 #define FEWEST_ROWS 2
 #define MOST_ROWS 12
+#define MOST_FINDINGS 5
 #define VISIBLE_SHARE 0.005
 #define MOST_SPARE 4
 #define LEAST_PLACE_WIDTH 16
@@ -64,40 +65,58 @@ static struct error *print_mpi_site(const struct screen *screen, const struct ta
     return screen_line(screen, STYLE_PLAIN, "%s%s", line, place);
 }
 
-static bool is_kind(const struct table *summary, size_t row, const char *kind)
-{
-    return !strcmp(table_text(summary, row, column_find(summary->columns, "kind")), kind);
-}
-
-/* Counters, the costliest finding that the tables do not already spell out, MPI's costliest site,
- * and the quality. */
+/* Counters, MPI's costliest site and the quality. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
                                 const struct profile *profile, size_t *lines)
 {
-    size_t none = summary->rows.count, row = none;
-    bool site = false;
-    for (size_t i = 0; i < summary->rows.count; i++) {
-        if (is_kind(summary, i, "mpi_site"))
-            site = true;
-        /* Ranks wait in MPI for one that has no CPU, so that is the better lead. */
-        else if (row == none ? !is_kind(summary, i, "function")
-                             : is_kind(summary, row, "mpi") && is_kind(summary, i, "runqueue"))
-            row = i;
+    const struct column *kind = column_find(summary->columns, "kind");
+    const struct column *wait = column_find(summary->columns, "wait_kind");
+    bool site = false, placed = false;
+    for (size_t row = 0; row < summary->rows.count; row++) {
+        site |= !strcmp(table_text(summary, row, kind), "mpi_site");
+        placed |= table_text(summary, row, wait) != NULL;
     }
     TRY(legend_print_counters(screen, &summary->sections[SUMMARY_COUNTERS], lines));
-    if (row != none) {
-        AUTO_FREE char *finding = NULL;
-        TRY(text_set(&finding, "%s: %s.",
-                     table_text(summary, row, column_find(summary->columns, "finding")),
-                     table_text(summary, row, column_find(summary->columns, "advice"))));
-        TRY(screen_paragraph(screen, STYLE_PLAIN, "", finding, lines));
-    }
-    if (site) {
+    if (site && !placed) {
         TRY(print_mpi_site(screen, &summary->sections[SUMMARY_MPI_SITES]));
         ++*lines;
     }
     ++*lines;
     return print_quality(screen, profile);
+}
+
+static size_t verdict_rows(const struct table *summary)
+{
+    const struct column *in_verdict = column_find(summary->columns, "in_verdict");
+    size_t count = 0;
+    for (size_t row = 0; row < summary->rows.count; row++)
+        count += table_number(summary, row, in_verdict) > 0;
+    return count;
+}
+
+static struct error *print_verdict(const struct screen *screen, const struct table *summary,
+                                   size_t shown, size_t *lines)
+{
+    size_t left = verdict_rows(summary) - shown;
+    for (size_t row = 0; row < shown; row++)
+        TRY(text_print_sentences(screen, STYLE_BOLD, summary, row, lines));
+    if (!left)
+        return NULL;
+    ++*lines;
+    return screen_line(screen, STYLE_FAINT, "%zu more finding%s; --top %zu shows all", left,
+                       left > 1 ? "s" : "", shown + left);
+}
+
+/* For a screen with no room for their table. */
+static struct error *print_parts_briefly(const struct screen *screen, const struct table *parts,
+                                         size_t *lines)
+{
+    AUTO_FREE char *all = NULL;
+    for (size_t row = 0; row < parts->rows.count; row++)
+        TRY(text_set(&all, "%s%s%.0f%% %s", row ? all : "", row ? ", " : "",
+                     fmax(100 * table_number(parts, row, column_find(parts->columns, "share")), 1),
+                     table_text(parts, row, column_find(parts->columns, "part"))));
+    return all ? screen_paragraph(screen, STYLE_PLAIN, "Time: ", all, lines) : NULL;
 }
 
 /* The first always, and the others while `*lines` stays within `most_lines`. */
@@ -131,12 +150,69 @@ static struct error *fit_lists(struct table *functions, struct table *lines, siz
     return table_keep(lines, wanted_lines);
 }
 
+/* What the screen has room for. */
+struct plan {
+    size_t findings;
+    bool parts_table, airy;
+    size_t for_warnings, for_lists; /* lines */
+};
+
+/* Works out the plan's lines. It fits if the first warning and the shortest lists do. */
+static struct error *try_plan(const struct screen *screen, const struct table *summary,
+                              const struct profile *profile, struct plan *plan, bool *fits)
+{
+    const struct screen nowhere = {.width = screen->width};
+    const struct table *parts = &summary->sections[SUMMARY_PARTS];
+    size_t height = (screen->height ? screen->height : USUAL_HEIGHT) - 1; /* for the prompt */
+    size_t lists = summary->sections[SUMMARY_LINES].rows.count ? 2 : 1;
+    size_t taken = RUN_LINES + lists, warned = 0;
+    TRY(print_verdict(&nowhere, summary, plan->findings, &taken));
+    if (plan->parts_table)
+        taken += 1 + parts->rows.count;
+    else
+        TRY(print_parts_briefly(&nowhere, parts, &taken));
+    TRY(print_foot(&nowhere, summary, profile, &taken));
+    if (plan->airy)
+        taken += lists + 1 + (plan->findings > 0) + plan->parts_table;
+    plan->for_warnings = subtract_or_zero(height, taken + lists * FEWEST_ROWS);
+    TRY(print_warnings(&nowhere, &profile->quality.warnings, plan->for_warnings, &warned));
+    plan->for_lists = subtract_or_zero(height, taken + warned);
+    *fits = plan->for_lists >= lists * (FEWEST_ROWS + plan->parts_table);
+    return NULL;
+}
+
+/* The table of parts goes first, then the blank lines and the lesser findings in turn. */
+static struct error *choose_plan(const struct screen *screen, const struct table *summary,
+                                 const struct profile *profile, struct plan *plan)
+{
+    static const struct plan plans[] = {
+        {MOST_FINDINGS, true, true, 0, 0},
+        {MOST_FINDINGS, false, true, 0, 0},
+        {3, false, true, 0, 0},
+        {2, false, true, 0, 0},
+        {2, false, false, 0, 0},
+        {1, false, false, 0, 0},
+    };
+    bool fits = false;
+    for (size_t i = 0; i < COUNT_OF(plans) && !fits; i++) {
+        *plan = plans[i];
+        plan->findings = MIN(plan->findings, verdict_rows(summary));
+        TRY(try_plan(screen, summary, profile, plan, &fits));
+    }
+    return NULL;
+}
+
+static void print_gap(const struct screen *screen, bool wanted)
+{
+    if (wanted)
+        fputc('\n', screen->stream);
+}
+
 struct error *text_print_summary(const struct screen *wanted, struct table *summary,
                                  const struct profile *profile, size_t top)
 {
     struct screen screen = *wanted;
     screen.width = screen.width ? screen.width : USUAL_WIDTH;
-    size_t height = (screen.height ? screen.height : USUAL_HEIGHT) - 1; /* for the prompt */
     struct table *parts = &summary->sections[SUMMARY_PARTS];
     struct table *functions = &summary->sections[SUMMARY_FUNCTIONS];
     struct table *lines = &summary->sections[SUMMARY_LINES];
@@ -144,31 +220,27 @@ struct error *text_print_summary(const struct screen *wanted, struct table *summ
     keep_rows_with(lines, "file");
     TRY(table_keep(parts, visible_rows(parts)));
 
-    /* Warnings take their room from the lists, and when that is not enough from the blank lines. */
-    struct screen nowhere = {.width = screen.width};
-    size_t sections = lines->rows.count ? 3 : 2, taken = RUN_LINES + sections + parts->rows.count;
-    TRY(print_foot(&nowhere, summary, profile, &taken));
-    size_t for_warnings = subtract_or_zero(height, taken + (sections - 1) * FEWEST_ROWS), used = 0;
-    TRY(print_warnings(&nowhere, &profile->quality.warnings, for_warnings, &used));
-    taken += used;
-    bool airy = top || taken + sections + 1 + (sections - 1) * (FEWEST_ROWS + 1) <= height;
+    struct plan plan = {MIN(verdict_rows(summary), top), true, true, SIZE_MAX, 0};
     if (top) {
         TRY(table_keep(functions, top));
         TRY(table_keep(lines, top));
     } else {
-        TRY(fit_lists(functions, lines,
-                      subtract_or_zero(height, taken + (airy ? sections + 1 : 0))));
+        TRY(choose_plan(&screen, summary, profile, &plan));
+        TRY(fit_lists(functions, lines, plan.for_lists));
     }
 
+    size_t used = 0;
     TRY(text_print_run(&screen, profile));
-    for (size_t i = 0; i <= SUMMARY_LINES; i++) {
-        if (airy && summary->sections[i].rows.count)
-            fputc('\n', screen.stream);
+    print_gap(&screen, plan.airy && plan.findings);
+    TRY(print_verdict(&screen, summary, plan.findings, &used));
+    for (size_t i = plan.parts_table ? SUMMARY_PARTS : SUMMARY_FUNCTIONS; i <= SUMMARY_LINES; i++) {
+        print_gap(&screen, plan.airy && summary->sections[i].rows.count);
         TRY(text_print_grid(&screen, &summary->sections[i], layout_decimals(parts), MOST_SPARE));
     }
-    if (airy)
-        fputc('\n', screen.stream);
-    TRY(print_foot(&screen, summary, profile, &taken));
+    print_gap(&screen, plan.airy);
+    if (!plan.parts_table)
+        TRY(print_parts_briefly(&screen, parts, &used));
+    TRY(print_foot(&screen, summary, profile, &used));
     used = 0;
-    return print_warnings(&screen, &profile->quality.warnings, for_warnings, &used);
+    return print_warnings(&screen, &profile->quality.warnings, plan.for_warnings, &used);
 }

@@ -3,7 +3,7 @@ made_up_launches = declare_dependency(
   dependencies: analysis,
   link_whole: static_library(
     'made-up-launches',
-    ['made_up.c', 'made_up_symbols.c'],
+    ['made_up.c', 'made_up_openmp.c', 'made_up_symbols.c'],
     dependencies: [analysis, cmocka],
   ),
 )
@@ -16,7 +16,11 @@ unit_tests += {
   'profile-mpi-calls': {'sources': files('mpi_calls.c'), 'dependencies': [made_up_launches, output]},
   'profile-mpi-time': {'sources': files('mpi_time.c'), 'dependencies': [made_up_launches]},
   'profile-mpi-traffic': {'sources': files('mpi_traffic.c'), 'dependencies': [made_up_launches]},
+  'profile-openmp': {'sources': files('openmp.c'), 'dependencies': [made_up_launches]},
+  'profile-openmp-waits': {'sources': files('openmp_waits.c'), 'dependencies': [made_up_launches]},
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
+  'profile-placement': {'sources': files('placement.c'), 'dependencies': [made_up_launches, output]},
+  'profile-efficiency': {'sources': files('efficiency.c'), 'dependencies': [made_up_launches]},
   'profile-seconds': {'sources': files('seconds.c'), 'dependencies': [made_up_launches]},
   'profile-stuck': {'sources': files('stuck.c', 'stuck_scene.c'), 'dependencies': [made_up_launches]},
   'profile-texts': {'sources': files('texts.c'), 'dependencies': [output]},

@@ -48,6 +48,15 @@ struct error *hint_for_option(const char *word, const struct option *known)
         {"e", "--counters"},
         {"metrics", "--counters"},
         {"ipc", "--counters, or --functions --sort ipc"},
+        {"blame", "--waits"},
+        {"imbalance", "--waits"},
+        {"delays", "--waits"},
+        {"wait-states", "--waits"},
+        {"pop", "--efficiency"},
+        {"efficiencies", "--efficiency"},
+        {"load-balance", "--efficiency"},
+        {"omp", "--openmp"},
+        {"parallel-regions", "--openmp"},
         {"hosts", "--nodes"},
         {"sites", "--mpi-sites"},
         {"callsites", "--mpi-sites"},
@@ -61,6 +70,7 @@ struct error *hint_for_option(const char *word, const struct option *known)
         {"label", "the label alone, as PROFILE"},
         {"n", "--top"},
         {"summary", "no view at all"},
+        {"verdict", "no view at all"},
     };
     const char *typed = word + strspn(word, "-");
     size_t length = strcspn(typed, "="), least = MOST_SLIPS + 1;

@@ -27,9 +27,10 @@ enum {
 };
 
 static const struct view *const views[] = {
-    &functions_view, &lines_view,     &tree_view,       &callers_view,  &ranks_view,
-    &threads_view,   &nodes_view,     &memory_view,     &counters_view, &mpi_view,
-    &mpi_sites_view, &mpi_sizes_view, &mpi_matrix_view, &stuck_view};
+    &functions_view,  &lines_view,     &tree_view,       &callers_view,  &ranks_view,
+    &threads_view,    &nodes_view,     &memory_view,     &counters_view, &mpi_view,
+    &mpi_sites_view,  &mpi_sizes_view, &mpi_matrix_view, &stuck_view,    &waits_view,
+    &efficiency_view, &openmp_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -46,6 +47,9 @@ static const struct option known[] = {
     {"mpi-sizes", no_argument, NULL, OPTION_VIEW + 11},
     {"mpi-matrix", no_argument, NULL, OPTION_VIEW + 12},
     {"stuck", no_argument, NULL, OPTION_VIEW + 13},
+    {"waits", no_argument, NULL, OPTION_VIEW + 14},
+    {"efficiency", no_argument, NULL, OPTION_VIEW + 15},
+    {"openmp", no_argument, NULL, OPTION_VIEW + 16},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"rank", required_argument, NULL, OPTION_RANK},

@@ -64,6 +64,11 @@ struct error *options_settle(struct options *options, const char *format)
     if (view == &stuck_view && (selection->threads.count || selection->timed || options->per_rank))
         return error_new("--stuck needs the last picture of every thread; leave out --thread, "
                          "--time and --per-rank");
+    if (view == &waits_view && options->per_rank)
+        return error_new("--waits compares ranks; leave out --per-rank, or pick some with --rank");
+    if (view == &efficiency_view && (selection->threads.count || options->per_rank))
+        return error_new("--efficiency compares all threads and ranks; leave out --thread and "
+                         "--per-rank");
     if (view == &memory_view && selection->threads.count)
         return error_new("threads share their rank's memory; leave out --thread");
     if (view == &summary_view && options->per_rank)
