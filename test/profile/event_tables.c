@@ -170,7 +170,7 @@ TEST(a_name_from_the_file_stays_text)
     AUTO_FCLOSE FILE *out = open_memstream(&text, &size);
     assert_ok(csv_print_header(out, table->columns, false));
     fflush(out);
-    assert_has(text, "mpi_runqueue_s,\"events.=a,\"\"b\xef\xbf\xbd[2J\xef\xbf\xbd\",");
+    assert_has(text, "openmp_runqueue_s,\"events.=a,\"\"b\xef\xbf\xbd[2J\xef\xbf\xbd\",");
 
     size_t header = size;
     struct json_report report = {.out = out};
