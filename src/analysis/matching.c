@@ -116,7 +116,7 @@ static void judge_end(struct matcher *matcher, uint32_t own, uint32_t other, dou
         rank->too_early += late.start > waiter.left + CLOCK_SLACK_S;
     }
 
-    if (error > mine->lasted / 4) {
+    if (error > fmax(mine->lasted / 4, CLOCK_SLACK_S)) {
         /* A partner that did nothing else shows what the transfer takes. */
         const bool shows = theirs->operations == 1 && theirs->posted <= theirs->lasted;
         const double least_s = LATENCY_S + ldexp(1, theirs->size_class) / BYTES_PER_SECOND;
@@ -128,8 +128,9 @@ static void judge_end(struct matcher *matcher, uint32_t own, uint32_t other, dou
     }
     match.needed_call = is_large && late.start < waiter.entered && late.entered < waiter.left &&
                         waiter.left - late.entered < mine->lasted / 2;
-    if (receives || late.start < waiter.left + error)
-        note_wait(matcher, &waiter, &late, match.needed_call ? late.entered : late.start, match);
+    const double arrival = match.needed_call ? late.entered : late.start;
+    if (arrival > waiter.entered + error && (receives || arrival < waiter.left + error))
+        note_wait(matcher, &waiter, &late, arrival, match);
 }
 
 static enum wait_kind kind_of(enum meeting_part part)

@@ -84,7 +84,6 @@ static struct error *find_post(struct loader *loader, uint32_t thread, uint32_t 
     if (position->whereabouts == RANK_IN_CALL && position->site == site)
         post.time_s -= fmin(seconds_of(recorded->end_ns - position->since_ns), post.time_s);
     struct spot *spot = &loader->all->spots.items[post.spot].value;
-    spot->time_s += post.time_s;
     spot->selected_s += post.is_selected ? post.time_s : 0;
 
     TRY(post_index_insert(&loader->posts, (struct post_key){thread, site}, &entry));

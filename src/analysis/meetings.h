@@ -17,7 +17,7 @@ struct spot_key {
 struct spot {
     uint32_t path;
     bool communicates;
-    double time_s, selected_s, wait_s;
+    double selected_s, wait_s;
 };
 
 /* Whether the time of such a call is waiting or transfer. MPI_Init's and a file's is neither. */

@@ -28,6 +28,7 @@ struct evidence {
     struct seconds_by_rank compared; /* the same, of the holdups whose steps were of use */
     struct seconds_by_pair pairs;    /* by late rank, and waiter */
     double wait_s, compared_s;
+    uint32_t most_waiters; /* that one late rank can hold up at once */
 };
 
 static void evidence_deinit(struct evidence *evidence)
@@ -135,6 +136,8 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     const struct rank_pair ranks = {meeting_rank(all, late), meeting_rank(all, waiter)};
     const double wait_s = (double)holdup->weight * holdup->wait_s;
     evidence->wait_s += wait_s;
+    evidence->most_waiters =
+        MAX(evidence->most_waiters, MAX(MAX(late->members, 2) - 1, late->operations));
     TRY(seconds_by_rank_add(&evidence->late, ranks.one, wait_s));
     if (all->ranks.items[ranks.one].no_cpu_s > 0)
         TRY(add_to_pair(&evidence->pairs, ranks, wait_s));
@@ -201,11 +204,40 @@ static struct error *find_ranks_of(const struct evidence *evidence, const struct
     return seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans);
 }
 
+static struct cause cause_of(double share, enum verdict verdict, uint32_t path)
+{
+    return (struct cause){.share = share, .verdict = verdict, .path = path, .spot = NO_SPOT};
+}
+
 static struct error *add_cause(struct causes *causes, struct cause cause, struct spans **ranks)
 {
     TRY(causes_push(causes, cause));
     *ranks = &causes->items[causes->count - 1].ranks;
     return NULL;
+}
+
+static struct error *add_call(const struct evidence *evidence, uint32_t spot, double excess_s,
+                              struct causes *causes)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    AUTO(seconds_by_rank) struct seconds_by_rank ranks = {0};
+    double waiting_s = 0;
+    vector_for_each (entry, &evidence->posts) {
+        const struct post *post = &all->posts.items[entry->key];
+        if (post->spot != spot)
+            continue;
+        waiting_s += fmin(entry->value.late, post->wait_s * evidence->most_waiters);
+        TRY(seconds_by_rank_add(&ranks, post->rank, entry->value.late - entry->value.early));
+    }
+    struct spans *spans;
+    TRY(add_cause(causes,
+                  (struct cause){.share = excess_s,
+                                 .verdict = VERDICT_CODE,
+                                 .path = all->spots.items[spot].value.path,
+                                 .spot = spot,
+                                 .is_link = waiting_s >= excess_s / 2},
+                  &spans));
+    return seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans);
 }
 
 /* Their shares are seconds for now. */
@@ -223,18 +255,7 @@ static struct error *add_calls(const struct evidence *evidence, struct causes *c
         const double excess_s = found->value.late - found->value.early;
         if (excess_s < LEAST_CALL_SHARE * fmax(evidence->compared_s, found->value.late))
             continue;
-        AUTO(seconds_by_rank) struct seconds_by_rank ranks = {0};
-        struct spans *spans;
-        vector_for_each (entry, &evidence->posts)
-            if (all->posts.items[entry->key].spot == found->key)
-                TRY(seconds_by_rank_add(&ranks, all->posts.items[entry->key].rank,
-                                        entry->value.late));
-        TRY(add_cause(
-            causes,
-            (struct cause){
-                excess_s, VERDICT_CODE, all->spots.items[found->key].value.path, found->key, {0}},
-            &spans));
-        TRY(seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans));
+        TRY(add_call(evidence, found->key, excess_s, causes));
     }
     return NULL;
 }
@@ -249,7 +270,7 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
         TRY(suspects_push(&suspects, (struct suspect){.excess_s = cause->share}));
     for (size_t i = 0; i < in_code; i++) {
         const struct suspect *suspect = &suspects.items[i];
-        struct cause cause = {suspect->excess_s, VERDICT_CODE, suspect->path, NO_SPOT, {0}};
+        struct cause cause = cause_of(suspect->excess_s, VERDICT_CODE, suspect->path);
         if (suspect->path < PATH_STAND_IN_COUNT) {
             cause.verdict = suspect->path == PATH_RUNQUEUE ? VERDICT_NO_CPU
                             : suspect->path == PATH_KERNEL ? VERDICT_KERNEL
@@ -288,10 +309,11 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
 
     double rest = 1, no_cpu = 0;
     vector_for_each (cause, causes) {
-        const struct spot *spot =
-            cause->spot == NO_SPOT ? NULL : &inquiry->meetings->spots.items[cause->spot].value;
-        if (spot && spot->wait_s < spot->time_s / 2 && lacked_cpu(&evidence, cause->share))
-            *cause = (struct cause){cause->share, VERDICT_NO_CPU, PATH_ROOT, NO_SPOT, cause->ranks};
+        if (cause->spot != NO_SPOT && !cause->is_link && lacked_cpu(&evidence, cause->share)) {
+            cause->verdict = VERDICT_NO_CPU;
+            cause->path = PATH_ROOT;
+            cause->spot = NO_SPOT;
+        }
         no_cpu += cause->verdict == VERDICT_NO_CPU ? cause->share : 0;
         rest -= cause->share;
     }
@@ -300,7 +322,7 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
     struct spans *spans;
     const enum verdict verdict =
         lacked_cpu(&evidence, rest + no_cpu) ? VERDICT_NO_CPU : VERDICT_UNCLEAR;
-    TRY(add_cause(causes, (struct cause){rest, verdict, PATH_ROOT, NO_SPOT, {0}}, &spans));
+    TRY(add_cause(causes, cause_of(rest, verdict, PATH_ROOT), &spans));
     return seconds_by_rank_foremost(&evidence.late, LEAST_RANK_SHARE, spans);
 }
 

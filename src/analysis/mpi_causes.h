@@ -12,6 +12,7 @@ struct cause {
     enum verdict verdict;
     uint32_t path;
     uint32_t spot; /* if they were in MPI there, or NO_SPOT */
+    bool is_link;  /* they were waiting there themselves */
     struct spans ranks;
 };
 

@@ -99,10 +99,7 @@ static struct error *form_groups(struct tracer *tracer, struct holdups *holdups,
 /* The spot whose waits are behind a cause, or NULL if the cause is a root. */
 static const struct spot *link_of(const struct tracer *tracer, const struct cause *cause)
 {
-    if (cause->spot == NO_SPOT)
-        return NULL;
-    const struct spot *spot = &tracer->all->spots.items[cause->spot].value;
-    return spot->wait_s > 0 && spot->wait_s >= spot->time_s / 2 ? spot : NULL;
+    return cause->is_link ? &tracer->all->spots.items[cause->spot].value : NULL;
 }
 
 /* Of a group's wait, what comes from waits of the same group, as down a pipeline. */

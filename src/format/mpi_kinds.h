@@ -71,10 +71,11 @@ enum meeting_part {
     MEETING_PART_COUNT,
 };
 
-/* A fraction of 2^32. Steps of the golden ratio fall evenly on a loop of any length. */
+/* A fraction of 2^32, mixed well enough to be in step with no loop. */
 static inline uint32_t meeting_draw(uint32_t number)
 {
-    return number * UINT32_C(0x9e3779b9) | 1;
+    const uint64_t mixed = number * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32) | 1;
 }
 
 /* An operation that a call was given to wait for. Where it has several, some may be complete. */

@@ -16,6 +16,7 @@ unit_tests += {
   'profile-mpi-calls': {'sources': files('mpi_calls.c'), 'dependencies': [made_up_launches, output]},
   'profile-mpi-time': {'sources': files('mpi_time.c'), 'dependencies': [made_up_launches]},
   'profile-mpi-traffic': {'sources': files('mpi_traffic.c'), 'dependencies': [made_up_launches]},
+  'profile-mpi-waits': {'sources': files('mpi_waits.c', 'made_up_ring.c'), 'dependencies': [made_up_launches]},
   'profile-openmp': {'sources': files('openmp.c'), 'dependencies': [made_up_launches]},
   'profile-openmp-waits': {'sources': files('openmp_waits.c'), 'dependencies': [made_up_launches]},
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
