@@ -5,14 +5,14 @@
 #include "base/scope.h"
 
 #define BESIDE_FOREMOST                                                                            \
-    0.3F /* what a rank or thread must have of the largest weight to be named                      \
-          */
+    0.3 /* what a rank or thread must have of the largest weight to be named                       \
+         */
 #define ROUNDING_S 1e-9
 
 static void late_ones_deinit(struct late_ones *late)
 {
-    involvement_deinit(&late->ranks);
-    involvement_deinit(&late->threads);
+    seconds_by_rank_deinit(&late->ranks);
+    seconds_by_rank_deinit(&late->threads);
 }
 
 void openmp_case_list_deinit(struct openmp_cases *cases)
@@ -25,14 +25,9 @@ void openmp_case_list_deinit(struct openmp_cases *cases)
     openmp_cases_deinit(cases);
 }
 
-static struct error *involve(struct involvement *involved, uint32_t number, double weight)
+static struct error *involve(struct seconds_by_rank *involved, uint32_t number, double weight)
 {
-    struct involvement_entry *entry;
-    if (weight <= 0)
-        return NULL;
-    TRY(involvement_insert(involved, number, &entry));
-    entry->value += (float)weight;
-    return NULL;
+    return weight > 0 ? seconds_by_rank_add(involved, number, weight) : NULL;
 }
 
 struct error *openmp_case_open(struct openmp_cases *cases, const struct openmp_scene *scene,
@@ -71,26 +66,6 @@ struct error *openmp_case_add_clue(struct openmp_case *found, const struct clue 
                                         .variance = factor * factor * clue->time.variance});
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-static struct error *name_foremost(const struct involvement *involved, struct spans *spans)
-{
-    AUTO(u32_vector) struct u32_vector numbers = {0};
-    float most = 0;
-    vector_for_each (entry, involved)
-        most = fmaxf(most, entry->value);
-    vector_for_each (entry, involved)
-        if (entry->value >= BESIDE_FOREMOST * most)
-            TRY(u32_vector_push(&numbers, entry->key));
-    u32_vector_sort(&numbers, compare_numbers);
-    vector_for_each (number, &numbers)
-        TRY(spans_add(spans, *number));
-    return NULL;
-}
-
 static struct error *add_row(const struct openmp_case *found, enum verdict verdict,
                              struct suspect part, struct delays *delays)
 {
@@ -105,9 +80,9 @@ static struct error *add_row(const struct openmp_case *found, enum verdict verdi
     row->cause = part.path;
     row->wait_s = part.excess_s;
     row->error_s = part.error_s;
-    TRY(name_foremost(&late->ranks, &row->ranks));
-    TRY(name_foremost(&late->ranks, &row->cause_ranks));
-    return name_foremost(&late->threads, &row->cause_threads);
+    TRY(seconds_by_rank_foremost(&late->ranks, BESIDE_FOREMOST, &row->ranks));
+    TRY(seconds_by_rank_foremost(&late->ranks, BESIDE_FOREMOST, &row->cause_ranks));
+    return seconds_by_rank_foremost(&late->threads, BESIDE_FOREMOST, &row->cause_threads);
 }
 
 /* The holder's function can be among the suspects already. */

@@ -5,12 +5,10 @@
 #include "analysis/delay.h"
 #include "analysis/excess.h"
 #include "analysis/openmp_scene.h"
-
-/* How much each rank or thread had to do with something, by its number. */
-DEFINE_MAP(involvement, uint32_t, float);
+#include "analysis/rank_seconds.h"
 
 struct late_ones {
-    struct involvement ranks, threads;
+    struct seconds_by_rank ranks, threads;
 };
 
 struct openmp_case {

@@ -8,6 +8,7 @@
 #include "base/scope.h"
 
 DEFINE_MAP(function_set, uint32_t, bool);
+DEFINE_MAP(workers_by_region, uint32_t, double);
 
 /* Of the selected workers. */
 struct idleness {
@@ -89,24 +90,24 @@ static struct error *add_small_teams(struct openmp_case *found, const struct ope
 {
     const struct rank_constructs *constructs = &scene->slice->rank.openmp.constructs;
     const struct rank_thread *leader = scene->slice->cast.items[crew->leader].thread;
-    AUTO(involvement) struct involvement left_out = {0};
-    struct involvement_entry *region;
+    AUTO(workers_by_region) struct workers_by_region left_out = {0};
+    struct workers_by_region_entry *region;
     double team = 0, all_s = 0;
     vector_for_each (construct, constructs)
         team = fmax(team, construct->largest_team);
     vector_for_each (total, &leader->openmp.totals) {
         if (!total->opened)
             continue;
-        TRY(involvement_insert(&left_out, total->construct, &region));
-        region->value =
-            (float)fmax(team - (double)total->opened_threads / (double)total->opened, 0);
+        TRY(workers_by_region_insert(&left_out, total->construct, &region));
+        region->value = fmax(team - (double)total->opened_threads / (double)total->opened, 0);
         all_s += region->value * seconds_of(total->opened_ns);
     }
     vector_for_each (tagged, samples) {
         if (!tag_is(tagged->tag, OPENMP_WORK) || all_s <= 0)
             continue;
         struct clue clue = openmp_scene_clue(scene, tagged);
-        region = involvement_find(&left_out, constructs->items[tagged->tag->construct].region);
+        region =
+            workers_by_region_find(&left_out, constructs->items[tagged->tag->construct].region);
         if (region && region->value > 0)
             TRY(openmp_case_add_clue(found, &clue, region->value * fmin(idle_s / all_s, 1)));
     }
