@@ -76,7 +76,8 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	and their totals within and between nodes. Collectives are not in it.
 
 *--openmp*
-	Each parallel region by source line, with its calls, time and imbalance.
+	Parallel regions by source line: calls, time, waiting, imbalance and team
+	size.
 
 *--counters*
 	The total of each event of *prof-run -e* and the metrics that follow from

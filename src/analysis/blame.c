@@ -70,9 +70,7 @@ static double charge_placement(struct blame *blame, const struct placement *plac
         lost_s += late.lost_s[kind];
     for (int kind = 0; kind < FAULT_COUNT; kind++) {
         /* A thread that has no CPU while it waits loses those seconds only once. */
-        if (taken_s > 0 || delay->verdict == VERDICT_CODE)
-            blame->fault_s[kind] -=
-                (taken_s > 0 ? taken_s : delay->wait_s) * waiters.in_waits[kind];
+        blame->fault_s[kind] -= delay->wait_s * waiters.in_waits[kind];
         if (taken_s > 0)
             blame->fault_s[kind] += taken_s * late.lost_s[kind] / lost_s;
     }

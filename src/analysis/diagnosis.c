@@ -230,6 +230,14 @@ static struct error *find_startup(struct writer *writer, double seconds)
     return add(writer, PART_MPI, finding, "spent in MPI_Init and MPI_Finalize", NULL);
 }
 
+static bool waits_passively(const struct profile *profile)
+{
+    vector_for_each (setting, &profile->launch->first.info.environment)
+        if (!strcasecmp(*setting, "OMP_WAIT_POLICY=passive"))
+            return true;
+    return false;
+}
+
 /* The time in MPI and OpenMP that no delay covers. */
 static struct error *find_costs(struct writer *writer)
 {
@@ -262,7 +270,9 @@ static struct error *find_costs(struct writer *writer)
                    "send fewer or smaller messages; see --mpi-sites and --mpi-sizes"));
     return find_plain(writer, PART_OPENMP, "openmp_overhead", overhead_s,
                       "spent in the OpenMP runtime, with nobody late",
-                      "use fewer and larger regions, chunks or tasks; see --openmp");
+                      waits_passively(writer->profile)
+                          ? "waking threads is slow: try OMP_WAIT_POLICY=active, or fewer regions"
+                          : "use fewer and larger regions, chunks or tasks; see --openmp");
 }
 
 static bool looks_even(const struct diagnosis *diagnosis, const struct profile *profile)

@@ -62,7 +62,8 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
             continue;
         double own_s = thread->thread_s - parts[PART_MPI] - parts[PART_OPENMP];
         /* Outside OpenMP, a thread that sleeps is most likely waiting for work. */
-        if (thread->role != ROLE_MAIN && !(parts[PART_OPENMP] > 0 || thread->openmp.work_s > 0)) {
+        if (thread->role != ROLE_MAIN &&
+            !(parts[PART_OPENMP] > 0 || thread->recorded->openmp.is_worker)) {
             own_s -= parts[PART_BLOCKED];
             if (own_s + parts[PART_MPI] < LEAST_WORKING_SHARE * thread->thread_s)
                 continue;

@@ -68,6 +68,13 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
 static struct error *write_headline(struct table *table, const struct efficiency *efficiency,
                                     const double *metrics)
 {
+    /* That also makes calls and regions look slow, so no loss is singled out. */
+    if (efficiency->no_cpu_s > NOTABLE_LOSS * efficiency->useful_s)
+        return table_print(table, &table->headline,
+                           "Parallel efficiency is %.0f%%, but %.0f%% of what counts as work was "
+                           "waiting for a CPU. See the summary first.",
+                           100 * metrics[METRIC_PARALLEL],
+                           100 * efficiency->no_cpu_s / efficiency->useful_s);
     int worst = METRIC_PARALLEL;
     for (int i = 0; i < METRIC_COUNT; i++) {
         bool split =
@@ -75,15 +82,9 @@ static struct error *write_headline(struct table *table, const struct efficiency
         if (tree[i].loss && !split && metrics[i] < (worst ? metrics[worst] : 1 - NOTABLE_LOSS))
             worst = i;
     }
-    TRY(table_print(table, &table->headline, "Parallel efficiency is %.0f%%%s%s.",
-                    100 * metrics[METRIC_PARALLEL], worst ? "; the largest loss is to " : "",
-                    worst ? tree[worst].loss : ""));
-    if (!(efficiency->no_cpu_s > NOTABLE_LOSS * efficiency->useful_s))
-        return NULL;
-    return table_print(
-        table, &table->headline,
-        "%s But %.0f%% of what counts as work here was waiting for a CPU; the summary says more.",
-        table->headline, 100 * efficiency->no_cpu_s / efficiency->useful_s);
+    return table_print(table, &table->headline, "Parallel efficiency is %.0f%%%s%s.",
+                       100 * metrics[METRIC_PARALLEL], worst ? "; the largest loss is to " : "",
+                       worst ? tree[worst].loss : "");
 }
 
 static struct error *write_note(struct table *table, const struct state *state, double wall_s,
@@ -96,8 +97,9 @@ static struct error *write_note(struct table *table, const struct state *state, 
     if (isnan(ideal_s) && state->waiting.mpi_unknown)
         TRY(text_set(&note, "Transfer is not told from waiting: %s. ", state->waiting.mpi_unknown));
     else if (!isnan(ideal_s) && efficiency->ranks > 1)
-        TRY(text_set(&note, "Estimate: on an ideal network the run would take %.*f s, not %.*f s. ",
-                     decimals, ideal_s, decimals, wall_s));
+        TRY(text_set(&note,
+                     "On an ideal network this run of %.*f s would take an estimated %.*f s. ",
+                     decimals, wall_s, decimals, ideal_s));
     if (efficiency->lifetime_s > 0)
         TRY(text_set(&note, "%sMPI_Init and MPI_Finalize (%.2f s a rank) are left out. ", note,
                      efficiency->lifetime_s / (double)efficiency->ranks));

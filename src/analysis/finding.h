@@ -15,7 +15,6 @@ enum tier {
     TIER_BACKGROUND, /* not in the verdict; people see it in the tables */
     TIER_GENERAL,    /* only names a kind of time */
     TIER_SPECIFIC,
-    TIER_BALANCED,
 };
 
 struct finding_place {

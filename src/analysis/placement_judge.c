@@ -193,7 +193,10 @@ static struct error *judge_cpus(struct judge *judge, const struct seat *first,
             late_s += own_s;
         }
         TRY(time_strangers(judge, rank, &strangers_s));
-        if (is_notable(rank, other_s) && !(strangers_s < LEAST_BORNE_OUT * other_s)) {
+        /* The scheduler can also leave two threads on one CPU while another is idle. */
+        bool borne_out = isnan(strangers_s) ? crowd.cpu_count == 1 || crowd.threads == 1
+                                            : strangers_s >= LEAST_BORNE_OUT * other_s;
+        if (is_notable(rank, other_s) && borne_out) {
             charge(judge, FAULT_OTHER_PROCESS, seat, crowd, seat->lost_s - own_s);
             late_s += seat->lost_s - own_s;
         }

@@ -112,9 +112,9 @@ struct error *fault_describe(const struct placement *placement, enum fault_kind 
         bool all = profile->quality.ranks_read >= profile->quality.ranks_expected;
         TRY(text_set(what, "lost because another process%s took the CPU from %s on %s",
                      all ? "" : ", or a rank that is not in this report,", ranks, host));
-        return text_set(advice, "%s, and run again before changing any code",
+        return text_set(advice, "%s, and run again before changing code",
                         !strcmp(info->launcher, "slurm") ? "ask for whole nodes (--exclusive)"
-                                                         : "find it with top");
+                                                         : "stop it or use an idle node");
     }
     TRY(text_set(what, "%u %s", crowd->threads,
                  crowd->threads == crowd->ranks ? "ranks" : "threads"));

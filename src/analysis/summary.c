@@ -140,7 +140,6 @@ static struct error *find_hot_code(struct table *table, const struct analysis *a
     const struct table *functions = &table->sections[SUMMARY_FUNCTIONS];
     bool even = diagnosis->even && !diagnosis->faulty;
     struct finding balanced = finding_of("balanced", 0, &analysis->whole);
-    balanced.tier = TIER_BALANCED;
     balanced.text = "The run is balanced: little time is lost to waiting";
     balanced.advice = "see --lines for where the time goes";
     size_t row;

@@ -65,19 +65,24 @@ static struct error *print_mpi_site(const struct screen *screen, const struct ta
     return screen_line(screen, STYLE_PLAIN, "%s%s", line, place);
 }
 
-/* Counters, MPI's costliest site and the quality. */
+/* Counters, MPI's costliest site unless the verdict has a better one, and the quality. */
 static struct error *print_foot(const struct screen *screen, const struct table *summary,
                                 const struct profile *profile, size_t *lines)
 {
     const struct column *kind = column_find(summary->columns, "kind");
     const struct column *wait = column_find(summary->columns, "wait_kind");
-    bool site = false, placed = false;
+    const char *top = NULL;
+    bool repeated = false, startup = false;
     for (size_t row = 0; row < summary->rows.count; row++) {
-        site |= !strcmp(table_text(summary, row, kind), "mpi_site");
-        placed |= table_text(summary, row, wait) != NULL;
+        if (!strcmp(table_text(summary, row, kind), "mpi_site"))
+            top = table_text(summary, row, column_find(summary->columns, "call"));
+        startup |= !strcmp(table_text(summary, row, kind), "mpi_startup");
+        const char *wait_kind = table_text(summary, row, wait);
+        repeated |= wait_kind && !text_starts_with(wait_kind, "openmp");
     }
+    repeated |= startup && top && text_starts_with(top, "MPI_Init");
     TRY(legend_print_counters(screen, &summary->sections[SUMMARY_COUNTERS], lines));
-    if (site && !placed) {
+    if (top && !repeated) {
         TRY(print_mpi_site(screen, &summary->sections[SUMMARY_MPI_SITES]));
         ++*lines;
     }

@@ -13,6 +13,7 @@
 #define LINES_AROUND_FIGURES 4
 #define LINES_AROUND_SECTION 3
 #define LINES_OF_NOTE 2
+#define NOTABLE_SENTENCE 0.001
 #define NOTABLE_BRANCH 0.02 /* of the largest */
 
 static bool has_sentences(const struct table *table)
@@ -43,9 +44,12 @@ struct error *text_print_sentences(const struct screen *screen, const char *styl
 static struct error *keep_within(const struct screen *screen, struct table *table, size_t lines)
 {
     const struct screen nowhere = {.width = screen->width};
+    const struct column *share = column_find(table->columns, "share");
     size_t rows = 0;
     for (size_t used = 0; rows < table->rows.count; rows++) {
         if (has_sentences(table)) {
+            if (rows && share && table_number(table, rows, share) < NOTABLE_SENTENCE)
+                break;
             TRY(text_print_sentences(&nowhere, STYLE_PLAIN, table, rows, &used));
         } else {
             used++;

@@ -53,6 +53,7 @@ probe_wrappers = static_library(
 probe_openmp = files(
   'openmp_events.c',
   'openmp_gomp.c',
+  'openmp_locks.c',
   'openmp_member.c',
   'openmp_ompt.c',
   'openmp_paths.c',

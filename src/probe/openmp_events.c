@@ -1,84 +1,95 @@
+/* The events that begin and end stretches: regions and barriers. */
 #include "probe/openmp_events.h"
 
 #include <stddef.h>
 
+#include "probe/openmp_barrier.h"
 #include "probe/openmp_paths.h"
 #include "probe/openmp_spans.h"
 
-#define PEEK(field) atomic_load_explicit(&(field), memory_order_relaxed)
-#define POKE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
-
-static struct openmp_barrier *barrier_of(const struct team_level *level)
-{
-    return &level->team->barriers[level->barriers % 2];
-}
-
-static uint16_t working_row(const struct team_level *level)
-{
-    return level->held_count ? level->held[level->held_count - 1].row : level->row;
-}
+#define PAUSES_IN_MEAN 256
 
 static inline void join(struct member *member, struct team_level *level,
-                        const struct opening *opening)
+                        const struct opening *opening, uint64_t begun)
 {
+    level->opening = opening;
     level->team = opening->team;
-    level->instance = opening->instance;
     level->team_lane = opening->lane;
     level->team_depth = opening->depth;
-    level->floor = opening->begun;
+    level->origin = begun;
     level->size = level->barriers = level->held_count = 0;
     level->at_barrier = false;
     level->row = member_row(member, CONSTRUCT_REGION, opening->caller, opening->body, 0);
     member->level = level;
-    span_change(member, opening->begun, level->row, OPENMP_OVERHEAD);
+    span_change(member, begun, level->row, OPENMP_OVERHEAD);
 }
 
-bool openmp_open(struct opening *opening, word caller, word body, word stack)
+/* After a brief region, workers take this mean for their idle time. */
+static inline void note_pause(struct team_level *level, const struct openmp_team *team,
+                              uint64_t now)
+{
+    if (now < team->closing.ended || !is_brief(team->closing.ended, now))
+        return;
+    level->paused += now - team->closing.ended;
+    if (++level->pauses < PAUSES_IN_MEAN)
+        return;
+    level->usual_pause = (uint32_t)(level->paused / PAUSES_IN_MEAN);
+    level->paused = level->pauses = 0;
+}
+
+struct opening *openmp_open(word caller, word body, word data, word stack)
 {
     const uint64_t now = probe_ticks();
     struct member *member = member_get(false);
     if (UNLIKELY(!member))
-        return false;
+        return NULL;
     struct team_level *level = member->level ? member->level + 1 : member->levels;
     const size_t depth = (size_t)(level - member->levels);
     if (UNLIKELY(member->hidden || depth == OPENMP_MAX_DEPTH)) {
         member->hidden++;
         openmp_header->unobserved++;
-        return false;
+        return NULL;
     }
     struct openmp_lane *lane = member->lane;
     struct openmp_team *team = &lane->teams[depth];
-    *opening = (struct opening){.team = team,
-                                .opener = member,
-                                .caller = caller,
-                                .body = body,
-                                .begun = now,
-                                .path = openmp_path(member, caller, stack),
-                                .instance = ++team->instance,
-                                .lane = member->number,
-                                .depth = (uint16_t)depth};
+    const uint32_t path = openmp_path(member, caller, stack);
+    struct opening *opening = &member->openings[depth][hash_bits(stack + path, OPENING_BITS)];
+    if (opening->caller != caller || opening->body != body || opening->data != data ||
+        opening->path != path)
+        *opening = (struct opening){.caller = caller,
+                                    .body = body,
+                                    .data = data,
+                                    .team = team,
+                                    .path = path,
+                                    .lane = member->number,
+                                    .depth = (uint16_t)depth};
     member->has_opened = true;
     level->outer = lane->place;
-    join(member, level, opening);
+    note_pause(level, team, now);
+    if (opening->usual_pause != level->usual_pause)
+        opening->usual_pause = level->usual_pause;
+    join(member, level, opening, now);
     lane->rows[level->row].opened++;
     team->row = level->row;
     team->begun = now;
-    return true;
+    return opening;
 }
 
 /* Takes a worker out of its last region, which may not be quite closed yet. */
-static inline void leave(struct member *member, uint64_t now)
+static inline void leave(struct member *member, uint64_t now, uint64_t usual_pause)
 {
     struct openmp_lane *lane = member->lane;
     const struct team_level *level = member->level;
-    const struct openmp_ticket ticket = lane->ticket;
-    struct openmp_closing closing;
-    if (!ticket.size)
+    struct openmp_closing closing = {0};
+    if (!lane->ticket.size)
         span_end(member, now);
-    else if (LIKELY(openmp_find_closing(level->team, &ticket, &closing)))
-        stretch_end(member, closing.earliest, closing.latest, closing.ended);
-    else if (openmp_team_is_open(level->team, ticket.instance))
-        stretch_end(member, barrier_of(level)->earliest, barrier_of(level)->latest, now);
+    else if (is_brief(level->origin, now))
+        closing.ended = now - usual_pause;
+    else if (!openmp_find_closing(level->team, &lane->ticket, &closing))
+        closing = openmp_is_open(level->team, &lane->ticket) ? barrier_read(level, now)
+                                                             : (struct openmp_closing){0};
+    if (lane->ticket.size)
+        stretch_end(member, &closing);
     lane->place = (struct openmp_place){.state = OPENMP_OUTSIDE};
     lane->ticket.size = 0;
     member->level = NULL;
@@ -88,51 +99,61 @@ static inline void leave(struct member *member, uint64_t now)
 void openmp_retire(struct member *member)
 {
     if (member->level)
-        leave(member, probe_ticks());
+        leave(member, probe_ticks(), 0);
 }
 
-void openmp_enter(const struct opening *opening, unsigned size)
+static inline void count_team(struct openmp_row *row, unsigned size)
+{
+    row->opened_threads += size;
+    if (!row->least_team || size < row->least_team)
+        row->least_team = size;
+    if (size > row->largest_team)
+        row->largest_team = size;
+}
+
+void openmp_enter(struct opening *opening, unsigned size)
 {
     struct member *member = member_get(true);
     if (UNLIKELY(!member))
         return;
     const uint64_t now = probe_ticks();
     struct openmp_lane *lane = member->lane;
-    if (member != opening->opener) {
+    if (opening->lane != member->number) {
+        const bool was_brief = member->level && is_brief(member->level->origin, now);
         if (member->level)
-            leave(member, now);
-        join(member, member->levels, opening);
+            leave(member, now, opening->usual_pause);
+        join(member, member->levels, opening, was_brief ? now : opening->team->begun);
         lane->place.path = opening->path;
-    } else if (UNLIKELY(!member->level)) {
+        size = 2; /* at least */
+    } else if (LIKELY(member->level)) {
+        count_team(&lane->rows[member->level->row], size);
+        if (opening->size != size)
+            opening->size = size;
+    } else {
         return;
     }
     struct team_level *level = member->level;
-    struct openmp_row *row = &lane->rows[level->row];
     level->size = size;
-    row->entries++;
-    if (member == opening->opener) {
-        row->opened_threads += size;
-        if (!row->least_team || size < row->least_team)
-            row->least_team = size;
-        if (size > row->largest_team)
-            row->largest_team = size;
-    }
+    lane->rows[level->row].entries++;
     span_change(member, now, level->row, OPENMP_WORK);
     /* A team of one goes on with the stretch of the region around it. */
     if (size > 1)
         stretch_begin(member, now);
 }
 
-static void post_closing(struct openmp_team *team, struct openmp_closing closing)
+static inline void post_closing(struct team_level *level, struct openmp_closing closing)
 {
-    if (team->closing.size != closing.size)
-        team->earlier[team->closing.size % OPENMP_TEAM_SIZES] = team->closing;
-    const uint32_t instance = closing.instance;
-    team->closing.instance = closing.instance = instance - (1U << 30); /* nobody's, and open */
+    struct openmp_team *team = level->team;
+    if (level->last_size != level->size)
+        team->earlier[level->last_size % OPENMP_TEAM_SIZES] = team->closing;
+    level->last_size = level->size;
+    team->closing.ended = 0;
     atomic_thread_fence(memory_order_release);
-    team->closing = closing;
+    team->closing.begun = team->begun;
+    team->closing.earliest = closing.earliest;
+    team->closing.latest = closing.latest;
     atomic_thread_fence(memory_order_release);
-    team->closing.instance = instance;
+    team->closing.ended = closing.ended;
 }
 
 void openmp_close(void)
@@ -146,32 +167,27 @@ void openmp_close(void)
         return;
     const uint64_t now = probe_ticks();
     struct team_level *level = member->level;
-    struct openmp_team *team = level->team;
     if (level->at_barrier) {
-        const struct openmp_closing closing = {level->instance, level->size,
-                                               PEEK(barrier_of(level)->earliest),
-                                               PEEK(barrier_of(level)->latest), now};
-        post_closing(team, closing);
-        stretch_end(member, closing.earliest, closing.latest, now);
+        const struct openmp_closing closing = barrier_read(level, now);
+        post_closing(level, closing);
+        stretch_end(member, &closing);
     }
     span_end(member, now);
-    const uint64_t begun = team->begun;
-    team->begun = 0;
+    const uint64_t begun = level->team->begun;
+    level->team->begun = 0;
     atomic_thread_fence(memory_order_release);
     member->lane->rows[level->row].opened_ticks += now > begun ? now - begun : 0;
     member->lane->place = level->outer;
     member->level = level == member->levels ? NULL : level - 1;
 }
 
-/* Threads that race here came at nearly the same time, so either may win. */
-static inline void stamp(struct member *member, uint64_t now)
+static inline void prefetch_to_write(const void *address)
 {
-    const struct team_level *level = member->level;
-    struct openmp_barrier *barrier = barrier_of(level);
-    POKE(barrier->latest, now);
-    if (PEEK(barrier->earliest) <= level->floor)
-        POKE(barrier->earliest, now);
-    member->lane->ticket.stretch_work = member->work_ticks - level->work_before;
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
 }
 
 void openmp_arrive(word caller)
@@ -189,12 +205,15 @@ void openmp_arrive(word caller)
     if (level->size <= 1)
         return;
     const uint64_t now = probe_ticks();
+    const uint32_t size = level->opening->size;
+    level->size = size > 1 ? size : level->size;
     span_change(member, now, row, OPENMP_WAIT);
     level->at_barrier = true;
-    stamp(member, now);
-    if (!caller && level->team_lane != member->number)
-        lane->ticket = (struct openmp_ticket){level->instance,      level->size,
-                                              level->team_lane,     level->team_depth,
+    barrier_stamp(member, now);
+    if (!caller && level->team_lane == member->number)
+        prefetch_to_write(&level->team->closing);
+    else if (!caller)
+        lane->ticket = (struct openmp_ticket){level->size, level->team_lane, level->team_depth,
                                               level->stretch_begun, lane->ticket.stretch_work};
 }
 
@@ -204,82 +223,13 @@ void openmp_depart(void)
     if (!member || !member->level->at_barrier)
         return;
     struct team_level *level = member->level;
-    const uint64_t now = probe_ticks(), latest = PEEK(barrier_of(level)->latest);
+    const uint64_t now = probe_ticks();
+    const struct openmp_closing closing = barrier_read(level, now);
     if (level == member->levels)
         member->lane->ticket.size = 0; /* it only looked like the closing one */
-    stretch_end(member, PEEK(barrier_of(level)->earliest), latest, now);
-    level->floor = latest;
+    stretch_end(member, &closing);
+    level->origin = closing.latest > level->origin ? closing.latest : now;
     level->barriers++;
     span_change(member, now, working_row(level), OPENMP_WORK);
     stretch_begin(member, now);
-}
-
-void openmp_await(enum construct_kind kind, word caller, word lock)
-{
-    struct member *member = member_inside();
-    if (!member || member->lane->place.state != OPENMP_WORK)
-        return;
-    const uint16_t number = member_row(member, kind, caller, 0, member->level->row);
-    struct openmp_row *row = &member->lane->rows[number];
-    if (!row->entries++)
-        row->lock = lock;
-    span_change(member, probe_ticks(), number, OPENMP_WAIT);
-}
-
-void openmp_proceed(word lock)
-{
-    struct member *member = member_inside();
-    if (!member || member->lane->place.state != OPENMP_WAIT)
-        return;
-    struct team_level *level = member->level;
-    const uint16_t row = member->lane->place.row;
-    const unsigned kind = member->lane->rows[row].kind;
-    if (kind == CONSTRUCT_REGION)
-        return;
-    if (kind == CONSTRUCT_BARRIER)
-        level->at_barrier = false;
-    if (lock && level->held_count < MAX_HELD) {
-        level->held[level->held_count].lock = lock;
-        level->held[level->held_count++].row = row;
-    }
-    span_change(member, probe_ticks(), working_row(level), OPENMP_WORK);
-}
-
-void openmp_release(word lock)
-{
-    struct member *member = member_inside();
-    if (!member)
-        return;
-    struct team_level *level = member->level;
-    unsigned after = level->held_count;
-    while (after && level->held[after - 1].lock != lock)
-        after--;
-    if (!after)
-        return;
-    for (; after < level->held_count; after++)
-        level->held[after - 1] = level->held[after];
-    level->held_count--;
-    span_change(member, probe_ticks(), working_row(level), OPENMP_WORK);
-}
-
-/* A task is known by the row at which it waits, plus 1. One that works needs nothing. */
-uint64_t openmp_switch_task(uint64_t task)
-{
-    struct member *member = member_inside();
-    if (!member)
-        return 0;
-    struct openmp_lane *lane = member->lane;
-    const uint64_t left = lane->place.state == OPENMP_WAIT ? lane->place.row + 1U : 0;
-    if ((!left && !task) || task > lane->row_count)
-        return 0;
-    const uint64_t now = probe_ticks();
-    if (!task) {
-        span_change(member, now, working_row(member->level), OPENMP_WORK);
-        return left;
-    }
-    span_change(member, now, (uint16_t)(task - 1), OPENMP_WAIT);
-    /* The barrier has been waiting for that task. */
-    if (member->level->at_barrier && lane->rows[task - 1].kind <= CONSTRUCT_BARRIER)
-        stamp(member, now);
-    return left;
 }

@@ -5,12 +5,12 @@
 #include "probe/openmp_member.h"
 
 /*
- * The opener calls open, enter, arrive and close; a worker only enter and arrive. `opening` must
- * last until the close. If open returns false, the region is not observed and has only its close.
- * `stack` is the same address whenever the same path leads here.
+ * The opener calls open, enter, arrive and close; a worker only enter and arrive. The opening lasts
+ * until the close. Without one, the region is not observed and has only its close. `stack` is the
+ * same address whenever the same path leads here.
  */
-bool openmp_open(struct opening *opening, word caller, word body, word stack);
-void openmp_enter(const struct opening *opening, unsigned size);
+struct opening *openmp_open(word caller, word body, word data, word stack);
+void openmp_enter(struct opening *opening, unsigned size); /* a worker's size is not used */
 void openmp_close(void);
 
 /* At a barrier, which is the closing one if `caller` is 0. Only the others are departed from. */

@@ -58,17 +58,14 @@ LLVM_TARGET(__kmpc_fork_call)
 
 static int (*_Atomic team_size)(void);
 
-struct launch {
-    _Alignas(64) word reductions; /* GOMP_parallel_reductions reads the data's first word */
-    void *data;
-    struct opening opening;
-};
-
-static void openmp_run_body(void *data)
+static void openmp_run_body(void *given)
 {
-    const struct launch *launch = data;
-    openmp_enter(&launch->opening, (unsigned)team_size());
-    ((body_function *)launch->opening.body)(launch->data);
+    struct opening *opening = given;
+    const word body = opening->body, data = opening->data;
+    /* For a worker, the size is in memory that the opener has just written. */
+    const bool is_opener = this_member && this_member->number == opening->lane;
+    openmp_enter(opening, is_opener ? (unsigned)team_size() : 0);
+    ((body_function *)body)((void *)data);
     openmp_arrive(0);
 }
 
@@ -76,13 +73,13 @@ static void openmp_run_body(void *data)
     static word openmp_##name(word body, word data, word c, word d, word e, word f, word g,        \
                               word h)                                                              \
     {                                                                                              \
-        struct launch launch;                                                                      \
-        if (LIKELY(openmp_open(&launch.opening, CALLER, body, (word)&launch))) {                   \
+        struct opening *opening =                                                                  \
+            openmp_open(CALLER, body, data, (word)__builtin_frame_address(0));                     \
+        if (LIKELY(opening)) {                                                                     \
             if (&real_##name == &real_GOMP_parallel_reductions)                                    \
-                launch.reductions = *(const word *)data;                                           \
-            launch.data = (void *)data;                                                            \
+                opening->reductions = *(const word *)data;                                         \
             body = (word)openmp_run_body;                                                          \
-            data = (word)&launch;                                                                  \
+            data = (word)opening;                                                                  \
         }                                                                                          \
         const word result = real_##name(body, data, c, d, e, f, g, h);                             \
         openmp_close();                                                                            \

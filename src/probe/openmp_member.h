@@ -7,37 +7,48 @@
 
 #define MAX_HELD 4
 #define ROW_INDEX_BITS 13
+#define OPENING_BITS 6
 
-/* What a region's opener tells its team. */
+/* What a region's opener tells its team. It is kept for the next time, and so stays in caches. */
 struct opening {
+    _Alignas(64) word reductions; /* GOMP_parallel_reductions reads the data's first word */
+    word caller, body, data;
     struct openmp_team *team;
-    const struct member *opener;
-    word caller, body;
-    uint64_t begun;
-    uint32_t path, instance;
+    uint32_t path;
+    _Atomic uint32_t size; /* that of the last time, until the opener is in the body */
     uint16_t lane, depth;
+    uint32_t usual_pause; /* between two regions, when that is brief */
 };
 
 /* A region that the thread is in. */
 struct team_level {
+    const struct opening *opening;
     struct openmp_team *team;
     word reported_caller; /* by OMPT, to its opener */
-    uint32_t instance, size, barriers;
+    uint32_t size, barriers;
     uint16_t row, team_lane, team_depth;
     bool at_barrier;
-    uint64_t floor; /* arrivals up to this time were at earlier barriers */
+    uint64_t origin; /* when the team could start on this stretch, as far as the thread knows */
 
     uint32_t stretch;
     uint64_t stretch_begun, work_before, logged_before;
 
-    struct openmp_place outer; /* where its opener goes on */
     unsigned held_count;
     struct {
         word lock;
         uint16_t row;
     } held[MAX_HELD];
-    _Alignas(64) struct opening opening; /* for runtimes that give us no stack frame to keep it */
+
+    /* Only for its opener. */
+    struct openmp_place outer;
+    uint32_t last_size, pauses, usual_pause;
+    uint64_t paused;
 };
+
+static inline uint16_t working_row(const struct team_level *level)
+{
+    return level->held_count ? level->held[level->held_count - 1].row : level->row;
+}
 
 /* A forked child finds zeroes here. */
 struct member {
@@ -53,6 +64,7 @@ struct member {
     struct member *next_idle;
     struct team_level levels[OPENMP_MAX_DEPTH];
     uint16_t row_index[1 << ROW_INDEX_BITS]; /* rows plus 1 */
+    struct opening openings[OPENMP_MAX_DEPTH][1 << OPENING_BITS];
 };
 
 extern INTERNAL _Thread_local struct member *this_member __attribute__((tls_model("initial-exec")));

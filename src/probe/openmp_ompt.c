@@ -52,21 +52,18 @@ static void openmp_on_parallel_begin(word *task, const void *frame, word *parall
 {
     (void)task, (void)frame, (void)threads, (void)flags;
     const struct region_note note = openmp_note;
-    struct opening opening;
     openmp_note = (struct region_note){0};
-    *parallel = 0;
-    if (openmp_open(&opening, note.caller ? note.caller : caller, note.body, (word)&opening)) {
+    *parallel = (word)openmp_open(note.caller ? note.caller : caller, note.body, 0,
+                                  (word)__builtin_frame_address(0));
+    if (*parallel)
         this_member->level->reported_caller = caller;
-        this_member->level->opening = opening;
-        *parallel = (word)&this_member->level->opening;
-    }
 }
 
 static void openmp_on_implicit_task(int endpoint, const word *parallel, word *task, unsigned size)
 {
     (void)task;
     if (endpoint == BEGIN && parallel && *parallel)
-        openmp_enter((const struct opening *)*parallel, size);
+        openmp_enter((struct opening *)*parallel, size);
 }
 
 /* Older runtimes give the closing barrier no kind of its own, but its region's address or none. */

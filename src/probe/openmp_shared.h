@@ -11,6 +11,9 @@
  *
  * No runtime tells a worker that its region has ended. It learns so from the opener's `closing`
  * when it next has work, and until then the recorder reads that for it.
+ *
+ * To read a word that another core has written can take 200 ns. So a thread leaves the team's
+ * memory alone while its stretch is brief, and counts all its time at that barrier as overhead.
  */
 #ifndef RANKPROF_PROBE_OPENMP_SHARED_H
 #define RANKPROF_PROBE_OPENMP_SHARED_H
@@ -29,6 +32,7 @@
 #define OPENMP_SPANS 32768
 #define OPENMP_CLAIMS 4096
 #define OPENMP_TEAM_SIZES 16
+#define OPENMP_BRIEF_US 20
 
 #define OPENMP_OUTSIDE OPENMP_UNKNOWN /* as the state of a place */
 #define OPENMP_UNKNOWN_PATH UINT32_MAX
@@ -102,29 +106,29 @@ struct openmp_outcome {
 };
 
 struct openmp_barrier {
-    _Atomic uint64_t earliest, latest; /* of the arrivals */
+    _Atomic uint64_t first; /* the earliest arrival, shifted to make room for their count */
+    _Atomic uint64_t latest;
 };
 
 struct openmp_closing {
-    uint32_t instance, size;
-    uint64_t earliest, latest, ended;
+    uint64_t begun, earliest, latest, ended; /* those between can be 0 */
 };
 
 /* The regions that one thread opens at one depth, one after another. */
 struct openmp_team {
     /* In turn, since a thread can come to the next before another has left the last. */
     _Alignas(64) struct openmp_barrier barriers[2];
-    struct openmp_closing closing;
+    _Alignas(64) struct openmp_closing closing;
+    uint64_t begun; /* 0 unless a region is open */
+    uint32_t row;
     /* For the workers that a smaller team has left out. By size. */
     _Alignas(64) struct openmp_closing earlier[OPENMP_TEAM_SIZES];
-    uint64_t begun; /* 0 unless a region is open */
-    uint32_t row, instance;
 };
 
 /* What a worker needs to finish the region at whose closing barrier it is. */
 struct openmp_ticket {
-    uint32_t instance, size; /* the size is 0 unless it is there */
-    uint32_t lane, depth;    /* of the team */
+    uint32_t size;        /* of the team; 0 unless it is there */
+    uint16_t lane, depth; /* of the team */
     uint64_t stretch_begun, stretch_work;
 };
 
@@ -149,9 +153,10 @@ struct openmp_lane {
 #define OPENMP_LANE_AT(n)                                                                          \
     (PROBE_PART_SIZE(struct openmp_header) + (n)*PROBE_PART_SIZE(struct openmp_lane))
 
-static inline bool openmp_team_is_open(const struct openmp_team *team, uint32_t instance)
+static inline bool openmp_is_open(const struct openmp_team *team,
+                                  const struct openmp_ticket *ticket)
 {
-    return (int32_t)(team->closing.instance - instance) < 0;
+    return team->closing.ended < ticket->stretch_begun;
 }
 
 /* False if the region is still open, or its closing has been overwritten. */
@@ -160,21 +165,24 @@ static inline bool openmp_find_closing(const struct openmp_team *team,
                                        struct openmp_closing *closing)
 {
     const struct openmp_closing *found = &team->closing;
-    if (found->instance != ticket->instance)
+    if (found->begun > ticket->stretch_begun)
         found = &team->earlier[ticket->size % OPENMP_TEAM_SIZES];
+    const uint64_t ended = found->ended;
     atomic_thread_fence(memory_order_acquire);
     *closing = *found;
     atomic_thread_fence(memory_order_acquire);
-    return closing->instance == ticket->instance && found->instance == ticket->instance;
+    return closing->begun <= ticket->stretch_begun && ticket->stretch_begun <= ended &&
+           found->ended == ended;
 }
 
 /* The outcome of a stretch from `begun` to `arrived`, less its number and row. */
 static inline struct openmp_outcome openmp_judge(uint64_t begun, uint64_t arrived,
                                                  uint64_t earliest, uint64_t latest)
 {
-    const int64_t ahead = (int64_t)(latest - arrived), behind = (int64_t)(arrived - earliest);
+    const int64_t ahead = latest > arrived ? (int64_t)(latest - arrived) : 0;
+    const int64_t behind = earliest && earliest < arrived ? (int64_t)(arrived - earliest) : 0;
     const int64_t stall = (int64_t)openmp_ticks_in_us(10);
-    const int64_t beyond = ahead + behind - stall - (int64_t)(latest - begun) / 32;
+    const int64_t beyond = ahead + behind - stall - ((int64_t)(arrived - begun) + ahead) / 32;
     if (beyond <= 0)
         return (struct openmp_outcome){.lateness = LATENESS_EVEN};
     return (struct openmp_outcome){.lateness = ahead > behind ? LATENESS_EARLY : LATENESS_LATE,

@@ -54,13 +54,14 @@ static inline void stretch_begin(struct member *member, uint64_t now)
 }
 
 /* The thread has waited at a barrier since its span began. Takes it to that barrier's end. */
-static inline void stretch_end(struct member *member, uint64_t earliest, uint64_t latest,
-                               uint64_t ended)
+static inline void stretch_end(struct member *member, const struct openmp_closing *closing)
 {
+    const uint64_t latest = closing->latest, ended = closing->ended;
     struct openmp_lane *lane = member->lane;
     struct team_level *level = member->level;
     const uint64_t arrived = atomic_load_explicit(&lane->since, memory_order_relaxed);
-    struct openmp_outcome outcome = openmp_judge(level->stretch_begun, arrived, earliest, latest);
+    struct openmp_outcome outcome =
+        openmp_judge(level->stretch_begun, arrived, closing->earliest, latest);
     outcome.stretch = level->stretch;
     outcome.row = lane->place.row;
     struct openmp_arrivals *alike = &lane->rows[outcome.row].stretches[outcome.lateness];

@@ -109,11 +109,11 @@ struct openmp_present openmp_lanes_present(const struct openmp_lanes *lanes,
         ticket->depth >= OPENMP_MAX_DEPTH)
         return present;
     const struct openmp_team *team = &lanes->all.items[ticket->lane].memory->teams[ticket->depth];
-    const bool is_open = openmp_team_is_open(team, ticket->instance);
+    const bool is_open = openmp_is_open(team, ticket);
     struct openmp_closing *closing = &present.closing;
     present.is_over = openmp_find_closing(team, ticket, closing);
     if (!present.is_over && !is_open) {
-        *closing = (struct openmp_closing){.earliest = present.since};
+        *closing = (struct openmp_closing){0};
         present.is_over = true;
     }
     closing->latest = MAX(closing->latest, present.since);

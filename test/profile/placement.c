@@ -178,6 +178,15 @@ TEST(nor_is_a_quota_that_leaves_the_cpus_idle)
     assert_cause_unnamed();
 }
 
+TEST(nor_are_threads_that_the_scheduler_may_have_stacked)
+{
+    start_on(0, 1, "a", "0-7", 0, "none");
+    run_thread(1, NULL, 5, 5);
+    run_thread(2, NULL, 5, 5);
+    save_rank("x");
+    assert_cause_unnamed();
+}
+
 TEST(nor_is_the_recorder)
 {
     start_on(0, 1, "a", "0", 8, "none")->info.recorder_cpu_ns = 2 * SECOND;
@@ -195,7 +204,7 @@ TEST(threads_that_run_in_turn_crowd_nobody)
         spend(RANK_RUNQUEUE, 2.5);
     }
     save_rank("x");
-    assert_first(summary(), "other_process", 5, "another process", "top");
+    assert_first(summary(), "other_process", 5, "another process", "idle node");
 }
 
 TEST(a_rank_that_is_left_out_may_be_the_other_process)
@@ -203,7 +212,8 @@ TEST(a_rank_that_is_left_out_may_be_the_other_process)
     start_on(0, 2, "a", "0", 8, "none");
     run_thread(1, NULL, 5, 5);
     save_rank("x");
-    assert_first(summary(), "other_process", 5, "or a rank that is not in this report", "top");
+    assert_first(summary(), "other_process", 5, "or a rank that is not in this report",
+                 "idle node");
 }
 
 /* Host n2 takes `longer` times as long as the others in each of three functions. */
@@ -319,6 +329,24 @@ TEST(waits_with_one_cause_are_merged)
     assert_true(only_cause(&blame)->elsewhere);
 }
 
+TEST(a_slow_host_takes_the_waits_for_its_ranks)
+{
+    save_hosts(2, 2, (double[]){1, 1, 1});
+    summary();
+    struct span on_host = {2, 3};
+    struct slow_hosts slow = {.ranks = {&on_host, 1, 1}, .excess_s = 4};
+    AUTO(blame) struct blame blame = {0};
+    AUTO(delay_list) struct delays delays = {0};
+    for (uint32_t late = 1; late <= 2; late++) {
+        struct delay delay = {.kind = WAIT_N_BY_N, .wait_s = late, .verdict = VERDICT_KERNEL};
+        assert_ok(spans_add(&delay.cause_ranks, late));
+        assert_ok(delays_push(&delays, delay));
+    }
+    assert_ok(blame_assign(&blame, &delays, &placed, &slow, &answer_profile()->code));
+    assert_near(blame.slow_hosts_s, 4 + 2);
+    assert_near(only_cause(&blame)->delay.wait_s, 1);
+}
+
 TEST(many_findings_and_warnings_stay_one_screen)
 {
     static const char *const hosts[] = {"a", "b", "c", "c", "d"};
@@ -355,6 +383,7 @@ int main(void)
         MADE_UP_TEST(piled_threads_and_another_process_are_both_found),
         MADE_UP_TEST(waking_up_is_not_another_process),
         MADE_UP_TEST(nor_is_a_quota_that_leaves_the_cpus_idle),
+        MADE_UP_TEST(nor_are_threads_that_the_scheduler_may_have_stacked),
         MADE_UP_TEST(nor_is_the_recorder),
         MADE_UP_TEST(threads_that_run_in_turn_crowd_nobody),
         MADE_UP_TEST(a_rank_that_is_left_out_may_be_the_other_process),
@@ -364,6 +393,7 @@ int main(void)
         MADE_UP_TEST(a_lost_cpu_overrides_blame_on_code),
         MADE_UP_TEST(but_not_if_it_explains_little_of_the_wait),
         MADE_UP_TEST(waits_with_one_cause_are_merged),
+        MADE_UP_TEST(a_slow_host_takes_the_waits_for_its_ranks),
         MADE_UP_TEST(many_findings_and_warnings_stay_one_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

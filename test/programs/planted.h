@@ -12,9 +12,17 @@
 #define UNEVEN 0.05
 #define FAULT 0.2
 
+/* Not a function, so that all of the work is on the line that asks for it. */
+#define NOW()                                                                                      \
+    ({                                                                                             \
+        struct timespec now;                                                                       \
+        clock_gettime(CLOCK_MONOTONIC, &now);                                                      \
+        now.tv_sec + 1e-9 * now.tv_nsec;                                                           \
+    })
+
 /* By the wall clock, so that neither a core's speed nor a short interruption makes anyone late. */
 #define WORK(seconds)                                                                              \
-    for (double until = wall_s() + (seconds); wall_s() < until;)                                   \
+    for (double until = NOW() + (seconds); NOW() < until;)                                         \
     TURNS(1000)
 
 static inline bool is(const char *word, const char *other)

@@ -1,5 +1,5 @@
 ! The Fortran twin of planted.h. Compile with -ffree-line-length-none.
-#define WORK(seconds) block; double precision :: until; integer, volatile :: turn; integer :: i; until = wall_s() + (seconds); do while (wall_s() < until); do i = 1, 4000; turn = i; end do; end do; end block
+#define WORK(seconds) block; integer(8) :: now, rate, until; integer, volatile :: turn; integer :: i; call system_clock(now, rate); until = now + int((seconds) * rate, 8); do while (now < until); do i = 1, 2000; turn = i; end do; call system_clock(now); end do; end block
 
 module planted
   implicit none

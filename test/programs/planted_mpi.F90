@@ -2,9 +2,10 @@
 #include "planted.inc"
 
 module solver
-  use mpi
   use planted
   implicit none
+  ! With Open MPI's module, gfortran 12 gives the call of MPI_Wait the line of 'end subroutine'.
+  include 'mpif.h'
   integer, parameter :: RENDEZVOUS = 2**17, LARGE = 2**24
   integer, parameter :: READY = 1, ENTERED = 2, LEFT = 3
   integer :: rank, ranks
@@ -50,8 +51,9 @@ contains
     call smooth(EVEN + part) ! the helper's call
   end subroutine
 
-  subroutine stand_by()
-    call usleep(int(1d6 * step))
+  subroutine stand_by(until)
+    double precision, intent(in) :: until
+    call usleep(max(0, int(1d6 * (until - wall_s()))))
   end subroutine
 
   subroutine compute(layout, part)
@@ -76,7 +78,7 @@ contains
       call smooth_interior()
     case ('asleep')
       call update_interior(.true.)
-      call read_boundary(EVEN + part)
+      call read_boundary(part - UNEVEN)
     case default
       error stop
     end select
@@ -158,7 +160,7 @@ program planted_mpi
   implicit none
   character(16) :: name, slow, layout
   double precision, allocatable :: times(:, :)
-  double precision :: queued
+  double precision :: queued, start
   integer :: round, half, e
 
   name = word(1)
@@ -178,9 +180,10 @@ program planted_mpi
   call MPI_Barrier(MPI_COMM_WORLD, e)
 
   queued = queued_s()
+  start = wall_s()
   do round = 0, ubound(times, 2)
     if (name == 'split' .and. mod(rank, 2) == 0) then
-      call stand_by()
+      call stand_by(start + (round + 1) * step)
     else
       call compute(layout, merge(UNEVEN + FAULT, UNEVEN, is_slow(slow, rank, ranks, round)))
     end if

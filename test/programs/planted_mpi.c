@@ -67,10 +67,11 @@ NOINLINE static void smooth_boundary(double part)
     STAY;
 }
 
-/* As long as the slow rank's round, but nobody waits for it. */
-NOINLINE static void stand_by(void)
+/* For as long as the slow rank works, but nobody waits for it. */
+NOINLINE static void stand_by(double until)
 {
-    usleep(1e6 * step);
+    double left = until - wall_s();
+    usleep(left > 0 ? 1e6 * left : 0);
     STAY;
 }
 
@@ -95,7 +96,7 @@ NOINLINE static void compute(const char *layout, double part)
         smooth_interior();
     } else if (is(layout, "asleep")) {
         update_interior(true);
-        read_boundary(EVEN + part);
+        read_boundary(part - UNEVEN);
     } else {
         abort();
     }
@@ -186,13 +187,17 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
     MPI_Barrier(MPI_COMM_WORLD);
 
-    double queued = queued_s();
+    double queued = queued_s(), start = wall_s();
     for (int round = 0; round < rounds; round++) {
         if (is(call, "split") && rank % 2 == 0)
-            stand_by();
+            stand_by(start + (round + 1) * step);
         else
             compute(layout, is_slow(slow, rank, ranks, round) ? UNEVEN + FAULT : UNEVEN);
         meet(call, half, &times[round]);
+#ifdef _OPENMP /* workers, who have nothing else to do */
+#pragma omp parallel
+        STAY;
+#endif
     }
     queued = queued_s() - queued;
 

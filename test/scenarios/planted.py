@@ -9,8 +9,9 @@ from harness import Bench, line_of
 
 CORES = sorted(os.sched_getaffinity(0))
 SUFFIXES = {"c": ".c", "fortran": ".F90"}
-# gfortran would merge these small procedures into one.
-FORTRAN_FLAGS = ["-ffree-line-length-none", "-fno-inline", "-fno-optimize-sibling-calls"]
+# gfortran would merge these small procedures into one, and like calls on different lines too.
+FORTRAN_FLAGS = ["-ffree-line-length-none", "-fno-inline", "-fno-optimize-sibling-calls",
+                 "-fno-crossjumping", "-fno-tree-tail-merge"]
 FAULT = 0.2  # of a step, as in planted.h
 MARGIN = 0.15
 RATE = 2000
@@ -68,6 +69,8 @@ def record_calmly(bench, record):
         folder = f"attempt{len(runs)}"
         runs.append((record(folder), folder))
     truth, folder = min(runs, key=lambda run: run[0].noise)
+    if truth.noise > FAULT * truth.length:
+        pytest.skip(f"in {ATTEMPTS} runs, this machine delayed the program more than the fault did")
     # Pytest shows this when a test fails.
     print(truth, bench.folder / folder, bench.text("--waits", folder).stdout, sep="\n")
     return truth, bench.report("--waits", folder)["rows"]
@@ -106,9 +109,10 @@ def check_cost(rows, truth, culprit):
 
 
 def check_innocent(rows, truth, culprit=None):
-    """No other code is blamed, but for the start, which the ranks reach at different times."""
+    """No other code is blamed, but for the start and the end, which the fault does not set."""
     start = ("main", "planted_mpi", "planted_openmp", "team_queued_s", "queued_s")
     others = [r for r in rows if r["verdict"] == "code" and plain(r["cause_function"]) != culprit]
-    wronged = [r for r in others if plain(r["cause_function"]) not in start]
+    wronged = [r for r in others
+               if plain(r["cause_function"]) not in start and r["call"] != "MPI_Finalize"]
     assert seconds(wronged) <= (0 if truth.calm else truth.noise), wronged
     assert seconds(others) < 0.02 * truth.length + truth.noise, others

@@ -32,6 +32,9 @@ VIEWS = {
     "--nodes": USAGE,
     "--tree": BRANCH,
     "--callers kernel": BRANCH,
+    "--waits": ["kind", "wait_s", "call", "file", "line", "cause_function", "cause_ranks"],
+    "--efficiency": ["metric", "value"],
+    "--openmp": ["function", "file", "line", "calls", "time_s", "wait_s"],
     "--memory": ["from_s", "to_s", "rss_bytes", "max_rss_bytes"],
 }
 ESCAPE = re.compile("\033\\[[0-9;]*m")
@@ -92,6 +95,9 @@ def test_json_has_the_keys_and_csv_the_same_cells(job, view):
                 assert cell == str(values[key]).lower()
             elif isinstance(values[key], (int, float)):
                 assert float(cell) == approx(values[key], abs=1e-6)
+            elif isinstance(values[key], list):
+                spans = [span.split("-") for span in cell.split(",") if span]
+                assert [n for s in spans for n in range(int(s[0]), int(s[-1]) + 1)] == values[key]
             else:
                 assert cell.removeprefix("'") == (values[key] or "")
 

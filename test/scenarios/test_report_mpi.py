@@ -63,7 +63,7 @@ def test_a_ranks_mpi_time_is_that_of_its_calls(job):
 
 def test_tables_fit_and_say_the_main_thing(job):
     for arguments, words in [
-            ([], "Top of --mpi-sites"), (["--mpi"], "MPI_Recv"), (["--mpi", "--by-node"], "host"),
+            ([], "in MPI_Recv"), (["--mpi"], "MPI_Recv"), (["--mpi", "--by-node"], "host"),
             (["--mpi-sites", "--depth", 2], "< patient"), (["--mpi-sizes"], "4 to 7 B"),
             (["--mpi-matrix"], "within a node"), (["--mpi-matrix", "--by-node"], "80 B"),
             (["--mpi-matrix", "--time", "0:"], "leave out --time"), (["--ranks"], "MPI %")]:

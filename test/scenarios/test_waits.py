@@ -84,7 +84,7 @@ FAULTS = {
     "hosts_collective": Case("allreduce", slow="each", two_hosts=True, extra=True),
     "hosts_message": Case("waitall", two_hosts=True, extra=True),
     # Sleepers are sampled a few times a second.
-    "asleep": Case("barrier", layout="asleep", step=1.3, length=3.9, extra=True),
+    "asleep": Case("barrier", layout="asleep", step=1.7, length=5.1, extra=True),
 }
 CHAINS = {"chain": Case("chain", step=0.2, length=1.2)}
 CONTROLS = {
@@ -99,6 +99,8 @@ CONTROLS = {
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     def build(bench, language, mpi):
+        if language == "hybrid":
+            return bench.build("planted_mpi.c", "-fopenmp", compiler=f"mpicc.{mpi}")
         if language == "c":
             return bench.build("planted_mpi.c", compiler=f"mpicc.{mpi}")
         return bench.build("planted_mpi.F90", *FORTRAN_FLAGS, compiler=f"mpif90.{mpi}")
@@ -139,7 +141,8 @@ def read_truth(bench, case):
 
 
 def record(bench, program, case, language, mpi):
-    env = {"OMPI_MCA_mpi_yield_when_idle": str(int(case.ranks > len(CORES)))}
+    env = {"OMPI_MCA_mpi_yield_when_idle": str(int(case.ranks > len(CORES))),
+           "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
     if case.two_hosts:
         env["UCX_TLS"] = "self,sysv"  # its other kinds of shared memory do not cross namespaces
 
@@ -190,6 +193,15 @@ def test_a_chain_is_followed_to_its_root(bench, program, case, language, mpi):
     assert end["chained_s"] > (1 - MARGIN) * end["wait_s"]
     assert middle["chained_s"] < MARGIN * middle["wait_s"]
     check_innocent(rows, truth, culprit)
+
+
+@pytest.mark.parametrize("mpi", [MPIS[0], pytest.param(MPIS[1], marks=pytest.mark.every_variant)])
+def test_workers_that_idle_during_a_wait_have_its_cause(bench, program, mpi):
+    truth, rows = record(bench, program, Case("allreduce", step=0.02), "hybrid", mpi)
+    check_cost([r for r in rows if r["kind"] == "n_by_n"], truth, "apply_boundary")
+    # The workers also idle while their own main thread is in the culprit.
+    check_cost([{**r, "wait_s": r["chained_s"], "share_error": None} for r in rows
+                if r["kind"] == "openmp_idle"], truth, "apply_boundary")
 
 
 @pytest.mark.parametrize("case, language, mpi", variants(CONTROLS, MPIS))
