@@ -114,8 +114,7 @@ static struct error *merge(struct blame *blame, const struct code *code, struct 
     all->wait_s += delay.wait_s;
     all->chained_s += delay.chained_s;
     merged->variance += delay.error_s * delay.error_s;
-    /* Many workers that idle outweigh the one call that they idle for, which is the better place.
-     */
+    /* Many idle workers outweigh the one call that they idle for, which is the better place. */
     if (merged->family == FAMILY_MPI && !wait_is_mpi(all->kind) && wait_is_mpi(delay.kind)) {
         all->kind = delay.kind;
         all->call = delay.call;

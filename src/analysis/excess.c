@@ -27,6 +27,7 @@ struct landing {
     struct contrast all;
     struct contrast best; /* through the one caller with the most excess */
     bool is_due, is_named;
+    bool is_helper; /* stays so when its deeper calls have climbed on */
 };
 
 DEFINE_MAP(landings, uint32_t, struct landing);
@@ -102,7 +103,8 @@ static struct error *gather(const struct climbers *climbers, const struct code *
     struct landings_entry *landing;
     struct calls_entry *call;
     vector_for_each (entry, landings)
-        entry->value = (struct landing){.is_named = entry->value.is_named};
+        entry->value = (struct landing){.is_named = entry->value.is_named,
+                                        .is_helper = entry->value.is_helper};
     vector_for_each (climber, climbers) {
         const uint32_t function = code_place(code, climber->path)->function;
         TRY(landings_insert(landings, function, &landing));
@@ -131,9 +133,13 @@ static struct error *climb(struct climbers *climbers, const struct code *code)
         if (!depth)
             return NULL;
         TRY(gather(climbers, code, depth, &landings));
-        vector_for_each (entry, &landings)
-            entry->value.is_named |=
-                entry->value.is_due && is_real(entry->value.all) && !is_helper(&entry->value);
+        vector_for_each (entry, &landings) {
+            struct landing *at = &entry->value;
+            if (!at->is_due || !is_real(at->all))
+                continue;
+            at->is_helper |= is_helper(at);
+            at->is_named |= !at->is_helper;
+        }
         vector_for_each (climber, climbers) {
             TRY(landings_insert(&landings, code_place(code, climber->path)->function, &landing));
             climber->is_named = landing->value.is_named;

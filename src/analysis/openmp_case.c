@@ -4,9 +4,7 @@
 
 #include "base/scope.h"
 
-#define BESIDE_FOREMOST                                                                            \
-    0.3 /* what a rank or thread must have of the largest weight to be named                       \
-         */
+#define BESIDE_FOREMOST 0.3 /* of the largest weight, for a rank or thread to be named */
 #define ROUNDING_S 1e-9
 
 static void late_ones_deinit(struct late_ones *late)

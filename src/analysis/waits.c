@@ -109,6 +109,8 @@ static struct error *describe_mpi(struct table *table, struct profile *profile,
             &profile->quality,
             "the hosts' clocks could not be aligned closely enough, so MPI's waits are "
             "estimated from the lengths of calls"));
+    if (profile->quality.ranks_expected < 2)
+        return NULL;
     TRY(cost_describe(waiting->mpi_wait_s, &state->selected, &wait));
     TRY(cost_describe(waiting->mpi_transfer_s, &state->selected, &transfer));
     return table_print(table, &table->note, "In MPI, %s is waiting and %s is transfer.", wait,
