@@ -1,6 +1,7 @@
+made_up_sources = files('equal.c', 'fill_mpi.c', 'fill_openmp.c', 'forge.c', 'ranks.c', 'sound.c')
 made_up_ranks = declare_dependency(
   dependencies: format,
-  link_with: static_library('made-up-ranks', ['forge.c', 'ranks.c'], dependencies: format),
+  link_with: static_library('made-up-ranks', made_up_sources, dependencies: format),
 )
 fake_disk = declare_dependency(link_args: ['-Wl,--wrap=pwrite64', '-Wl,--wrap=ftruncate64'])
 kept_files = declare_dependency(
@@ -16,7 +17,7 @@ unit_tests += {
 if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
   executable(
     'fuzz-reader',
-    ['fuzz.c', 'forge.c', 'ranks.c', format_sources],
+    ['fuzz.c', made_up_sources, format_sources],
     dependencies: [base, zlib, libm],
     c_args: '-fsanitize=fuzzer',
     link_args: '-fsanitize=fuzzer',

@@ -5,15 +5,22 @@
 #include "forge.h"
 #include "ranks.h"
 
-/* With one of everything. */
+static bool has_one_of_everything(const struct rank *rank)
+{
+    const struct rank_thread *thread = rank->threads.items;
+    return rank->frames.count > 1 && rank->nodes.count > 1 && rank->threads.count &&
+           thread->weights.count && thread->moments.count && thread->hits.count &&
+           rank->events.items[0].terms.count && thread->mpi.calls.count &&
+           thread->mpi.sizes.count && rank->meetings.hits.count && rank->meetings.steps.count &&
+           rank->openmp.constructs.count > 1 && rank->openmp.others.count &&
+           thread->openmp.totals.count && thread->openmp.tags.count;
+}
+
 static struct rank small_rank(void)
 {
     for (uint64_t seed = 0;; seed++) {
         struct rank rank = random_rank(seed, 4);
-        if (rank.frames.count > 1 && rank.nodes.count > 1 && rank.threads.count &&
-            rank.threads.items[0].weights.count && rank.threads.items[0].moments.count &&
-            rank.threads.items[0].hits.count && rank.events.items[0].terms.count &&
-            rank.threads.items[0].mpi.calls.count && rank.threads.items[0].mpi.sizes.count)
+        if (has_one_of_everything(&rank))
             return rank;
         rank_deinit(&rank);
     }
@@ -127,6 +134,44 @@ TEST(value_out_of_range_is_refused)
     assert_spoils(thread->mpi.sizes.items[0].key = SIZE_CLASS_COUNT, "MPIC");
 }
 
+TEST(meeting_that_refers_to_nothing_is_refused)
+{
+#define ALL rank.meetings
+    assert_spoils(ALL.stretches.items[0].thread = (uint32_t)rank.threads.count, "MEET");
+    assert_spoils(ALL.stretches.items[0].site = (uint32_t)rank.mpi.sites.count, "MEET");
+    assert_spoils(ALL.hits.items[0].stretches = (uint32_t)ALL.stretches.count, "MEET");
+    assert_spoils(ALL.hits.items[0].node = (uint32_t)rank.nodes.count, "MEET");
+    assert_spoils(ALL.hits.items[0].metric = RANK_METRIC_COUNT, "MEET");
+    assert_spoils(ALL.list.items[0].thread = (uint32_t)rank.threads.count, "MEET");
+    assert_spoils(ALL.list.items[0].site = (uint32_t)rank.mpi.sites.count, "MEET");
+    assert_spoils(ALL.list.items[0].size_class = SIZE_CLASS_COUNT, "MEET");
+    assert_spoils(ALL.list.items[0].steps_after_start = ALL.list.items[0].steps + 1, "MEET");
+    assert_spoils(ALL.list.items[0].steps++, "MEET");
+    assert_spoils(ALL.steps.items[0].stretches = (uint32_t)ALL.stretches.count, "MEET");
+    assert_spoils(rank.mpi.probe = RANK_PROBE_ABSENT, "MEET");
+}
+
+TEST(openmp_row_that_refers_to_nothing_is_refused)
+{
+#define CONSTRUCTS rank.openmp.constructs
+#define TAG thread->openmp.tags.items[0]
+    assert_spoils(CONSTRUCTS.items[0].frame = (uint32_t)rank.frames.count, "OMPC");
+    assert_spoils(CONSTRUCTS.items[0].body = (uint32_t)rank.frames.count, "OMPC");
+    assert_spoils(CONSTRUCTS.items[0].kind = CONSTRUCT_BARRIER, "OMPC");
+    assert_spoils(CONSTRUCTS.items[0].region = 1, "OMPC");
+    assert_spoils(CONSTRUCTS.items[1] = CONSTRUCTS.items[0], "OMPC");
+    assert_spoils(rank.openmp.others.items[0].construct = (uint32_t)CONSTRUCTS.count, "OMPC");
+    assert_spoils(thread->openmp.totals.items[0].construct = (uint32_t)CONSTRUCTS.count, "OMPC");
+    assert_spoils(thread->openmp.is_worker = 2, "OMPC");
+    assert_spoils(TAG.node = (uint32_t)rank.nodes.count, "OMPC");
+    assert_spoils(TAG.metric = RANK_METRIC_COUNT, "OMPC");
+    assert_spoils(TAG.state = OPENMP_STATE_COUNT, "OMPC");
+    assert_spoils((TAG.state = OPENMP_WORK, TAG.construct = RANK_NO_CONSTRUCT), "OMPC");
+    assert_spoils((TAG.state = OPENMP_PRELUDE, TAG.construct = 0), "OMPC");
+    assert_spoils(TAG.barrier = (uint32_t)CONSTRUCTS.count, "OMPC");
+    assert_spoils(TAG.lateness = LATENESS_COUNT, "OMPC");
+}
+
 TEST(depth_has_a_limit)
 {
     AUTO(rank) struct rank rank = small_rank();
@@ -148,6 +193,8 @@ int main(void)
         cmocka_unit_test(other_file_is_refused_by_its_name),
         cmocka_unit_test(missing_or_repeated_chunk_is_refused),
         cmocka_unit_test(value_out_of_range_is_refused),
+        cmocka_unit_test(meeting_that_refers_to_nothing_is_refused),
+        cmocka_unit_test(openmp_row_that_refers_to_nothing_is_refused),
         cmocka_unit_test(depth_has_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
