@@ -16,7 +16,6 @@ from binutils import output_of
 from runs import Failure, command_path, conclude, report_rows
 
 MARGIN = 0.15
-MOST_BLAMED_IF_EVEN = 0.03  # of the loop's time, beyond what LAMMPS's timers show
 PAIR = "PairLJCut::compute"
 
 INPUT = """\
@@ -35,6 +34,7 @@ neighbor 0.3 bin
 neigh_modify delay 0 every 20 check no
 fix 1 all nve
 balance 0.9 x {cut}
+timer {timer}
 run {steps}
 """
 
@@ -42,27 +42,34 @@ run {steps}
 @dataclass
 class Outcome:
     loop_s: float
-    gaps: dict[str, float]  # between the ranks' times, by LAMMPS's sections
+    sections: dict[str, tuple[float, float]]  # by LAMMPS's timers: one rank's time, the other's
     waits: list[dict[str, Any]]
 
-    def blamed_s(self, function: str = "") -> float:
+    def blamed_s(self, function: str) -> float:
         return float(sum(row["wait_s"] for row in self.waits
                          if row["verdict"] == "code" and function in row["cause_function"]))
 
 
-def run(cut: float, steps: int, scratch: Path) -> Outcome:
+def run(cut: float, timer: str, steps: int, scratch: Path) -> Outcome:
     """Rank 0 gets the box up to `cut`, a fraction."""
     script, profile = scratch / f"in.{cut}", scratch / f"profile.{cut}"
-    script.write_text(INPUT.format(cut=cut, steps=steps))
+    script.write_text(INPUT.format(cut=cut, timer=timer, steps=steps))
     said = output_of("mpirun.openmpi", "--allow-run-as-root", "-n", 2, "prof-run", "-o", profile,
                      "lmp", "-in", script, "-log", "none")
     loop = re.search(r"^Loop time of (\S+) on 2 procs", said, re.MULTILINE)
     sections = re.findall(r"^(\w+) +\| +([\d.e-]+) +\| +\S+ +\| +(\S+) +\|", said, re.MULTILINE)
     if not loop or not sections:
         raise Failure(f"LAMMPS printed no timing breakdown for two ranks:\n{said[-2000:]}")
-    return Outcome(float(loop[1]), {name: float(most) - float(least)
-                                    for name, least, most in sections},
+    return Outcome(float(loop[1]),
+                   {name: (float(least), float(most)) for name, least, most in sections},
                    report_rows(profile, "--waits"))
+
+
+def agree(what: str, ours: float, whose: str, theirs: float) -> bool:
+    met = abs(ours / theirs - 1) <= MARGIN
+    print(f"  {what:20}{ours:6.2f} s; {whose:28}{theirs:6.2f} s; ratio {ours / theirs:.2f}"
+          f"{'' if met else '  MISSED'}")
+    return met
 
 
 def judge_uneven(outcome: Outcome, loaded: int) -> list[str]:
@@ -75,30 +82,28 @@ def judge_uneven(outcome: Outcome, loaded: int) -> list[str]:
     waited_s = sum(row["wait_s"] for row in outcome.waits if row["ranks"] == [1 - loaded])
     for what, ours, section in [("blamed on Pair", outcome.blamed_s(PAIR), "Pair"),
                                 ("waited in all", waited_s, "Comm")]:
-        ratio = ours / outcome.gaps[section]
-        met = abs(ratio - 1) <= MARGIN
-        print(f"  {what:16}{ours:6.2f} s; LAMMPS's {section} differs by "
-              f"{outcome.gaps[section]:.2f} s; ratio {ratio:.2f}{'' if met else '  MISSED'}")
-        if not met:
+        least, most = outcome.sections[section]
+        if not agree(what, ours, f"the ranks' {section} differs by", most - least):
             missed.append(f"seconds {what} with rank {loaded} loaded")
     return missed
 
 
 def judge_even(outcome: Outcome) -> list[str]:
-    # Even so, one core can be slower than the other.
-    gap = outcome.gaps["Pair"] + outcome.gaps["Neigh"]
-    met = outcome.blamed_s() <= gap + MOST_BLAMED_IF_EVEN * outcome.loop_s
-    print(f"Even, {outcome.loop_s:.2f} s\n  {'blamed on code':16}{outcome.blamed_s():6.2f} s; "
-          f"LAMMPS's Pair and Neigh differ by {gap:.2f} s{'' if met else '  MISSED'}")
-    return [] if met else ["blame with an even split"]
+    """The cores' speeds vary from step to step, which only LAMMPS's Sync timer shows."""
+    print(f"Even, {outcome.loop_s:.2f} s")
+    waited_s = sum(row["wait_s"] for row in outcome.waits if "Timer" in (row["function"] or ""))
+    met = agree("waited at barriers", waited_s, "the ranks' Sync adds up to",
+                sum(outcome.sections["Sync"]))
+    return [] if met else ["seconds waited with an even split"]
 
 
 def measure(steps: int, scratch: Path) -> list[str]:
     for command in "prof-run", "prof-report", "lmp", "mpirun.openmpi":
         command_path(command)
     print(f"Load average {os.getloadavg()[0]:.2f}.\n")
-    return (judge_uneven(run(0.7, steps, scratch), 0) + judge_uneven(run(0.3, steps, scratch), 1)
-            + judge_even(run(0.5, steps, scratch)))
+    return [*judge_uneven(run(0.7, "nosync", steps, scratch), 0),
+            *judge_uneven(run(0.3, "nosync", steps, scratch), 1),
+            *judge_even(run(0.5, "sync", steps, scratch))]
 
 
 def main() -> int:

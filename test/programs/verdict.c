@@ -7,7 +7,7 @@
  */
 #include <mpi.h>
 
-#include "work.h"
+#include "planted.h"
 
 NOINLINE static void shared_work(double seconds)
 {
@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    double step = atof(argv[1]), start = wall_s(), cpu = cpu_s(), in_mpi = 0, alone = 0;
+    double step = atof(argv[1]), start = wall_s(), queued = queued_s(), in_mpi = 0, alone = 0;
     double steps_alone = atof(argv[4]) + (rank == ranks - 1 ? atof(argv[3]) : 0);
     for (int round = atoi(argv[2]); round > 0; round--) {
         shared_work(step);
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         in_mpi += wall_s() - after;
     }
     double wall = wall_s() - start;
-    printf("wall%d %f\ncpu%d %f\nmpi%d %f\nalone%d %f\n", rank, wall, rank, cpu_s() - cpu, rank,
-           in_mpi, rank, alone);
+    printf("wall%d %f\nqueued%d %f\nmpi%d %f\nalone%d %f\n", rank, wall, rank, queued_s() - queued,
+           rank, in_mpi, rank, alone);
     return MPI_Finalize();
 }

@@ -16,6 +16,7 @@ FAULT = 0.2  # of a step, as in planted.h
 MARGIN = 0.15
 RATE = 2000
 CALM = 0.04  # of a run may be noise. At this rate, the recorder alone takes about half of that.
+FAIR = 0.1  # beyond this, a run is made again
 ATTEMPTS = 3
 
 needs_two_cores = pytest.mark.skipif(len(CORES) < 2, reason="nobody waits in parallel on one core")
@@ -65,7 +66,7 @@ class Truth:
 def record_calmly(bench, record):
     """Calls record(folder) again if the program says it was disturbed; never on a report's word."""
     runs = []
-    while len(runs) < ATTEMPTS and not any(truth.calm for truth, _ in runs):
+    while len(runs) < ATTEMPTS and not any(truth.noise < FAIR * truth.length for truth, _ in runs):
         folder = f"attempt{len(runs)}"
         runs.append((record(folder), folder))
     truth, folder = min(runs, key=lambda run: run[0].noise)

@@ -39,12 +39,11 @@ def verdict(bench):
     return [r for r in bench.report()["rows"] if r["in_verdict"]]
 
 
-def undisturbed(bench):
+def undisturbed(bench, own):
     """The verdict of a run that needs the CPUs to itself."""
-    rows = verdict(bench)
-    if any(r["kind"] in ("other_process", "no_cpu_wait", "runqueue") for r in rows):
+    if max(own["queued0"], own.get("queued1", 0)) > 0.1 * own["wall0"]:
         pytest.skip("this machine's other load took a CPU")
-    return rows
+    return verdict(bench)
 
 
 def screen(bench, *arguments):
@@ -125,7 +124,7 @@ def test_a_slow_rank_opens_the_summary(bench, programs):
     assert values["openmp"] == approx(1, abs=0.01)
     assert "ideal network" in " ".join(screen(bench, "--efficiency"))
 
-    first = undisturbed(bench)[0]
+    first = undisturbed(bench, own)[0]
     assert (first["kind"], first["call"], first["line"]) == (
         "wait", "MPI_Barrier", line_of(SOURCE, "the meeting"))
     assert (first["cause_function"], first["cause_line"], first["cause_ranks"]) == (
@@ -143,14 +142,14 @@ def test_serial_code_is_blamed_for_idle_workers(bench, programs):
                  OMP_PROC_BIND="spread", OMP_PLACES="threads")
     assert efficiencies(bench)["openmp_serial"] == approx(1 - own["alone0"] / own["wall0"] / 2,
                                                           abs=0.05)
-    first = undisturbed(bench)[0]
+    first = undisturbed(bench, own)[0]
     assert (first["wait_kind"], first["cause_function"]) == ("openmp_idle", "lone_work")
     assert first["cost_s"] == approx(own["alone0"], rel=0.2)
 
 
 def test_a_balanced_run_is_told_so_and_pointed_to_its_hot_code(bench, programs):
-    record(bench, programs["openmpi"], [*OPEN_MPI, "-n", 2, "--bind-to", "hwthread"])
-    rows = undisturbed(bench)
+    own = record(bench, programs["openmpi"], [*OPEN_MPI, "-n", 2, "--bind-to", "hwthread"])
+    rows = undisturbed(bench, own)
     assert (rows[0]["kind"], rows[0]["function"], rows[0]["line"]) == (
         "balanced", "shared_work", line_of(SOURCE, "the hot line"))
     assert not any(r["cause_function"] for r in rows)
