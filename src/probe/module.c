@@ -42,6 +42,10 @@ struct module module_describe(const struct dl_phdr_info *info)
             module.names = address;
         else if (tag->d_tag == DT_GNU_HASH)
             module.gnu_hash = address;
+        else if (tag->d_tag == DT_VERSYM)
+            module.versions = address;
+        else if (tag->d_tag == DT_VERNEED)
+            module.needs = address;
         module.has_rpath |= tag->d_tag == DT_RPATH;
         module.has_runpath |= tag->d_tag == DT_RUNPATH;
     }
@@ -96,17 +100,34 @@ bool module_next_slot(const struct module *module, size_t *position, struct slot
         const bool is_call = at >= module->data.count;
         const Elf64_Rela *entry =
             is_call ? &module->calls.list[at - module->data.count] : &module->data.list[at];
-        const char *name = module->names + module->symbols[ELF64_R_SYM(entry->r_info)].st_name;
+        const size_t symbol = ELF64_R_SYM(entry->r_info);
+        const char *name = module->names + module->symbols[symbol].st_name;
         if (!is_in_wrapped_style(name) || entry->r_offset % sizeof(word))
             continue;
         const Elf64_Phdr *segment = segment_at(module, entry->r_offset);
         if (!segment || !(segment->p_flags & PF_W))
             continue;
         word *place = (word *)(module->base + entry->r_offset);
-        *slot = (struct slot){place, name, is_call && module_holds(module, *place)};
+        *slot = (struct slot){place, name, symbol, is_call && module_holds(module, *place)};
         return true;
     }
     return false;
+}
+
+static const void *linked(const void *entry, size_t offset)
+{
+    return offset ? (const char *)entry + offset : NULL;
+}
+
+const char *module_version(const struct module *module, struct slot slot)
+{
+    for (const Elf64_Verneed *file = module->needs; file && module->versions;
+         file = linked(file, file->vn_next))
+        for (const Elf64_Vernaux *version = linked(file, file->vn_aux); version;
+             version = linked(version, version->vna_next))
+            if (version->vna_other == module->versions[slot.symbol])
+                return module->names + version->vna_name;
+    return NULL;
 }
 
 void module_write(const struct module *module, word *place, word value)

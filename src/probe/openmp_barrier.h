@@ -44,7 +44,8 @@ static inline void barrier_stamp(struct member *member, uint64_t now)
         next = barrier_first(level, seen, now) ? seen + 1 : now << COUNT_BITS | 1;
 }
 
-/* Once all have come. Those that left no stamp came at the start. */
+/* Once all have come. One that left no stamp came while the stretch was brief. The middle of that
+ * time is never off by more than an even team may differ. */
 static inline struct openmp_closing barrier_read(const struct team_level *level, uint64_t now)
 {
     if (is_brief(level->origin, now))
@@ -54,8 +55,9 @@ static inline struct openmp_closing barrier_read(const struct team_level *level,
     const uint64_t latest = atomic_load_explicit(&barrier->latest, memory_order_relaxed);
     const uint64_t earliest = barrier_first(level, first, now);
     const bool all_stamped = earliest && first % (1 << COUNT_BITS) >= level->size;
+    const uint64_t middle = level->origin + openmp_ticks_in_us(OPENMP_BRIEF_US) / 2;
     return (struct openmp_closing){
-        .earliest = all_stamped ? earliest : level->origin, .latest = latest, .ended = now};
+        .earliest = all_stamped ? earliest : middle, .latest = latest, .ended = now};
 }
 
 #endif

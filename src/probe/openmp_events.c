@@ -24,11 +24,11 @@ static inline void join(struct member *member, struct team_level *level,
     span_change(member, begun, level->row, OPENMP_OVERHEAD);
 }
 
-/* After a brief region, workers take this mean for their idle time. */
+/* Workers take this mean for their idle time, if a region and the pause after it are brief. */
 static inline void note_pause(struct team_level *level, const struct openmp_team *team,
                               uint64_t now)
 {
-    if (now < team->closing.ended || !is_brief(team->closing.ended, now))
+    if (now < team->closing.ended || level->size <= 1 || !is_brief(level->origin, now))
         return;
     level->paused += now - team->closing.ended;
     if (++level->pauses < PAUSES_IN_MEAN)

@@ -148,6 +148,15 @@ LOCKS(LOCK)
     }
 TASKS(TASK)
 
+/* The runtime has not reported the last region. After a hard pause it reports no more. */
+RARE static void note_silence(void)
+{
+    if (openmp_header->claim_count)
+        openmp_header->unobserved++;
+    else
+        openmp_header->news |= OPENMP_NO_OMPT;
+}
+
 /* These must compile to jumps, since further arguments can be on the stack. */
 #ifdef __x86_64__
 #define REGISTERS(type) type a, type b, type c, type d, type e, type f
@@ -158,7 +167,7 @@ TASKS(TASK)
     static word openmp_note_##name(REGISTERS(word))                                                \
     {                                                                                              \
         if (UNLIKELY(openmp_note.body))                                                            \
-            openmp_header->news |= OPENMP_NO_OMPT;                                                 \
+            note_silence();                                                                        \
         openmp_note = (struct region_note){CALLER, function};                                      \
         return llvm_##name(REGISTERS());                                                           \
     }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -20,6 +21,7 @@
 #pragma weak pthread_setspecific
 
 #define LANE_SIZE PROBE_PART_SIZE(struct openmp_lane)
+#define LANE_HEAD PROBE_PART_SIZE(char[offsetof(struct openmp_lane, rows)])
 
 struct openmp_header *openmp_header;
 _Thread_local struct member *this_member __attribute__((tls_model("initial-exec")));
@@ -65,7 +67,10 @@ static void openmp_thread_end(void *data)
         member->next_idle = pool->idle;
         pool->idle = member;
         lock_release(&pool->lock);
-    } else if (!member->has_opened) { /* else its workers may yet look at its teams */
+    } else if (member->has_opened) { /* its workers may yet look at its teams and openings */
+        openmp_paths_forget(member);
+        munmap((char *)member->lane + LANE_HEAD, LANE_SIZE - LANE_HEAD);
+    } else {
         munmap(member->lane, LANE_SIZE);
         munmap(member, sizeof *member);
     }
@@ -78,7 +83,7 @@ void openmp_adopt(void *runtime)
         return;
     memcpy(openmp_header->runtime, name, strnlen(name, sizeof openmp_header->runtime - 1) + 1);
     has_key = pthread_key_create && pthread_key_create(&key, openmp_thread_end) == 0;
-    openmp_paths_prepare();
+    openmp_paths_prepare(runtime);
     pool = allocate_wiped(sizeof *pool);
 }
 

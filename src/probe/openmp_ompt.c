@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "probe/loader.h"
+#include "probe/module.h"
 #include "probe/openmp_events.h"
 
 enum {
@@ -47,12 +48,20 @@ static struct {
     word start, size;
 } lock_tests[2];
 
+/* Has no segments if the runtime is part of the executable. */
+static struct module runtime_module;
+
 static void openmp_on_parallel_begin(word *task, const void *frame, word *parallel,
                                      unsigned threads, int flags, word caller)
 {
     (void)task, (void)frame, (void)threads, (void)flags;
     const struct region_note note = openmp_note;
     openmp_note = (struct region_note){0};
+    /* For `target nowait`, the runtime keeps a team of its own at a barrier for the whole run. */
+    if (!note.caller && !this_member && module_holds(&runtime_module, caller)) {
+        *parallel = 0;
+        return;
+    }
     *parallel = (word)openmp_open(note.caller ? note.caller : caller, note.body, 0,
                                   (word)__builtin_frame_address(0));
     if (*parallel)
@@ -147,6 +156,15 @@ static void find_lock_tests(void *runtime)
     }
 }
 
+static int find_runtime(struct dl_phdr_info *info, size_t size, void *runtime)
+{
+    (void)size;
+    const struct module module = module_describe(info);
+    if (*info->dlpi_name && module_holds(&module, (word)runtime))
+        runtime_module = module;
+    return 0;
+}
+
 static int openmp_initialize(ompt_lookup *lookup, int device, word *data)
 {
     static const struct {
@@ -171,6 +189,7 @@ static int openmp_initialize(ompt_lookup *lookup, int device, word *data)
     const int saved = errno;
     openmp_adopt((void *)lookup);
     find_lock_tests((void *)lookup);
+    dl_iterate_phdr(find_runtime, (void *)lookup);
     dlerror();
     errno = saved;
     return 1;

@@ -10,9 +10,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unwind.h>
 
+#include "probe/loader.h"
 #include "probe/process.h"
 
 #define TABLE_BITS 13
@@ -50,17 +53,41 @@ static struct {
     __typeof__(&_Unwind_GetGR) register_value;
 } unwinder;
 
-void openmp_paths_prepare(void)
+/* Libraries that the program opens later get this one too, and may need that of their own GCC. It
+ * lies beside that GCC's runtime. */
+static void *load_unwinder(void *runtime)
 {
+    static const char file[] = "libgcc_s.so.1";
+    static char beside[PATH_MAX];
     /* Not our own dlopen, which would look through the modules. */
     __typeof__(&dlopen) load = (__typeof__(&dlopen))dlsym(RTLD_NEXT, "dlopen");
-    void *library = load("libgcc_s.so.1", RTLD_NOW | RTLD_LOCAL);
+    const char *path = loader_path(runtime), *name = loader_file_name(runtime);
+    const size_t folder = (size_t)(name - path);
+    void *library = loader_open(file);
+    if (!library && !strcmp(name, "libgomp.so.1") && folder + sizeof file <= sizeof beside) {
+        memcpy(beside, path, folder);
+        memcpy(beside + folder, file, sizeof file);
+        library = load(beside, RTLD_NOW | RTLD_LOCAL);
+    }
+    return library ? library : load(file, RTLD_NOW | RTLD_LOCAL);
+}
+
+void openmp_paths_prepare(void *runtime)
+{
+    void *library = load_unwinder(runtime);
     if (!library)
         return;
     unwinder.address = (__typeof__(unwinder.address))dlsym(library, "_Unwind_GetIP");
     unwinder.stack = (__typeof__(unwinder.stack))dlsym(library, "_Unwind_GetCFA");
     unwinder.register_value = (__typeof__(unwinder.register_value))dlsym(library, "_Unwind_GetGR");
     unwinder.backtrace = (__typeof__(unwinder.backtrace))dlsym(library, "_Unwind_Backtrace");
+}
+
+void openmp_paths_forget(struct member *member)
+{
+    if (member->paths)
+        munmap(member->paths, sizeof *member->paths);
+    member->paths = NULL;
 }
 
 static struct entry *find(struct entry *table, uint64_t key)
@@ -160,7 +187,9 @@ uint32_t openmp_path(struct member *member, word caller, word stack)
         (!unwinder.backtrace || !(member->paths = process_allocate(sizeof *member->paths))))
         return OPENMP_UNKNOWN_PATH;
     struct path_cache *cache = member->paths;
-    uint64_t key = key_with(key_with(stack * HASH_FACTOR, caller), member->lane->place.path);
+    /* A lane's next thread can have a stack that ends sooner. Its own variables lie at that end. */
+    uint64_t key = key_with(stack * HASH_FACTOR + (word)&this_member, caller);
+    key = key_with(key, member->lane->place.path);
     for (unsigned at = 0;;) {
         const struct entry *shape = find(cache->shapes, key);
         if (UNLIKELY(!shape->key))

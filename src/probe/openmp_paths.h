@@ -4,8 +4,11 @@
 
 #include "probe/openmp_member.h"
 
-/* Loads the unwinder. Without one, paths are unknown. */
-void openmp_paths_prepare(void);
+/* Loads the unwinder for the runtime that holds this address. Without one, paths are unknown. */
+void openmp_paths_prepare(void *runtime);
+
+/* At its thread's end. The paths stay in the lane. */
+void openmp_paths_forget(struct member *member);
 
 /* The path from the thread's start to the return address `caller`, stored in its lane; or
  * OPENMP_UNKNOWN_PATH. `stack` is an address in the calling frame. Keeps errno. */

@@ -11,6 +11,8 @@
 #include "probe/openmp.h"
 #include "probe/process.h"
 
+#pragma weak dlvsym /* as dladdr1 is */
+
 static int compare_name(const void *name, const void *wrapper)
 {
     return strcmp(name, ((const struct wrapper *)wrapper)->name);
@@ -79,11 +81,25 @@ static void *function_in(struct slot slot, struct scopes scopes)
     return slot.is_unbound ? look_up(scopes, slot.name) : (void *)*slot.place;
 }
 
+/* dlsym gives the newest version. libgomp's oldest, which the loader also gives to a module that
+ * names none, has smaller locks. And LLVM's runtime has versions of its own for the same names. */
+static bool is_version(void *function, const char *name, const char *version)
+{
+    void *library = loader_open(loader_path(function));
+    if (!library)
+        return false;
+    void *found = dlvsym(library, name, version ? version : "OMP_1.0");
+    dlclose(library);
+    return found == function || (!found && !version);
+}
+
 static void redirect_openmp(const struct module *module, struct slot slot, struct scopes scopes)
 {
     void *function = function_in(slot, scopes);
     /* A runtime's calls to itself are not the program's. */
     if (!function || module_holds(module, (word)function))
+        return;
+    if (slot.is_unbound && !is_version(function, slot.name, module_version(module, slot)))
         return;
     void *wrapper = openmp_wrapper_for(slot.name, function);
     if (wrapper)

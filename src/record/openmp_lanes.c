@@ -1,5 +1,6 @@
 #include "record/openmp_lanes.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -7,6 +8,7 @@
 
 #define TRIES 4
 #define CLOCK_BASELINE (300 * MILLISECOND)
+#define LOG_KEPT (500 * MILLISECOND)
 
 /* Spans can be a microsecond long, so this takes the best of a few readings. */
 static struct tick_mark mark_closely(void)
@@ -69,8 +71,8 @@ struct error *openmp_lanes_refresh(struct openmp_lanes *lanes)
         TRY(openmp_views_reserve(&lanes->all, lanes->all.count + 1));
         TRY(map_part(lanes->fd, OPENMP_LANE_AT(lanes->all.count), sizeof(struct openmp_lane),
                      &memory));
-        lanes->all.items[lanes->all.count++] =
-            (struct openmp_view){.memory = memory, .record = OPENMP_NO_RECORD};
+        lanes->all.items[lanes->all.count++] = (struct openmp_view){
+            .memory = memory, .record = OPENMP_NO_RECORD, .needed_ns = clock_read(CLOCK_MONOTONIC)};
     }
     if (!claimed)
         return NULL;
@@ -80,6 +82,21 @@ struct error *openmp_lanes_refresh(struct openmp_lanes *lanes)
         lanes->newer = lanes->last;
     }
     return NULL;
+}
+
+void openmp_lanes_drop_logs(struct openmp_lanes *lanes)
+{
+    const size_t start = offsetof(struct openmp_lane, outcomes);
+    for (size_t i = 0; i < lanes->all.count; i++) {
+        struct openmp_view *view = &lanes->all.items[i];
+        if (lanes->last.ns < view->needed_ns + LOG_KEPT ||
+            view->memory->span_count == view->dropped_spans)
+            continue;
+        view->needed_ns = lanes->last.ns;
+        view->dropped_spans = view->memory->span_count;
+        fallocate(lanes->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(OPENMP_LANE_AT(i) + start), (off_t)(sizeof *view->memory - start));
+    }
 }
 
 static double ns_per_tick(struct tick_mark from, struct tick_mark to)

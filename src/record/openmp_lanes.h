@@ -14,6 +14,8 @@ struct openmp_view {
     struct u32_vector constructs; /* the rank's index for each of its rows */
     size_t record;                /* of its thread, or OPENMP_NO_RECORD */
     uint64_t alive_ticks;         /* when its process was last known to live */
+    uint64_t needed_ns;           /* when a sample could last have needed its log */
+    uint64_t dropped_spans;       /* its count when the log was last dropped */
 };
 DEFINE_VECTOR(openmp_views, struct openmp_view);
 
@@ -70,6 +72,11 @@ void openmp_lanes_deinit(struct openmp_lanes *lanes);
 
 /* Maps those that are new, and sets the clock. */
 MUST_USE struct error *openmp_lanes_refresh(struct openmp_lanes *lanes);
+
+/* Frees the logs that have not been needed for a while. Threads that come and go would pile them
+ * up.
+ */
+void openmp_lanes_drop_logs(struct openmp_lanes *lanes);
 
 uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks);
 uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns);

@@ -171,12 +171,18 @@ struct error *openmp_catch_up(struct recording *recording)
     struct openmp_lanes *lanes = &recording->openmp;
     if (!lanes->all.count)
         return NULL;
-    vector_for_each (thread, &recording->threads)
+    vector_for_each (thread, &recording->threads) {
         TRY(find_seat(recording, *thread));
+        if ((*thread)->openmp.lane)
+            lanes->all.items[(*thread)->openmp.lane - 1].needed_ns = lanes->last.ns;
+    }
     vector_for_each (view, &lanes->all) {
         TRY(openmp_name_rows(recording, view));
         if (follow_process(recording, (pid_t)view->memory->pid))
             view->alive_ticks = lanes->last.ticks;
     }
-    return can_conclude(lanes) ? conclude_pending(lanes) : NULL;
+    if (can_conclude(lanes))
+        TRY(conclude_pending(lanes));
+    openmp_lanes_drop_logs(lanes);
+    return NULL;
 }
