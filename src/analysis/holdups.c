@@ -14,7 +14,7 @@ struct sums {
     double sure_time_s, sure_wait_s;
     double time_s, wait_s;
     double time_squares, products, wait_squares;
-    double waits_s, waiting_calls_s; /* of all calls that waited: the wait, and their whole time */
+    double waits_s, waiting_calls_s; /* of calls that waited: until the last arrival, and in all */
 };
 
 struct contender {
@@ -24,6 +24,7 @@ struct contender {
 
 DEFINE_VECTOR(sums_list, struct sums);
 DEFINE_VECTOR(contenders, struct contender);
+DEFINE_MAP(late_senders, uint64_t, bool);
 
 struct survey {
     struct meetings *all;
@@ -85,13 +86,15 @@ static struct error *add_call(struct survey *survey, uint32_t first, uint32_t en
 {
     const struct meeting *call = &survey->all->list.items[first];
     struct sums *sums = &survey->sums.items[call->post];
-    double time_s = 0, wait_s = 0, least_chance = 1, until_s = INFINITY, weight = 0;
+    double time_s = 0, wait_s = 0, least_chance = 1, until_s = INFINITY;
+    uint32_t paired = 0;
     for (uint32_t i = first; i < end; i++) {
         const double chance = survey->matches.items[i].own_chance;
         const double part_s = (double)call->lasted / MAX(call->operations, end - first);
         sums->sure_time_s += chance == 1 ? part_s : 0;
         time_s += chance > 0 && chance < 1 ? part_s / chance : 0;
         least_chance = fmin(least_chance, chance > 0 ? chance : 1);
+        paired += survey->matches.items[i].is_paired;
     }
     TRY(line_up(survey, first, end));
     vector_for_each (contender, &survey->contenders) {
@@ -101,15 +104,17 @@ static struct error *add_call(struct survey *survey, uint32_t first, uint32_t en
         if (own_s <= 0)
             continue;
         *(match->chance == 1 ? &sums->sure_wait_s : &wait_s) += own_s / match->chance;
-        sums->waits_s += own_s / match->chance;
-        weight = weight > 0 ? weight : 1 / match->chance;
+        if (contender == survey->contenders.items) {
+            sums->waits_s += match->arrival_s / match->chance;
+            sums->waiting_calls_s += call->lasted / match->chance;
+        }
         least_chance = fmin(least_chance, match->chance);
         TRY(holdups_push(survey->holdups,
                          (struct holdup){contender->meeting, match->late, 0, (float)own_s,
                                          match->arrival_s, 1 / match->chance, match->kind,
-                                         match->needed_call}));
+                                         match->needed_call, match->from_s > 0,
+                                         paired < call->operations}));
     }
-    sums->waiting_calls_s += weight * call->lasted;
     sums->time_s += time_s;
     sums->wait_s += wait_s;
     sums->time_squares += (1 - least_chance) * time_s * time_s;
@@ -142,6 +147,28 @@ static double error_of(const struct sums *sums, const struct post *post)
     return correction(sums, post) * sqrt(fmax(variance, 0));
 }
 
+static uint64_t post_and_late_rank(const struct meetings *all, const struct holdup *holdup)
+{
+    return (uint64_t)all->list.items[holdup->waiter].post << 32 |
+           meeting_rank(all, &all->list.items[holdup->late]);
+}
+
+/* In an exchange, a late rank holds up both its receive and its send. That is a late sender, also
+ * where only the other message was kept. */
+static struct error *name_exchanges(const struct meetings *all, struct holdups *holdups)
+{
+    AUTO(late_senders) struct late_senders senders = {0};
+    struct late_senders_entry *entry;
+    vector_for_each (holdup, holdups)
+        if (holdup->kind == WAIT_LATE_SENDER)
+            TRY(late_senders_insert(&senders, post_and_late_rank(all, holdup), &entry));
+    vector_for_each (holdup, holdups)
+        if (holdup->kind == WAIT_LATE_RECEIVER && holdup->is_partial &&
+            late_senders_find(&senders, post_and_late_rank(all, holdup)))
+            holdup->kind = WAIT_LATE_SENDER;
+    return NULL;
+}
+
 struct error *holdups_find(struct meetings *all, struct holdups *holdups, double *estimated_s)
 {
     AUTO(survey) struct survey survey = {.all = all, .holdups = holdups};
@@ -166,5 +193,5 @@ struct error *holdups_find(struct meetings *all, struct holdups *holdups, double
         all->spots.items[post->spot].value.wait_s += wait_s;
         *estimated_s += match->is_estimate && post->is_selected ? wait_s : 0;
     }
-    return NULL;
+    return name_exchanges(all, holdups);
 }

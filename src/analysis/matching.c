@@ -307,6 +307,8 @@ static struct error *match_channel(struct matcher *matcher, const struct ticket 
             judge_end(matcher, one, other, chance);
             judge_end(matcher, other, one, chance);
         }
+        vector_for_each (party, &matcher->parties)
+            matcher->matches->items[party->meeting].is_paired = true;
     }
     return NULL;
 }

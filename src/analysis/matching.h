@@ -12,6 +12,7 @@ struct match {
     uint32_t late;                 /* indexes the meetings */
     uint8_t kind;                  /* enum wait_kind */
     bool needed_call, is_estimate; /* the second: from durations, for want of a common clock */
+    bool is_paired;                /* all parties were kept */
 };
 
 DEFINE_VECTOR(matches, struct match);

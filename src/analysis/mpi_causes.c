@@ -13,6 +13,9 @@
 #define LEAST_CALL_SHARE 0.1
 #define LEAST_RANK_SHARE 0.3 /* of the rank with the most */
 #define MOST_SUSPECTS 8
+#define MOST_LOPSIDED                                                                              \
+    8 /* times the compared wait: so much can be taken to have the same causes                     \
+       */
 
 struct sides {
     double late, early;
@@ -27,7 +30,7 @@ struct evidence {
     struct seconds_by_rank late;     /* the wait that each rank caused */
     struct seconds_by_rank compared; /* the same, of the holdups whose steps were of use */
     struct seconds_by_pair pairs;    /* by late rank, and waiter */
-    double wait_s, compared_s;
+    double wait_s, compared_s, lopsided_s;
     uint32_t most_waiters; /* that one late rank can hold up at once */
 };
 
@@ -102,6 +105,21 @@ static void cut_where_level(const struct meetings *all, struct trail *early, str
     }
 }
 
+static double length_of(struct trail trail)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < trail.count; i++)
+        seconds += trail.steps[i].outside_s + trail.steps[i].inside_s;
+    return seconds;
+}
+
+/* A second send goes back only to the first, while its receive has all the work before both. */
+static bool is_lopsided(struct trail early, struct trail late, double behind_s)
+{
+    const double early_s = length_of(early), late_s = length_of(late);
+    return fabs(late_s - behind_s - early_s) > fmax(3 * fmin(early_s, late_s), behind_s / 4);
+}
+
 static struct error *add_trail(struct evidence *evidence, struct trail trail, uint32_t other_rank,
                                struct sides weight)
 {
@@ -148,7 +166,13 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     struct trail early_trail = trail_of(all, waiter, 0);
     struct trail late_trail =
         trail_of(all, late, holdup->needed_call ? 0 : late->steps_after_start);
+    if (holdup->is_sequel)
+        early_trail.count = 0;
     cut_where_level(all, &early_trail, &late_trail, holdup->behind_s);
+    if (!holdup->is_sequel && is_lopsided(early_trail, late_trail, holdup->behind_s)) {
+        evidence->lopsided_s += wait_s;
+        return NULL;
+    }
     evidence->compared_s += wait_s;
     TRY(seconds_by_rank_add(&evidence->compared, ranks.one, wait_s));
     TRY(add_trail(evidence, early_trail, ranks.one, (struct sides){.early = holdup->weight}));
@@ -281,7 +305,8 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
         TRY(add_cause(causes, cause, &spans));
         TRY(find_ranks_of(evidence, suspect, spans));
     }
-    const double scale = suspects_scale(&suspects, evidence->compared_s) / evidence->wait_s;
+    const double reach = 1 + fmin(evidence->lopsided_s / evidence->compared_s, MOST_LOPSIDED);
+    const double scale = suspects_scale(&suspects, evidence->compared_s) * reach / evidence->wait_s;
     vector_for_each (cause, causes)
         cause->share *= scale;
     return NULL;

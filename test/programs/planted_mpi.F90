@@ -6,7 +6,7 @@ module solver
   implicit none
   ! With Open MPI's module, gfortran 12 gives the call of MPI_Wait the line of 'end subroutine'.
   include 'mpif.h'
-  integer, parameter :: RENDEZVOUS = 2**17, LARGE = 2**24
+  integer, parameter :: HALO = 2**13, RENDEZVOUS = 2**17, LARGE = 2**24
   integer, parameter :: READY = 1, ENTERED = 2, LEFT = 3
   integer :: rank, ranks
   double precision :: step, out(LARGE / 8), in(LARGE / 8)
@@ -89,7 +89,7 @@ contains
     integer, intent(in) :: half
     double precision, intent(out) :: times(3)
     integer, parameter :: all = MPI_COMM_WORLD, REAL8 = MPI_DOUBLE_PRECISION
-    integer :: requests(2), status(MPI_STATUS_SIZE), statuses(MPI_STATUS_SIZE, 2), last, peer, e
+    integer :: requests(4), status(MPI_STATUS_SIZE), statuses(MPI_STATUS_SIZE, 4), last, peer, e
     last = ranks - 1
     peer = last - rank
 
@@ -114,6 +114,13 @@ contains
       call MPI_Isend(out, 64, MPI_BYTE, peer, 0, all, requests(2), e)
       times(ENTERED) = wall_s()
       call MPI_Waitall(2, requests, statuses, e) ! in waitall
+    case ('halo')
+      call MPI_Irecv(in, HALO, MPI_BYTE, peer, 0, all, requests(1), e)
+      call MPI_Irecv(in(HALO / 8 + 1), HALO, MPI_BYTE, peer, 0, all, requests(2), e)
+      call MPI_Isend(out, HALO, MPI_BYTE, peer, 0, all, requests(3), e)
+      call MPI_Isend(out, HALO, MPI_BYTE, peer, 0, all, requests(4), e)
+      times(ENTERED) = wall_s()
+      call MPI_Waitall(4, requests, statuses, e) ! in halo
     case ('send', 'ssend')
       if (rank /= 0) then
         call MPI_Recv(in, RENDEZVOUS, MPI_BYTE, peer, 0, all, status, e)

@@ -1,13 +1,14 @@
 /*
  * planted_mpi CALL SLOW LAYOUT STEP_S ROUNDS
  *
- * In each round the ranks work for about a step, a slow one for a fifth of it longer, and then
- * meet.
+ * In each round the ranks work for about a step, a slow one a fifth longer, and then meet.
  *
- *   CALL    allreduce, barrier, waitall, send, ssend, bcast, reduce, iallreduce; transfer, of 16
- * MB; chain, from the last rank down to rank 0; split, of four ranks into odd and even ones SLOW
- * last; each, in turn; none LAYOUT  after or before: where the culprit is, seen from the balanced
- * function; helper-after or helper-before: both leave the work to one helper; asleep: both sleep
+ *   CALL    allreduce, barrier, waitall, send, ssend, bcast, reduce, iallreduce;
+ *           halo, of two messages each way; transfer, of 16 MB;
+ *           chain, from the last rank down to rank 0; split, of four ranks into odd and even ones
+ *   SLOW    last; each, in turn; none
+ *   LAYOUT  after or before: where the culprit is, seen from the balanced function;
+ *           helper-after or helper-before: both leave the work to one helper; asleep: both sleep
  *
  * Each rank writes times.RANK. Its first line is the time spent waiting for a CPU. Then, for each
  * round: when it made the call that others need, and when it entered and left the call that waits.
@@ -17,6 +18,7 @@
 #include "planted.h"
 
 enum {
+    HALO = 1 << 13,
     RENDEZVOUS = 1 << 17,
     LARGE = 1 << 24
 };
@@ -106,8 +108,8 @@ NOINLINE static void compute(const char *layout, double part)
 NOINLINE static void meet(const char *call, MPI_Comm half, struct times *times)
 {
     MPI_Comm all = MPI_COMM_WORLD;
-    MPI_Request requests[2];
-    MPI_Status status, statuses[2];
+    MPI_Request requests[4];
+    MPI_Status status, statuses[4];
     int last = ranks - 1, peer = last - rank;
     double mine = rank, sum;
 
@@ -131,6 +133,13 @@ NOINLINE static void meet(const char *call, MPI_Comm half, struct times *times)
         MPI_Isend(out, 64, MPI_BYTE, peer, 0, all, &requests[1]);
         times->entered = wall_s();
         MPI_Waitall(2, requests, statuses); /* in waitall */
+    } else if (is(call, "halo")) {
+        MPI_Irecv(in, HALO, MPI_BYTE, peer, 0, all, &requests[0]);
+        MPI_Irecv(in + HALO, HALO, MPI_BYTE, peer, 0, all, &requests[1]);
+        MPI_Isend(out, HALO, MPI_BYTE, peer, 0, all, &requests[2]);
+        MPI_Isend(out, HALO, MPI_BYTE, peer, 0, all, &requests[3]);
+        times->entered = wall_s();
+        MPI_Waitall(4, requests, statuses); /* in halo */
     } else if (is(call, "send") && rank == 0) {
         MPI_Send(out, RENDEZVOUS, MPI_BYTE, peer, 0, all); /* in send */
     } else if (is(call, "ssend") && rank == 0) {

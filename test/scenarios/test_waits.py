@@ -20,6 +20,7 @@ CALLS = {
     "allreduce": ("n_by_n", "MPI_Allreduce", MUTUAL),
     "barrier": ("barrier", "MPI_Barrier", MUTUAL),
     "waitall": ("late_sender", "MPI_Waitall", MUTUAL),
+    "halo": ("late_sender", "MPI_Waitall", MUTUAL),
     "iallreduce": ("n_by_n", "MPI_Wait", MUTUAL),
     "send": ("late_receiver", "MPI_Send", ONE_WAY),
     "ssend": ("late_receiver", "MPI_Ssend", ONE_WAY),
@@ -71,6 +72,7 @@ FAULTS = {
     "100ms": Case("barrier", step=0.1),
     "rotating_waitall": Case("waitall", slow="each", layout="before", extra=True),
     "waitall_100us": Case("waitall", slow="each", step=1e-4, length=1.5, extra=True),
+    "halo": Case("halo", step=1e-3, length=1.2, extra=True),
     "before": Case("barrier", layout="before", extra=True),
     "helper_after": Case("allreduce", layout="helper-after", length=1.5, extra=True),
     "helper_before": Case("waitall", layout="helper-before", length=1.5, extra=True),
@@ -173,7 +175,8 @@ def test_the_culprit_comes_first(bench, program, case, language, mpi):
     else:
         assert first["cause_ranks"] == [case.ranks - 1]
         assert first["ranks"] == [waiter] or not truth.calm and waiter in first["ranks"]
-    check_cost(at_line(rows, first["line"]), truth, culprit)
+    check_cost([r for r in at_line(rows, first["line"]) if r["kind"] == first["kind"]], truth,
+               culprit)
     check_innocent(rows, truth, culprit)
 
 
