@@ -71,10 +71,17 @@ enum meeting_part {
     MEETING_PART_COUNT,
 };
 
-/* A fraction of 2^32, mixed well enough to be in step with no loop. */
+/* MPI keeps messages in order only if they have one tag and communicator. So those with a peer are
+ * counted in streams, by a hash of both. The stream is added to the top bits of the number. */
+#define MEETING_STREAM_BITS 4
+#define MEETING_STREAM_SHIFT (32 - MEETING_STREAM_BITS)
+
+/* A fraction of 2^32, mixed well enough to be in step with no loop. It is the same in all streams,
+ * so that the messages of one exchange are kept together. */
 static inline uint32_t meeting_draw(uint32_t number)
 {
-    const uint64_t mixed = number * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t count = number & ((UINT32_C(1) << MEETING_STREAM_SHIFT) - 1);
+    const uint64_t mixed = count * UINT64_C(0x9e3779b97f4a7c15);
     return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32) | 1;
 }
 

@@ -46,7 +46,7 @@ struct rank_meeting {
     uint32_t thread, site;
     uint64_t partner; /* a message's peer in the world, or else the communicator's id */
     uint32_t members; /* of that communicator */
-    uint32_t number;  /* from 1, among the messages with that peer and direction, or collectives */
+    uint32_t number;  /* from 1, in its stream with that peer and direction, or among collectives */
     uint32_t size_class;
     uint32_t operations; /* that the same call waited for */
     uint64_t left, lasted, posted, interval;

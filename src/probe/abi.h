@@ -160,6 +160,11 @@ static inline int abi_status_source(word status)
     return (int)abi_status_field(status, abi.error_offset - 2 * (unsigned)sizeof(int));
 }
 
+static inline int abi_status_tag(word status)
+{
+    return (int)abi_status_field(status, abi.error_offset - (unsigned)sizeof(int));
+}
+
 static inline uint64_t abi_status_bytes(word status)
 {
     if (abi.is_open_mpi)

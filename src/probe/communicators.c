@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "probe/handles.h"
-#include "probe/ranks.h"
+#include "probe/meetings.h"
 
 enum {
     WORLD_ID = 1,
@@ -54,6 +54,9 @@ struct communicator *communicator_register(struct communicator *facts)
         shared->size = (uint32_t)(entry->size + (entry->is_inter ? entry->peer_count : 0));
         shared->id = entry->id;
         process.header->communicators = handles.highest;
+    } else {
+        /* Its other members may know its id, which is a part of their messages' streams. */
+        meetings_lose_count();
     }
     handles_unlock(&handles);
     return entry;
@@ -94,6 +97,7 @@ static void register_predefined(void)
     struct communicator facts = communicator_describe(abi.handles[HANDLE_WORLD]);
     facts.id = WORLD_ID;
     facts.has_world_order = true;
+    meetings_start(facts.size);
     struct communicator *entry = communicator_register(&facts);
     world = entry->number ? entry : NULL;
 

@@ -88,8 +88,9 @@ static void complete_one(const struct call *call, int index, word status, bool s
         call->thread->tally.lane->open_receives--;
     if (status && error == ABI_SUCCESS && call->site)
         count_received(call, *flags, status);
+    const bool tells = (*flags & (REQUEST_RECEIVES | REQUEST_UNRELIABLE)) == REQUEST_RECEIVES;
     if (held[index] <= REQUESTS_DESCRIBED)
-        request_end(call, &requests.entries[held[index]], *flags & REQUEST_RECEIVES ? status : 0);
+        request_end(call, &requests.entries[held[index]], tells ? status : 0);
     if (*flags & REQUEST_PERSISTENT)
         *flags |= REQUEST_INACTIVE;
 }

@@ -110,8 +110,11 @@ static int measure_fortran(const struct call *call)
     call_forward(call, &result);
     /* Open MPI's binding has no need to go on with an empty array of requests. */
     if (call->thread->awaits_c_call && call->function->shape >= SHAPE_MESSAGE &&
-        !call_has(call, ROLE_LENGTH))
+        !call_has(call, ROLE_LENGTH)) {
         call_note_unmeasured(call);
+        if (call->function->shape <= SHAPE_COMPLETE)
+            meetings_lose_count();
+    }
     return result;
 }
 

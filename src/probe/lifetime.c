@@ -7,7 +7,7 @@ int measure_init(const struct call *call)
     int result;
     if (call_forward(call, &result)) {
         communicators_start();
-        call->thread->level_since = probe_ticks();
+        call->thread->begun = call->thread->level_since = probe_ticks();
     }
     return result;
 }

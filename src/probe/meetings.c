@@ -3,8 +3,34 @@
 /* Of the meetings that are logged at one threshold, half outlast the next. */
 #define LOGGED_PER_THRESHOLD PROBE_KEPT_MEETINGS
 #define MOST_THRESHOLD_BITS 56
+#define AGE_TO_THRESHOLD_BITS 10
 
 _Atomic uint32_t meeting_numbers[MEETINGS_MAX_PEERS][2];
+unsigned meeting_stream_mask;
+
+void meetings_start(int world_size)
+{
+    unsigned mask = STREAMS - 1;
+    for (int room = MEETINGS_MAX_PEERS / STREAMS; mask && room < world_size; room *= 2)
+        mask &= mask - 1;
+    meeting_stream_mask = mask;
+    if (world_size > MEETINGS_MAX_PEERS)
+        meetings_lose_count();
+}
+
+/* It also keeps up with the thread's age. Else quick calls after a long wait would be logged so
+ * densely that they overwrote it before the recorder looked. */
+static void raise_threshold(struct thread *thread, uint64_t logged, uint64_t now)
+{
+    const uint64_t least = now > thread->begun ? (now - thread->begun) >> AGE_TO_THRESHOLD_BITS : 0;
+    unsigned bits = thread->threshold_bits + (logged % LOGGED_PER_THRESHOLD == 0 ? 1U : 0);
+    while (least >> bits > 1)
+        bits++;
+    if (bits > thread->threshold_bits && bits <= MOST_THRESHOLD_BITS) {
+        thread->threshold_bits = (uint8_t)bits;
+        thread->tally.lane->threshold = UINT64_C(1) << bits;
+    }
+}
 
 static uint32_t operations_of(const struct call *call)
 {
@@ -33,8 +59,7 @@ void meeting_log(const struct call *call, const struct meeting *meeting, uint64_
         .part = meeting->part,
         .size_class = meeting->size_class,
     };
-    if ((count + 1) % LOGGED_PER_THRESHOLD == 0 && thread->threshold_bits < MOST_THRESHOLD_BITS)
-        lane->threshold = UINT64_C(1) << ++thread->threshold_bits;
+    raise_threshold(thread, count + 1, now);
     atomic_store_explicit(&lane->meeting_count, count + 1, memory_order_release);
 }
 
@@ -73,7 +98,7 @@ struct meeting meeting_start_collective(const struct call *call, const struct co
     const uint32_t root = call_has(call, ROLE_ROOT) ? (uint32_t)call_int(call, ROLE_ROOT) : 0;
     const uint32_t key =
         UINT32_C(1) << 31 | (uint32_t)on->number << 18 | (root << 5 ^ call->function->shape);
-    return (struct meeting){.since = channel_pass(call->thread, key, call_end(call)),
+    return (struct meeting){.since = channel_pass(call->thread, key, 0, call_end(call)),
                             .posted = call->thread->entered,
                             .number = (uint32_t)sequence,
                             .part = (uint8_t)part_of(call, on)};

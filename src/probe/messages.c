@@ -37,6 +37,19 @@ static inline void await_send(const struct call *call, const struct communicator
                                       .tag = call_int(call, ROLE_STAG)});
 }
 
+static inline uint8_t stream_of(const struct call *call, const struct communicator *on,
+                                enum role tag)
+{
+    return meeting_stream(on, call_int(call, tag));
+}
+
+/* For a receive that starts and ends in this call. */
+static inline void meet_sender(const struct call *call, const struct communicator *on, word status)
+{
+    meeting_end_receive(call, meeting_start_receive(call, stream_of(call, on, ROLE_RTAG)), on,
+                        source_in_world(call, on), status);
+}
+
 static inline uint64_t sent_bytes(const struct call *call)
 {
     if (!call_has(call, ROLE_PARTITIONS))
@@ -66,8 +79,9 @@ static inline void note_request(const struct call *call, const struct communicat
         request.awaited = AWAITED_RECEIVE;
         request.peer = source_in_world(call, on);
         request.tag = call_int(call, ROLE_RTAG);
+        request.meeting.stream = stream_of(call, on, ROLE_RTAG);
         if (!call_is(call, TRAIT_PERSISTENT))
-            request.meeting = meeting_start_receive(call);
+            request.meeting = meeting_start_receive(call, request.meeting.stream);
     }
     if (receives)
         request.flags = REQUEST_RECEIVES;
@@ -76,8 +90,10 @@ static inline void note_request(const struct call *call, const struct communicat
         request.flags |= REQUEST_UNRELIABLE;
 
     if (call_is(call, TRAIT_PERSISTENT)) {
-        struct request_load load = {
-            .sent = sends ? sends->bytes : 0, .peer = request.peer, .is_message = sends};
+        struct request_load load = {.sent = sends ? sends->bytes : 0,
+                                    .peer = request.peer,
+                                    .stream = request.meeting.stream,
+                                    .is_message = sends};
         requests_add(call, request, &load);
     } else {
         call->thread->tally.lane->open_receives += receives;
@@ -118,19 +134,20 @@ int measure_message(const struct call *call)
         call->site->bytes_received += abi_status_bytes(status);
     struct sending sending = {0};
     if (sends && (call->position || !blocks))
-        sending = (struct sending){dest_in_world(call, on), sent_bytes(call), {0}};
+        sending = (struct sending){
+            dest_in_world(call, on), sent_bytes(call), {.stream = stream_of(call, on, ROLE_STAG)}};
     if (sends && !call_is(call, TRAIT_PERSISTENT)) {
         if (call->site)
             call_count_message(call, sending.peer, sending.bytes);
-        sending.meeting = meeting_start_send(call, sending.peer, sending.bytes);
+        sending.meeting =
+            meeting_start_send(call, sending.peer, sending.meeting.stream, sending.bytes);
     }
     /* A request has room for one meeting, so MPI_Isendrecv's two end here. */
     if (blocks || (sends && receives)) {
         if (sends)
             meeting_end_send(call, &sending.meeting, sending.peer);
         if (names_peer(call, ROLE_SOURCE))
-            meeting_end_receive(call, meeting_start_receive(call), on, source_in_world(call, on),
-                                status);
+            meet_sender(call, on, status);
     }
     if (!blocks)
         note_request(call, on, sends ? &sending : NULL, receives);
@@ -155,8 +172,7 @@ int measure_probe(const struct call *call)
     /* A matched probe takes the message, and only here is its communicator known. */
     if (found && status) {
         on = on ? on : communicator_adopt(call_handle(call, ROLE_COMM), false, &room);
-        meeting_end_receive(call, meeting_start_receive(call), on, source_in_world(call, on),
-                            status);
+        meet_sender(call, on, status);
     }
     return result;
 }

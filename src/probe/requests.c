@@ -30,9 +30,9 @@ static void start_meeting(const struct call *call, uint16_t number)
     struct request beyond = {.peer = load->peer};
     struct request *request = number <= REQUESTS_DESCRIBED ? &requests.entries[number] : &beyond;
     if (load->is_message)
-        request->meeting = meeting_start_send(call, load->peer, load->sent);
+        request->meeting = meeting_start_send(call, load->peer, load->stream, load->sent);
     else if (requests.flags[number] & REQUEST_RECEIVES)
-        request->meeting = meeting_start_receive(call);
+        request->meeting = meeting_start_receive(call, load->stream);
     if (request == &beyond)
         request_end_early(call, request);
 }
@@ -98,6 +98,9 @@ int measure_cancel(const struct call *call)
         uint16_t number = handles_find(&requests.handles, abi_handle_at(address, 0));
         if (number)
             requests.flags[number] |= REQUEST_CANCELLED;
+        /* A send has its number already, and may now never arrive. */
+        if (number <= REQUESTS_DESCRIBED && requests.entries[number].meeting.part == MEETING_SEND)
+            meetings_lose_count();
         handles_unlock(&requests.handles);
     }
     return measure_plain(call);

@@ -35,6 +35,7 @@ struct request {
 struct request_load {
     uint64_t sent, received;
     int32_t peer; /* of a message */
+    uint8_t stream;
     bool is_message, is_collective;
 };
 

@@ -25,7 +25,7 @@
 #define PROBE_MAX_AWAITED 64
 #define PROBE_NAME_SIZE 40
 #define PROBE_LOGGED_STRETCHES 8192 /* a third of a second's worth, at the worst */
-#define PROBE_LOGGED_MEETINGS 2048
+#define PROBE_LOGGED_MEETINGS 4096
 #define PROBE_KEPT_MEETINGS 768
 
 /* The clock of all times here. The recorder finds its rate. */
@@ -63,7 +63,7 @@ enum probe_news {
     PROBE_PAUSED = 8, /* at some time, by MPI_Pcontrol */
     PROBE_FINALIZED = 16,
     PROBE_SEVERAL_RANKS = 32, /* a process found another world rank here, so the counts are mixed */
-    PROBE_UNNUMBERED = 1024,  /* a receive's source was not seen, so messages cannot be matched */
+    PROBE_UNNUMBERED = 1024,  /* the numbers of messages may differ from those of their peers */
 };
 
 /* One that is alive. An id of 0 marks a free entry. */

@@ -24,6 +24,7 @@ struct level {
 /* A peer and a direction, or a kind of collective on a communicator. */
 struct channel {
     uint32_t key;
+    uint32_t streams;      /* a bit for each that has had a message from `last` on */
     uint64_t last, before; /* the ends of the last two calls that used this place */
 };
 
@@ -41,6 +42,7 @@ struct thread {
     uint8_t grid_bits, threshold_bits; /* in ticks */
     uint32_t lead_site;
     uint64_t lead_ticks;  /* in the unbroken run of probes and vain tests before this call */
+    uint64_t begun;       /* at its first call, or at the end of its MPI_Init */
     uint64_t level_since; /* when it last left a call that all ranks had to reach */
 
     struct thread *next_idle;

@@ -137,6 +137,26 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
                : NULL;
 }
 
+/* Numbers come round again in a very long run, and those that were kept once are kept again. */
+static bool has_twins(const struct rank_meeting_list *list)
+{
+    vector_for_each (one, list)
+        for (const struct rank_meeting *other = list->items; other < one; other++)
+            if (one->number == other->number && one->partner == other->partner &&
+                one->part == other->part)
+                return true;
+    return false;
+}
+
+/* A rank of very many processes drops the record of a brief one. */
+static void adopt_orphans(struct rank *rank)
+{
+    vector_for_each (row, &rank->meetings.stretches)
+        row->thread = row->thread < rank->threads.count ? row->thread : 0;
+    vector_for_each (row, &rank->meetings.list)
+        row->thread = row->thread < rank->threads.count ? row->thread : 0;
+}
+
 struct error *mpi_meetings_settle(struct recording *recording)
 {
     const struct lanes *lanes = &recording->lanes;
@@ -144,6 +164,10 @@ struct error *mpi_meetings_settle(struct recording *recording)
     const double beat_ns = lanes_tick_ns(lanes) * (1 << probe_beat_bits());
     all->beats_per_ks = (uint64_t)(1e3 * SECOND / beat_ns);
     all->started = lanes_ticks_at(lanes, recording->epoch.monotonic_ns) >> probe_beat_bits();
-    all->unnumbered = !!(lanes->header->news & PROBE_UNNUMBERED);
-    return rank_meetings_thin(all, PROBE_KEPT_MEETINGS);
+    adopt_orphans(&recording->rank);
+    TRY(rank_meetings_thin(all, PROBE_KEPT_MEETINGS));
+    /* A program that has only sessions has no world to number its peers by. */
+    all->unnumbered = (lanes->header->news & PROBE_UNNUMBERED) || !recording->rank.mpi.world_size ||
+                      has_twins(&all->list);
+    return NULL;
 }

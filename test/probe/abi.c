@@ -73,6 +73,10 @@ TEST(statuses_are_read_as_the_header_lays_them_out)
 #else
         MPI_Status status = {.count_lo = INT32_MIN + 7, .count_hi_and_cancelled = 10 + cancelled};
 #endif
+        status.MPI_SOURCE = 5;
+        status.MPI_TAG = 6;
+        assert_int_equal(abi_status_source((word)&status), 5);
+        assert_int_equal(abi_status_tag((word)&status), 6);
         assert_int_equal(abi_status_bytes((word)&status), 0x580000007);
         assert_int_equal(abi_status_is_cancelled((word)&status), cancelled);
     }

@@ -40,6 +40,30 @@ static void exchange(void)
                  MPI_STATUS_IGNORE);
 }
 
+/* The receiver takes the message with tag 1 last, though it was sent first. */
+static void out_of_order(const char *way)
+{
+    if (rank == 0) {
+        MPI_Recv(in, 8, MPI_BYTE, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(in, 8, MPI_BYTE, peer, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
+    if (is(way, "swapped"))
+        MPI_Send(out, 8, MPI_BYTE, peer, 1, MPI_COMM_WORLD);
+    MPI_Send(out, 8, MPI_BYTE, peer, 0, MPI_COMM_WORLD);
+}
+
+/* The one long wait is followed at once by more calls than the probe's log holds. */
+static void wait_suddenly(int rounds)
+{
+    if (rank == 1)
+        apply_boundary(FAULT * rounds);
+    exchange();
+    for (int i = 0; i < 1000 * rounds; i++)
+        MPI_Sendrecv(out, 8, MPI_BYTE, 0, 0, in, 8, MPI_BYTE, 0, 0, MPI_COMM_SELF,
+                     MPI_STATUS_IGNORE);
+}
+
 static void receive(const char *way, int round)
 {
     MPI_Request request;
@@ -85,6 +109,8 @@ static void meet(const char *way, int round)
         MPI_Barrier(MPI_COMM_WORLD);
     } else if (is(way, "rare")) {
         exchange();
+    } else if (is(way, "overtaken") || is(way, "swapped")) {
+        out_of_order(way);
     } else if (is(way, "finalize")) {
         return;
     } else if (rank == 0) {
@@ -124,11 +150,15 @@ int main(int argc, char **argv)
     MPI_Barrier(MPI_COMM_WORLD);
 
     const double queued = queued_s();
-    for (int round = 0; round < rounds; round++) {
+    if (is(way, "sudden"))
+        wait_suddenly(rounds);
+    for (int round = 0; round < rounds && !is(way, "sudden"); round++) {
         if (is(way, "progress")) {
             progress_late();
             continue;
         }
+        if (rank == 1 && is(way, "overtaken"))
+            MPI_Send(out, 8, MPI_BYTE, peer, 1, MPI_COMM_WORLD);
         if (rank == 1 && (!is(way, "rare") || round == rounds / 2))
             apply_boundary(is(way, "rare") ? FAULT * rounds : FAULT);
         update_interior();

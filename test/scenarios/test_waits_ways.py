@@ -21,6 +21,9 @@ WAYS = {
     "overlapped": ("late_sender", "MPI_Waitall", 1),
     "unnoticed": ("barrier", "MPI_Barrier", 1),
     "rare": ("late_sender", "MPI_Sendrecv", 1),
+    "sudden": ("late_sender", "MPI_Sendrecv", 1),
+    "overtaken": ("late_sender", "MPI_Recv", 1),
+    "swapped": ("late_sender", "MPI_Recv", 1),
     "finalize": ("barrier", "MPI_Finalize", 1),
     "progress": ("late_receiver", "MPI_Send", 1),
 }
