@@ -132,12 +132,91 @@ TEST(version_1_with_mpi)
     assert_string_equal(rank.mpi.sites.items[mpi->position.site].function, "MPI_Finalize");
 }
 
+TEST(version_1_before_waits_were_recorded)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/mpi.prof", RANK_READ_ALL, &rank));
+    assert_int_equal(rank.meetings.beats_per_ks, 0);
+    assert_int_equal(rank.openmp.probe, RANK_OPENMP_ABSENT);
+    assert_int_equal(rank.info.host_cpus, 0);
+    assert_int_equal(rank.threads.items[0].timeslices, 0);
+}
+
+static uint64_t beats_in_ms(const struct rank_meetings *all, uint64_t beats)
+{
+    return beats * 1000000 / all->beats_per_ks;
+}
+
+TEST(version_1_with_meetings)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/hybrid.prof", RANK_READ_TOTALS, &rank));
+    assert_true(rank_is_sound(&rank));
+    const struct rank_meetings *all = &rank.meetings;
+    assert_false(all->unnumbered);
+
+    /* MPI_Barrier, three messages, and MPI_Finalize. */
+    assert_int_equal(all->list.count, 5);
+    const struct rank_meeting *barrier = all->list.items;
+    assert_true(barrier->part == MEETING_BARRIER && barrier->members == 2 && barrier->number == 1);
+    const struct rank_step *step = all->steps.items + barrier->steps;
+    for (uint32_t i = 1; i <= 3; i++, step++) {
+        const struct rank_meeting *meeting = &all->list.items[i];
+        assert_true(meeting->part == MEETING_RECEIVE && meeting->partner == 0);
+        assert_string_equal(rank.mpi.sites.items[meeting->site].function, "MPI_Recv");
+        assert_int_equal(meeting->number % (1 << MEETING_STREAM_SHIFT), i);
+        assert_int_equal(meeting->size_class, 7);
+        assert_near(beats_in_ms(all, meeting->left - barrier->left), i * UINT64_C(500));
+        assert_near(beats_in_ms(all, meeting->interval), 500);
+        assert_near(beats_in_ms(all, meeting->lasted), 200);
+        assert_int_equal(meeting->steps, 1);
+        assert_int_equal(step->count, STEP_COUNT_UNIT);
+        assert_near(step->outside, STEP_TIME_UNIT * 3 / 5);
+    }
+}
+
+TEST(version_1_with_openmp)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/hybrid.prof", RANK_READ_TOTALS, &rank));
+    assert_int_equal(rank.info.host_cpus, 2);
+    assert_int_equal(rank.openmp.probe, RANK_OPENMP_OBSERVED);
+    assert_string_equal(rank.openmp.detail, "libgomp.so.1");
+
+    /* MPI's own thread lies between them. */
+    assert_int_equal(rank.threads.count, 3);
+    const struct rank_thread *first = &rank.threads.items[0], *worker = &rank.threads.items[2];
+    assert_true(!first->openmp.is_worker && worker->openmp.is_worker);
+    assert_true(worker->timeslices >= 3);
+    const struct rank_openmp_total *early = first->openmp.totals.items;
+    const struct rank_openmp_total *late = worker->openmp.totals.items;
+    const struct rank_construct *region = &rank.openmp.constructs.items[early->construct];
+    assert_true(region->kind == CONSTRUCT_REGION && late->construct == early->construct);
+    assert_true(region->least_team == 2 && region->largest_team == 2);
+    assert_true(early->opened == 3 && early->opened_threads == 6 && late->entries == 3);
+    assert_near(early->opened_ns, 900 * MILLISECOND);
+    assert_near(early->ns[OPENMP_WORK], 300 * MILLISECOND);
+    assert_near(early->ns[OPENMP_WAIT], 600 * MILLISECOND);
+    assert_near(late->ns[OPENMP_WORK], 900 * MILLISECOND);
+    assert_int_equal(early->stretches[LATENESS_EARLY].count, 3);
+    assert_int_equal(late->stretches[LATENESS_LATE].count, 3);
+
+    uint64_t late_work_ns = 0;
+    vector_for_each (tag, &worker->openmp.tags)
+        if (tag->state == OPENMP_WORK && tag->lateness == LATENESS_LATE && tag->metric == RANK_USER)
+            late_work_ns += tag->value;
+    assert_near(late_work_ns, worker->ledger.ns[RANK_USER]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(version_1),
         cmocka_unit_test(version_1_with_events),
         cmocka_unit_test(version_1_with_mpi),
+        cmocka_unit_test(version_1_before_waits_were_recorded),
+        cmocka_unit_test(version_1_with_meetings),
+        cmocka_unit_test(version_1_with_openmp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
