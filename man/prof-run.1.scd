@@ -15,9 +15,10 @@ prof-run - record where a program's time goes
 # DESCRIPTION
 
 Runs _PROGRAM_ as it is, samples all its threads and child processes from
-outside, counts its MPI calls, and writes one small file for each rank. Read the result with
-*prof-report*(1). It needs no root, no rebuild and no frame pointers. Source
-lines need a program compiled with *-g*, which does not slow it down.
+outside, counts its MPI calls, times its OpenMP regions, and writes one small
+file for each rank. Read the result with *prof-report*(1). It needs no root, no
+rebuild and no frame pointers. Source lines need a program compiled with *-g*,
+which does not slow it down.
 
 Put *prof-run* after the launcher, directly before the program or the script
 that starts it. It also works with no launcher.
@@ -59,9 +60,14 @@ standard output.
 	holds _WORD_. Run it on a compute node.
 
 *--no-mpi*
-	Load nothing into the program. MPI time then comes from the call stacks, and
-	calls and bytes are not counted. Without it, calls are counted for Open MPI
-	and for MPICH and its relatives, if they are linked dynamically.
+	Count no MPI calls or bytes. MPI time then comes from the call stacks. Without
+	it, calls are counted for Open MPI and for MPICH and its relatives, if they
+	are linked dynamically.
+
+*--no-openmp*
+	Time no OpenMP regions, barriers or locks. OpenMP time then comes from the
+	call stacks. Without it, they are timed on GCC's libgomp and LLVM's libomp.
+	With *--no-mpi* as well, nothing is loaded into the program.
 
 *--label* _TEXT_
 	A name for this launch, of up to 200 bytes, which *prof-report* takes in
@@ -93,9 +99,10 @@ It ends as the program did, by the same status or signal. Its own failures are:
 
 # ENVIRONMENT
 
-Unless *--no-mpi* is given, the program gets a library added to *LD_PRELOAD*,
-*RANKPROF_PROBE* for that library, and an entry in *ASAN_OPTIONS* that lets a
-sanitizer build start behind it. A wrapper script must keep the first two.
+Unless both *--no-mpi* and *--no-openmp* are given, the program gets a library
+added to *LD_PRELOAD*, *RANKPROF_PROBE* and *RANKPROF_OPENMP* for that library,
+and an entry in *ASAN_OPTIONS* that lets a sanitizer build start behind it. A
+wrapper script must keep the first three.
 
 The rank and the launch come from
 the first of these that is set:

@@ -27,7 +27,7 @@ enum openmp_state {
      * difference whether the thread spins or sleeps. */
     OPENMP_WAIT,
     /* From a region's opening to its body, and from a barrier's last arrival to its end. Also all
-     * the time at a barrier that ends within 20 us of the last, which is too brief to look into. */
+     * the time at a barrier that ends within about 20 us of the last: too brief to look into. */
     OPENMP_OVERHEAD,
     OPENMP_PRELUDE, /* of a sample only: before the first region that its thread opened */
     OPENMP_STATE_COUNT,

@@ -128,7 +128,7 @@ void openmp_enter(struct opening *opening, unsigned size)
     } else if (LIKELY(member->level)) {
         count_team(&lane->rows[member->level->row], size);
         if (opening->size != size)
-            opening->size = size;
+            atomic_store_explicit(&opening->size, size, memory_order_relaxed);
     } else {
         return;
     }

@@ -12,6 +12,10 @@
 #define LOG_PERIOD_US 13
 #define LOG_ADVANCE_BITS 12
 
+/* One wide load of several fresh stores would wait until they, and the runtime's before them, have
+ * reached the cache. */
+#define NARROW(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
 /* Ends the span at `end`, or at its beginning if another CPU's clock is a little behind. */
 static inline void span_end(struct member *member, uint64_t end)
 {
@@ -19,19 +23,21 @@ static inline void span_end(struct member *member, uint64_t end)
     const uint64_t begin = atomic_load_explicit(&lane->since, memory_order_relaxed);
     if (end <= begin)
         return;
-    const struct openmp_place place = lane->place;
+    const uint16_t row = NARROW(lane->place.row), state = NARROW(lane->place.state);
     const uint64_t ticks = end - begin, due = member->log_due > end ? member->log_due : end;
     if (ticks >= (due - end) >> LOG_ADVANCE_BITS) {
+        const struct openmp_place place = {NARROW(lane->place.path), NARROW(lane->place.stretch),
+                                           row, state};
         const uint64_t count = atomic_load_explicit(&lane->span_count, memory_order_relaxed);
         lane->spans[count % OPENMP_SPANS] = (struct openmp_span){begin, end, place};
         atomic_store_explicit(&lane->span_count, count + 1, memory_order_release);
         member->log_due = due + openmp_ticks_in_us(LOG_PERIOD_US);
-        member->work_spans_logged += place.state == OPENMP_WORK;
+        member->work_spans_logged += state == OPENMP_WORK;
     }
     atomic_store_explicit(&lane->since, end, memory_order_release);
     atomic_thread_fence(memory_order_release);
-    lane->rows[place.row].ticks[place.state] += ticks;
-    member->work_ticks += place.state == OPENMP_WORK ? ticks : 0;
+    lane->rows[row].ticks[state] += ticks;
+    member->work_ticks += state == OPENMP_WORK ? ticks : 0;
 }
 
 static inline void span_change(struct member *member, uint64_t now, uint16_t row,
@@ -54,25 +60,28 @@ static inline void stretch_begin(struct member *member, uint64_t now)
 }
 
 /* The thread has waited at a barrier since its span began. Takes it to that barrier's end. */
-static inline void stretch_end(struct member *member, const struct openmp_closing *closing)
+__attribute__((always_inline)) static inline void stretch_end(struct member *member,
+                                                              const struct openmp_closing *closing)
 {
     const uint64_t latest = closing->latest, ended = closing->ended;
     struct openmp_lane *lane = member->lane;
     struct team_level *level = member->level;
     const uint64_t arrived = atomic_load_explicit(&lane->since, memory_order_relaxed);
-    struct openmp_outcome outcome =
+    const uint16_t row = lane->place.row;
+    const struct openmp_outcome judged =
         openmp_judge(level->stretch_begun, arrived, closing->earliest, latest);
-    outcome.stretch = level->stretch;
-    outcome.row = lane->place.row;
-    struct openmp_arrivals *alike = &lane->rows[outcome.row].stretches[outcome.lateness];
+    struct openmp_arrivals *alike = &lane->rows[row].stretches[judged.lateness];
     alike->count++;
     alike->work_ticks += member->work_ticks - level->work_before;
     /* A number that no span in the log has can serve again, so outcomes last as long as spans. */
     if (member->work_spans_logged != level->logged_before)
-        __atomic_store(&lane->outcomes[outcome.stretch % OPENMP_SPANS], &outcome, __ATOMIC_RELAXED);
+        __atomic_store(
+            &lane->outcomes[level->stretch % OPENMP_SPANS],
+            &((struct openmp_outcome){level->stretch, row, judged.lateness, judged.is_narrow}),
+            __ATOMIC_RELAXED);
     else if (member->stretches == level->stretch)
         member->stretches--;
-    span_change(member, latest < ended ? latest : ended, outcome.row, OPENMP_OVERHEAD);
+    span_change(member, latest < ended ? latest : ended, row, OPENMP_OVERHEAD);
     span_end(member, ended);
     level->at_barrier = false;
 }
