@@ -1,9 +1,11 @@
 /* OpenMP constructs in known numbers, and what is hard on a probe. The argument picks the case. */
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -65,7 +67,7 @@ APART static void inner(void)
 {
 #pragma omp parallel num_threads(2) /* inner region */
     {
-        usleep(20000);
+        usleep(2000);
         NO_JUMP();
     }
     NO_JUMP();
@@ -158,7 +160,9 @@ APART static void tasks(void)
 APART static void count_team(int *count)
 {
 #pragma omp parallel num_threads(1) /* counting region */
-    __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+    {
+        __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+    }
     NO_JUMP();
 }
 
@@ -166,8 +170,13 @@ APART static void forks(void)
 {
     int count = 0, status = 0;
     pid_t child = 0;
-#pragma omp parallel num_threads(1) /* forking region */
+#ifdef __clang__ /* whose runtime aborts a child that was forked in a region */
+    count_team(&(int){0});
     child = fork();
+#else
+#pragma omp parallel num_threads(1)
+    child = fork();
+#endif
     for (int i = 0; i < 1000; i++)
         count_team(&count);
     if (!child)
@@ -233,14 +242,71 @@ APART static void cancels(void)
     printf("finished %d\n", finished);
 }
 
+/* LLVM's runtime starts a team of its own for this. */
+APART static void offloads(void)
+{
+    int count = 0;
+#pragma omp target nowait map(count)
+    count++;
+#pragma omp taskwait
+    count_team(&count);
+    printf("count %d\n", count);
+}
+
+static long probe_kib(void)
+{
+    char path[64] = "";
+    const char *variable = getenv("RANKPROF_OPENMP");
+    struct stat status;
+    if (!variable || sscanf(variable, "%63[^:]", path) != 1 || stat(path, &status))
+        exit(1);
+    return status.st_blocks / 2;
+}
+
+static void *count_often(void *count)
+{
+    for (int i = 0; i < 50000; i++)
+        count_team(count);
+    printf("before %ld\n", probe_kib());
+    return NULL;
+}
+
+/* The probe's memory at the end of a thread, and later. */
+APART static void ends(void)
+{
+    pthread_t thread;
+    if (!pthread_create(&thread, NULL, count_often, &(int){0}))
+        pthread_join(thread, NULL);
+    for (int i = 0; i < 200 && probe_kib() > 64; i++)
+        usleep(50000);
+    printf("after %ld\n", probe_kib());
+}
+
+/* Each library that PLUG_INS lists is opened, run and closed three times. */
+APART static void plugs(void)
+{
+    int count = 0;
+    count_team(&count);
+    for (char *rest = getenv("PLUG_INS"), *path; (path = strsep(&rest, ":"));) {
+        for (int i = 0; i < 3; i++) {
+            void *library = dlopen(path, RTLD_LAZY);
+            if (!library)
+                exit(1);
+            ((void (*)(void))dlsym(library, "plug_in"))();
+            dlclose(library);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"nested", nested},  {"constructs", constructs}, {"tasks", tasks},
-                 {"forks", forks},    {"leaves", leaves},         {"crowds", crowds},
-                 {"cancels", cancels}};
+    } cases[] = {{"nested", nested},   {"constructs", constructs}, {"tasks", tasks},
+                 {"forks", forks},     {"leaves", leaves},         {"crowds", crowds},
+                 {"cancels", cancels}, {"offloads", offloads},     {"ends", ends},
+                 {"plugs", plugs}};
     if (argc == 3)
         callers(strtol(argv[2], NULL, 10));
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
