@@ -11,10 +11,18 @@
 
 /* A post's calls, as the kept ones make them out. Those that were sure to be kept are apart. */
 struct sums {
-    double sure_time_s, sure_wait_s;
+    double sure_time_s;
     double time_s, wait_s;
     double time_squares, products, wait_squares;
-    double waits_s, waiting_calls_s; /* of calls that waited: until the last arrival, and in all */
+    double sure_claims_s, whole_claims_s, granted_s; /* the last is for partial ones */
+};
+
+/* A call that waited, and was kept by chance. */
+struct claim {
+    uint32_t post, first, end; /* the last two index the holdups */
+    float time_s;              /* of the calls that it stands for */
+    float rest_s;              /* of the call, after the latest known arrival */
+    bool is_partial;
 };
 
 struct contender {
@@ -23,6 +31,7 @@ struct contender {
 };
 
 DEFINE_VECTOR(sums_list, struct sums);
+DEFINE_VECTOR(claims, struct claim);
 DEFINE_VECTOR(contenders, struct contender);
 DEFINE_MAP(late_senders, uint64_t, bool);
 
@@ -31,6 +40,7 @@ struct survey {
     struct holdups *holdups;
     struct matches matches;
     struct sums_list sums;
+    struct claims claims;
     struct contenders contenders;
 };
 
@@ -38,6 +48,7 @@ static void survey_deinit(struct survey *survey)
 {
     matches_deinit(&survey->matches);
     sums_list_deinit(&survey->sums);
+    claims_deinit(&survey->claims);
     contenders_deinit(&survey->contenders);
 }
 
@@ -82,6 +93,24 @@ static struct error *line_up(struct survey *survey, uint32_t first, uint32_t end
     return NULL;
 }
 
+static struct error *add_claim(struct survey *survey, const struct meeting *call, size_t first)
+{
+    const struct holdup *latest = &survey->holdups->items[first];
+    struct sums *sums = &survey->sums.items[call->post];
+    struct claim claim = {call->post, (uint32_t)first, (uint32_t)survey->holdups->count,
+                          .rest_s = call->lasted - latest->behind_s,
+                          .is_partial = latest->is_partial};
+    claim.time_s = latest->weight * claim.rest_s;
+    for (const struct holdup *part = latest; part < latest + (claim.end - first); part++)
+        claim.time_s += latest->weight * part->wait_s;
+    if (latest->weight == 1) {
+        sums->sure_claims_s += claim.time_s;
+        return NULL;
+    }
+    sums->whole_claims_s += claim.is_partial ? 0 : claim.time_s;
+    return claims_push(&survey->claims, claim);
+}
+
 static struct error *add_call(struct survey *survey, uint32_t first, uint32_t end)
 {
     const struct meeting *call = &survey->all->list.items[first];
@@ -97,24 +126,22 @@ static struct error *add_call(struct survey *survey, uint32_t first, uint32_t en
         paired += survey->matches.items[i].is_paired;
     }
     TRY(line_up(survey, first, end));
+    const size_t first_holdup = survey->holdups->count;
     vector_for_each (contender, &survey->contenders) {
         const struct match *match = &survey->matches.items[contender->meeting];
         const double own_s = fmin(match->arrival_s, until_s) - match->from_s;
         until_s = fmin(until_s, match->from_s);
         if (own_s <= 0)
             continue;
-        *(match->chance == 1 ? &sums->sure_wait_s : &wait_s) += own_s / match->chance;
-        if (contender == survey->contenders.items) {
-            sums->waits_s += match->arrival_s / match->chance;
-            sums->waiting_calls_s += call->lasted / match->chance;
-        }
+        wait_s += match->chance < 1 ? own_s / match->chance : 0;
         least_chance = fmin(least_chance, match->chance);
         TRY(holdups_push(survey->holdups,
                          (struct holdup){contender->meeting, match->late, 0, (float)own_s,
                                          match->arrival_s, 1 / match->chance, match->kind,
-                                         match->needed_call, match->from_s > 0,
-                                         paired < call->operations}));
+                                         match->needed_call, paired < call->operations}));
     }
+    if (first_holdup < survey->holdups->count)
+        TRY(add_claim(survey, call, first_holdup));
     sums->time_s += time_s;
     sums->wait_s += wait_s;
     sums->time_squares += (1 - least_chance) * time_s * time_s;
@@ -130,13 +157,33 @@ static double correction(const struct sums *sums, const struct post *post)
     return fmin(fmax(ratio, 1.0 / MOST_CORRECTION), MOST_CORRECTION);
 }
 
-/* Operations that were kept apart can each have been given the same wait. */
-static double limit(const struct sums *sums, const struct post *post)
+static int compare_claims(const void *one, const void *other)
 {
-    const double wait_s = sums->sure_wait_s + correction(sums, post) * sums->wait_s;
-    return wait_s > 0
-               ? fmin(post->time_s * fmin(sums->waits_s / sums->waiting_calls_s, 1) / wait_s, 1)
-               : 1;
+    return COMPARE(((const struct claim *)one)->rest_s, ((const struct claim *)other)->rest_s);
+}
+
+/*
+ * Calls can seem to add up to more than their site's time, mostly since each kept operation stands
+ * for whole calls. Those that ended soonest after their arrival are then the likeliest to have been
+ * the last, and get the time first.
+ */
+static void settle_claims(struct survey *survey)
+{
+    claims_sort(&survey->claims, compare_claims);
+    vector_for_each (claim, &survey->claims) {
+        struct sums *sums = &survey->sums.items[claim->post];
+        const struct post *post = &survey->all->posts.items[claim->post];
+        const double factor = correction(sums, post);
+        const double room_s = fmax(post->time_s - sums->sure_claims_s, 0);
+        double scale = fmin(factor, room_s / sums->whole_claims_s);
+        if (claim->is_partial) {
+            const double left_s = room_s - factor * sums->whole_claims_s - sums->granted_s;
+            scale = fmin(factor, fmax(left_s, 0) / claim->time_s);
+            sums->granted_s += scale * claim->time_s;
+        }
+        for (uint32_t i = claim->first; i < claim->end; i++)
+            survey->holdups->items[i].weight *= (float)scale;
+    }
 }
 
 static double error_of(const struct sums *sums, const struct post *post)
@@ -179,14 +226,13 @@ struct error *holdups_find(struct meetings *all, struct holdups *holdups, double
             end++;
         TRY(add_call(&survey, first, end));
     }
+    settle_claims(&survey);
     *estimated_s = 0;
     vector_for_each (holdup, holdups) {
         const struct match *match = &survey.matches.items[holdup->waiter];
         const uint32_t index = all->list.items[holdup->waiter].post;
         const struct sums *sums = &survey.sums.items[index];
         struct post *post = &all->posts.items[index];
-        holdup->weight *=
-            (float)(limit(sums, post) * (match->chance == 1 ? 1 : correction(sums, post)));
         const double wait_s = (double)holdup->weight * holdup->wait_s;
         post->wait_s += wait_s;
         post->error_s = error_of(sums, post);

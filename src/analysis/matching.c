@@ -126,8 +126,9 @@ static void judge_end(struct matcher *matcher, uint32_t own, uint32_t other, dou
                       waiter.left - fmax(least_s, shows ? theirs->lasted : 0), match);
         return;
     }
-    match.needed_call = is_large && late.start < waiter.entered && late.entered < waiter.left &&
-                        waiter.left - late.entered < mine->lasted / 2;
+    match.needed_call =
+        is_large && late.entered < waiter.left &&
+        waiter.left - late.entered < (waiter.left - fmax(late.start, waiter.entered)) / 2;
     const double arrival = match.needed_call ? late.entered : late.start;
     if (arrival > waiter.entered + error && (receives || arrival < waiter.left + error))
         note_wait(matcher, &waiter, &late, arrival, match);

@@ -117,7 +117,6 @@ struct holdup {
     float weight;     /* how many like it it stands for */
     uint8_t kind;     /* enum wait_kind */
     bool needed_call; /* the late one had started, but had to enter MPI again to get on */
-    bool is_sequel;   /* the late one last met the waiter when that was in this call already */
     bool is_partial;  /* some other operation of the call was not kept */
 };
 

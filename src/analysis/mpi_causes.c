@@ -113,11 +113,11 @@ static double length_of(struct trail trail)
     return seconds;
 }
 
-/* A second send goes back only to the first, while its receive has all the work before both. */
+/* One side can have met the other a moment ago, and so lack the work that both did before. */
 static bool is_lopsided(struct trail early, struct trail late, double behind_s)
 {
     const double early_s = length_of(early), late_s = length_of(late);
-    return fabs(late_s - behind_s - early_s) > fmax(3 * fmin(early_s, late_s), behind_s / 4);
+    return fabs(late_s - behind_s - early_s) > fmax(fmin(early_s, late_s), behind_s / 4);
 }
 
 static struct error *add_trail(struct evidence *evidence, struct trail trail, uint32_t other_rank,
@@ -166,10 +166,8 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     struct trail early_trail = trail_of(all, waiter, 0);
     struct trail late_trail =
         trail_of(all, late, holdup->needed_call ? 0 : late->steps_after_start);
-    if (holdup->is_sequel)
-        early_trail.count = 0;
     cut_where_level(all, &early_trail, &late_trail, holdup->behind_s);
-    if (!holdup->is_sequel && is_lopsided(early_trail, late_trail, holdup->behind_s)) {
+    if (is_lopsided(early_trail, late_trail, holdup->behind_s)) {
         evidence->lopsided_s += wait_s;
         return NULL;
     }
@@ -312,15 +310,25 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
     return NULL;
 }
 
-/* Whether the late ranks lost enough of their CPUs to account for that share of the wait. It can
- * have been in calls, where no stretch shows it. */
-static bool lacked_cpu(const struct evidence *evidence, double share)
+/* The most of the wait that the late ranks' loss of their CPUs can account for. That can have been
+ * in calls, where no stretch shows it. */
+static double share_without_cpu(const struct evidence *evidence)
 {
     double most_s = 0;
     vector_for_each (pair, &evidence->pairs)
         most_s +=
             fmin(pair->value, evidence->inquiry->meetings->ranks.items[pair->key.one].no_cpu_s);
-    return most_s >= share * evidence->wait_s / 2;
+    return most_s / evidence->wait_s;
+}
+
+static struct error *add_rest(const struct evidence *evidence, double share, enum verdict verdict,
+                              struct causes *causes)
+{
+    struct spans *spans;
+    if (share < 1e-9)
+        return NULL;
+    TRY(add_cause(causes, cause_of(share, verdict, PATH_ROOT), &spans));
+    return seconds_by_rank_foremost(&evidence->late, LEAST_RANK_SHARE, spans);
 }
 
 struct error *causes_find(const struct inquiry *inquiry, const struct holdup *holdups, size_t count,
@@ -332,9 +340,10 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
     if (evidence.compared_s > 0)
         TRY(add_explained(&evidence, causes));
 
+    const double most = share_without_cpu(&evidence);
     double rest = 1, no_cpu = 0;
     vector_for_each (cause, causes) {
-        if (cause->spot != NO_SPOT && !cause->is_link && lacked_cpu(&evidence, cause->share)) {
+        if (cause->spot != NO_SPOT && !cause->is_link && most >= cause->share / 2) {
             cause->verdict = VERDICT_NO_CPU;
             cause->path = PATH_ROOT;
             cause->spot = NO_SPOT;
@@ -342,13 +351,9 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
         no_cpu += cause->verdict == VERDICT_NO_CPU ? cause->share : 0;
         rest -= cause->share;
     }
-    if (rest < 1e-9)
-        return NULL;
-    struct spans *spans;
-    const enum verdict verdict =
-        lacked_cpu(&evidence, rest + no_cpu) ? VERDICT_NO_CPU : VERDICT_UNCLEAR;
-    TRY(add_cause(causes, cause_of(rest, verdict, PATH_ROOT), &spans));
-    return seconds_by_rank_foremost(&evidence.late, LEAST_RANK_SHARE, spans);
+    const double more = most >= (rest + no_cpu) / 2 ? fmax(fmin(most - no_cpu, rest), 0) : 0;
+    TRY(add_rest(&evidence, more, VERDICT_NO_CPU, causes));
+    return add_rest(&evidence, rest - more, VERDICT_UNCLEAR, causes);
 }
 
 void cause_list_deinit(struct causes *causes)

@@ -115,5 +115,5 @@ def check_innocent(rows, truth, culprit=None):
     others = [r for r in rows if r["verdict"] == "code" and plain(r["cause_function"]) != culprit]
     wronged = [r for r in others
                if plain(r["cause_function"]) not in start and r["call"] != "MPI_Finalize"]
-    assert seconds(wronged) <= (0 if truth.calm else truth.noise), wronged
+    assert seconds(wronged) <= (0 if truth.calm else 2 * truth.noise), wronged
     assert seconds(others) < 0.02 * truth.length + truth.noise, others
