@@ -39,25 +39,26 @@ static uint32_t operations_of(const struct call *call)
     return call_has(call, ROLE_INDEX) ? 1 : call->thread->awaited_count;
 }
 
-void meeting_log(const struct call *call, const struct meeting *meeting, uint64_t partner,
-                 uint32_t members, uint64_t now)
+void meeting_log(struct call copy, struct meeting meeting, uint64_t partner, uint32_t members,
+                 uint64_t now)
 {
+    const struct call *call = &copy;
     struct thread *thread = call->thread;
     struct probe_lane *lane = thread->tally.lane;
     const uint64_t count = lane->meeting_count;
     const bool lead_is_longer = thread->lead_ticks > now - thread->entered;
     lane->meetings[count % PROBE_LOGGED_MEETINGS] = (struct probe_meeting){
-        .since = meeting->since,
-        .posted = meeting->posted,
+        .since = meeting.since,
+        .posted = meeting.posted,
         .entered = thread->entered - thread->lead_ticks,
         .left = now,
         .partner = partner,
         .members = members,
-        .number = meeting->number,
+        .number = meeting.number,
         .operations = operations_of(call),
         .site = (uint16_t)(lead_is_longer ? thread->lead_site : call->position->site),
-        .part = meeting->part,
-        .size_class = meeting->size_class,
+        .part = meeting.part,
+        .size_class = meeting.size_class,
     };
     raise_threshold(thread, count + 1, now);
     atomic_store_explicit(&lane->meeting_count, count + 1, memory_order_release);
@@ -88,9 +89,10 @@ static enum meeting_part part_of(const struct call *call, const struct communica
     }
 }
 
-struct meeting meeting_start_collective(const struct call *call, const struct communicator *on,
+struct meeting meeting_start_collective(struct call copy, const struct communicator *on,
                                         uint64_t sequence)
 {
+    const struct call *call = &copy;
     if (!call->position || !on || !on->id || !sequence || on->size + on->is_inter < 2)
         return (struct meeting){0};
     /* A rank that is late can pass one kind of collective unnoticed, and be waited for in another.
@@ -104,9 +106,10 @@ struct meeting meeting_start_collective(const struct call *call, const struct co
                             .part = (uint8_t)part_of(call, on)};
 }
 
-void meeting_end_collective(const struct call *call, const struct meeting *meeting,
+void meeting_end_collective(struct call copy, const struct meeting *meeting,
                             const struct communicator *on)
 {
+    const struct call *call = &copy;
     if (!call->position || !meeting->part || !on)
         return;
     const uint64_t now = call_end(call);

@@ -29,8 +29,14 @@ extern INTERNAL unsigned meeting_stream_mask;
 
 void meetings_start(int world_size);
 
-RARE void meeting_log(const struct call *call, const struct meeting *meeting, uint64_t partner,
-                      uint32_t members, uint64_t now);
+/* These take a copy of the call. If its address left a hot wrapper, its roles would no longer be
+ * constants there. In the two for collectives, `on` can be NULL. */
+struct meeting meeting_start_collective(struct call copy, const struct communicator *on,
+                                        uint64_t sequence);
+void meeting_end_collective(struct call copy, const struct meeting *meeting,
+                            const struct communicator *on);
+RARE void meeting_log(struct call copy, struct meeting meeting, uint64_t partner, uint32_t members,
+                      uint64_t now);
 
 /* After the real call. Inside a Fortran binding the clock is still running. */
 static inline uint64_t call_end(const struct call *call)
@@ -95,13 +101,16 @@ static inline void meeting_number(const struct call *call, struct meeting *meeti
     meeting->size_class = (uint8_t)size_class(bytes);
 }
 
-static inline void meeting_end(const struct call *call, const struct meeting *meeting,
-                               uint64_t partner, uint32_t members, uint64_t now)
+/* Else gcc splits its cold end off, and hands that the address of the call. */
+__attribute__((always_inline)) static inline void meeting_end(const struct call *call,
+                                                              const struct meeting *meeting,
+                                                              uint64_t partner, uint32_t members,
+                                                              uint64_t now)
 {
     const unsigned bits = call->thread->threshold_bits;
     const uint64_t least = (uint64_t)meeting_draw(meeting->number) << 32 >> (64 - bits);
     if (UNLIKELY(now - meeting->since >= least) && meeting->part && call->site)
-        meeting_log(call, meeting, partner, members, now);
+        meeting_log(*call, *meeting, partner, members, now);
 }
 
 /* The rest follow the real call. They do nothing for one that MPI makes for itself. */
@@ -157,11 +166,5 @@ static inline void meeting_end_receive(const struct call *call, struct meeting m
     meeting_number(call, &meeting, peer, status ? abi_status_bytes(status) : 0, now);
     meeting_end(call, &meeting, (uint64_t)peer, 0, now);
 }
-
-/* In both, `on` can be NULL. */
-struct meeting meeting_start_collective(const struct call *call, const struct communicator *on,
-                                        uint64_t sequence);
-void meeting_end_collective(const struct call *call, const struct meeting *meeting,
-                            const struct communicator *on);
 
 #endif

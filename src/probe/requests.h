@@ -98,9 +98,9 @@ static inline bool requests_add(const struct call *call, struct request request,
 static inline void requests_leave(const struct call *call, const struct communicator *on,
                                   struct request request)
 {
-    request.meeting = meeting_start_collective(call, on, request.sequence);
+    request.meeting = meeting_start_collective(*call, on, request.sequence);
     if (!call_has(call, ROLE_REQUEST) || !requests_add(call, request, NULL))
-        meeting_end_collective(call, &request.meeting, on);
+        meeting_end_collective(*call, &request.meeting, on);
 }
 
 /* For a message that has been started, but whose end will not be seen. */
@@ -121,7 +121,7 @@ static inline void request_end(const struct call *call, struct request *request,
     if (request->meeting.part == MEETING_SEND)
         meeting_end_send(call, &request->meeting, request->peer);
     else if (request->meeting.part != MEETING_RECEIVE)
-        meeting_end_collective(call, &request->meeting, on);
+        meeting_end_collective(*call, &request->meeting, on);
     else if (!status || !abi_status_is_cancelled(status))
         meeting_end_receive(call, request->meeting, on, request->peer, status);
     request->meeting.part = MEETING_NONE;
