@@ -29,6 +29,7 @@ def time_calls(mpi: str, repeats: int, scratch: Path) -> list[str]:
     tools: dict[str, list[object]] = {"none": [], "ours": ["prof-run", "-o", output],
                                       "eztrace": ["eztrace", "-t", mpi, "-o", output]}
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    relative = set()
     for _ in range(repeats):
         for ranks in 1, 2:
             for tool, prefix in tools.items():
@@ -42,12 +43,18 @@ def time_calls(mpi: str, repeats: int, scratch: Path) -> list[str]:
                 for line in said.splitlines():
                     if line.startswith("case "):
                         _, case, bare, added = line.split()
-                        figures[case][tool].append(float(added))
-                        if tool == "none":
-                            figures[case]["bare"].append(float(bare))
+                        # A core's speed can change twofold between runs. The bare call shows it,
+                        # unless it mostly waits for the other core.
+                        figures[case][tool].append(float(added) / float(bare) if ranks == 1
+                                                   else float(added))
+                        figures[case]["bare"].append(float(bare))
+                        if ranks == 1:
+                            relative.add(case)
     missed = []
     for case, by_tool in figures.items():
         ns = {tool: statistics.median(values) for tool, values in by_tool.items()}
+        if case in relative:
+            ns.update({tool: ns[tool] * ns["bare"] for tool in tools})
         ratio = ns["ours"] / ns["eztrace"]
         met = ns["ours"] <= MOST_OF_EZTRACE * ns["eztrace"]
         print(f"{mpi:9}{case:21}{ns['bare']:8.0f}{ns['none']:9.0f}{ns['ours']:10.0f}"

@@ -151,8 +151,15 @@ static inline void call_await(const struct call *call, struct awaited awaited)
     if (!position)
         return;
     uint32_t place = call->thread->awaited_count++;
-    if (place < PROBE_MAX_AWAITED)
-        position->awaited[place] = awaited;
+    if (place >= PROBE_MAX_AWAITED)
+        return;
+    /* By fields, which keeps them in registers. */
+    struct awaited *slot = &position->awaited[place];
+    slot->communicator = awaited.communicator;
+    slot->sequence = awaited.sequence;
+    slot->kind = awaited.kind;
+    slot->peer = awaited.peer;
+    slot->tag = awaited.tag;
 }
 
 /* Says how a test went. */

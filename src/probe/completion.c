@@ -192,8 +192,10 @@ int measure_completion(const struct call *call)
 {
     word array = call_word(call, ROLE_REQUEST), statuses = 0;
     int length = call_has(call, ROLE_LENGTH) ? call_int(call, ROLE_LENGTH) : 1, result;
-    if (UNLIKELY(!array))
-        return measure_plain(call);
+    if (UNLIKELY(!array)) {
+        const struct call copy = *call; /* if its own address got out, no role would be constant */
+        return measure_plain(&copy);
+    }
     unsigned count = length > 0 ? (unsigned)length : 0;
     size_t needed = statuses_offset(count) + count * sizeof(struct status);
     if (needed > call->level->scratch_size && !grow_scratch(call->level, needed))
@@ -210,8 +212,10 @@ int measure_completion(const struct call *call)
             return abi.err_in_status;
         bool found = found_any(call);
         call_note_found(call, found);
-        if (found)
+        if (found) {
             complete_all(call, statuses, false);
+            call->thread->exchange_begun = 0;
+        }
     } else if (!call_is_current(call)) {
         return result;
     } else if (has_many_statuses(call) && abi_error_class(result) == abi.err_in_status) {

@@ -17,16 +17,24 @@ int engine_pass_untouched(const struct wrapper *wrapper, word target, const word
 /* Ends the calls beyond `depth`, which will not return. */
 RARE void engine_abandon(struct thread *thread, unsigned depth);
 
-static inline void engine_begin_outermost(struct call *call, unsigned function, word caller,
-                                          bool is_fortran)
+/* What a wrapper's body knows when it is compiled, or else looks up. */
+struct engine_plan {
+    unsigned number;
+    const struct function *function;
+    measure_function *measure;
+    bool is_fortran;
+    struct thread *thread; /* if the call is known to be an outermost one that is counted */
+};
+
+static inline void engine_begin_outermost(struct call *call, struct engine_plan plan, word caller)
 {
     struct thread *thread = call->thread;
     struct probe_lane *lane = thread->tally.lane;
-    bool is_paused = atomic_load_explicit(&process.paused, memory_order_relaxed) &&
+    bool is_paused = !plan.thread && atomic_load_explicit(&process.paused, memory_order_relaxed) &&
                      call->function->shape != SHAPE_CONTROL;
-    unsigned site = tally_site(&thread->tally, function, caller);
+    unsigned site = tally_site(&thread->tally, plan.number, caller);
     thread->site = call->site = is_paused ? NULL : &lane->sites[site - 1];
-    thread->awaits_c_call = is_fortran;
+    thread->awaits_c_call = plan.is_fortran;
     thread->found_nothing = false;
     call->position = &lane->position;
     call->position->site = site;
@@ -67,7 +75,8 @@ static inline void engine_end(const struct call *call, unsigned depth)
     thread->depth = depth;
     if (depth)
         return;
-    if (call->function->shape == SHAPE_PROBE || thread->found_nothing) {
+    if (call->function->shape == SHAPE_PROBE ||
+        (call_is(call, TRAIT_POLLS) && thread->found_nothing)) {
         thread->lead_ticks += call->position->left - thread->entered;
         thread->lead_site = call->position->site;
     } else {
@@ -81,27 +90,28 @@ static inline void engine_end(const struct call *call, unsigned depth)
         call->position->polling_since = thread->entered;
 }
 
-/* What a wrapper's body knows when it is compiled, or else looks up. */
-struct engine_plan {
-    unsigned number;
-    const struct function *function;
-    measure_function *measure;
-    bool is_fortran;
-};
+/* The calling thread, if it has a lane and is in no call. */
+static inline struct thread *engine_idle_thread(void)
+{
+    struct thread *thread = this_thread;
+    return LIKELY(thread && thread->tally.lane && !thread->depth) ? thread : NULL;
+}
 
 __attribute__((always_inline)) static inline int
 engine_run(struct engine_plan plan, unsigned number, word *words, word caller, const word *frame)
 {
     const struct wrapper *wrapper = &wrappers[number];
     word target = atomic_load_explicit(&wrapper_targets[number], memory_order_acquire);
-    if (UNLIKELY(!atomic_load_explicit(&process.counting, memory_order_relaxed)))
-        return engine_pass_untouched(wrapper, target, words);
-    struct thread *thread = this_thread;
-    bool is_ordinary = thread && thread->tally.lane && !thread->depth;
-    if (UNLIKELY(!is_ordinary) && !(thread = engine_admit(wrapper, words, frame)))
-        return engine_pass_untouched(wrapper, target, words);
+    struct thread *thread = plan.thread;
+    if (!thread) {
+        if (UNLIKELY(!atomic_load_explicit(&process.counting, memory_order_relaxed)))
+            return engine_pass_untouched(wrapper, target, words);
+        if (!(thread = engine_idle_thread()) && !(thread = engine_admit(wrapper, words, frame)))
+            return engine_pass_untouched(wrapper, target, words);
+    }
 
-    unsigned depth = thread->depth++;
+    const unsigned depth = plan.thread ? 0 : thread->depth;
+    thread->depth = depth + 1;
     struct call call = {
         .function = plan.function,
         .words = words,
@@ -115,7 +125,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
     call.level->frame = frame;
     call.level->saved_return = frame[1];
     if (LIKELY(!depth))
-        engine_begin_outermost(&call, plan.number, caller, plan.is_fortran);
+        engine_begin_outermost(&call, plan, caller);
     else if (!plan.is_fortran)
         engine_begin_nested(&call, plan.number);
 
@@ -126,13 +136,25 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
     return result;
 }
 
-/* The body for one function. Its roles are constants here, so most of `measure` folds away. */
+/* The body for one function. Its roles are constants here, so most of `measure` folds away. So do
+ * the tests for nesting and pauses, which have a copy of their own. */
 #define DEFINE_HOT(name, measure)                                                                  \
+    static const struct function function_##name = FUNCTION_OF_##name;                             \
+    __attribute__((flatten, noinline)) static int probe_nested_##name(                             \
+        unsigned number, word *words, word caller, const word *frame)                              \
+    {                                                                                              \
+        struct engine_plan plan = {NUMBER_OF_##name, &function_##name, measure, false, NULL};      \
+        return engine_run(plan, number, words, caller, frame);                                     \
+    }                                                                                              \
     __attribute__((flatten)) int probe_hot_##name(unsigned number, word *words, word caller,       \
                                                   const word *frame)                               \
     {                                                                                              \
-        static const struct function function = FUNCTION_OF_##name;                                \
-        struct engine_plan plan = {NUMBER_OF_##name, &function, measure, false};                   \
+        struct engine_plan plan = {NUMBER_OF_##name, &function_##name, measure, false,             \
+                                   engine_idle_thread()};                                          \
+        if (UNLIKELY(!plan.thread ||                                                               \
+                     !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
+                     atomic_load_explicit(&process.paused, memory_order_relaxed)))                 \
+            return probe_nested_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }
 

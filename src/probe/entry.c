@@ -43,7 +43,7 @@ __attribute__((noinline)) static bool is_nested(const word *stack)
 __attribute__((constructor)) static void on_load(void)
 {
     int saved = errno;
-    const bool counts_mpi = dladdr1 && process_attach(), sees_openmp = dladdr1 && openmp_attach();
+    const bool counts_mpi = dladdr1 && process_attach(), sees_openmp = dladdr1 && runtime_attach();
     if (counts_mpi || sees_openmp) {
         redirect_new_modules(NULL);
         is_watching = true;

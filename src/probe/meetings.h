@@ -13,13 +13,14 @@
 #define STREAM_LACKS_TAG STREAMS /* a flag, until a receive's status tells */
 #define BURST_BITS 4             /* a burst is 2^this times as brief as the time before it */
 
-/* One that has been started. A receive gets its number at the end, when its source is known. */
+/* One that has been started. A receive with a wildcard gets its number only at the end. */
 struct meeting {
     uint64_t since, posted;
     uint32_t number;
     uint8_t part; /* enum meeting_part */
     uint8_t size_class;
     uint8_t stream;
+    bool is_numbered;
 };
 
 /* By stream and peer, for sends and receives. They are the process's, since any thread may take a
@@ -29,14 +30,8 @@ extern INTERNAL unsigned meeting_stream_mask;
 
 void meetings_start(int world_size);
 
-/* These take a copy of the call. If its address left a hot wrapper, its roles would no longer be
- * constants there. In the two for collectives, `on` can be NULL. */
-struct meeting meeting_start_collective(struct call copy, const struct communicator *on,
-                                        uint64_t sequence);
-void meeting_end_collective(struct call copy, const struct meeting *meeting,
-                            const struct communicator *on);
-RARE void meeting_log(struct call copy, struct meeting meeting, uint64_t partner, uint32_t members,
-                      uint64_t now);
+/* Adds the times and the site of the thread's call. */
+RARE void meeting_log(struct thread *thread, const struct probe_meeting *meeting);
 
 /* After the real call. Inside a Fortran binding the clock is still running. */
 static inline uint64_t call_end(const struct call *call)
@@ -52,65 +47,95 @@ static inline uint8_t meeting_stream(const struct communicator *on, int tag)
                                                : hash_bits((unsigned)tag, MEETING_STREAM_BITS)));
 }
 
-static inline bool is_in_burst(const struct thread *thread, const struct channel *channel,
-                               uint64_t now)
+/* Whether the channel's latest run of meetings is 2^bits times as brief as the time before it. */
+static inline bool follows_closely(const struct thread *thread, const struct channel *channel,
+                                   uint64_t now, unsigned bits)
 {
     const uint64_t before = channel->before ? channel->before : thread->begun;
-    return channel->last > before && now - channel->last < (channel->last - before) >> BURST_BITS;
+    return now - channel->first < (channel->first - before) >> bits;
 }
 
-/* Notes a meeting on that channel, and returns when the thread was last level with its parties.
- * `stream_bit` is 0 for a collective. */
+/*
+ * Notes a meeting on that channel, and returns when the thread was last level with its parties.
+ * `stream_bit` is 0 for a collective. `begun` is the start of the exchange that it is part of, or
+ * 0.
+ *
+ * The messages of one exchange all go back to before it, so that both sides tell of the same work.
+ * So do those of a burst, since the peer can take its streams in any order.
+ */
 static inline uint64_t channel_pass(struct thread *thread, uint32_t key, uint32_t stream_bit,
-                                    uint64_t now)
+                                    uint64_t begun, uint64_t now)
 {
     struct channel *channel = &thread->channels[hash_bits(key, CHANNEL_BITS)];
     /* Two channels that share a place usually take turns. */
     uint64_t since = channel->key == key ? channel->last : channel->before;
-    /* The peer can take the streams of a burst in any order, so each counts as the first. */
+    const bool in_exchange = begun && begun < channel->last;
     if (channel->last > thread->entered ||
-        (channel->key == key && (stream_bit & ~channel->streams) &&
-         is_in_burst(thread, channel, now))) {
+        (channel->key == key && (in_exchange || (stream_bit & ~channel->streams)) &&
+         follows_closely(thread, channel, now, in_exchange ? 1 : BURST_BITS))) {
         since = channel->before;
         channel->streams |= stream_bit;
+        channel->last = now;
     } else {
-        *channel = (struct channel){key, stream_bit, now, channel->last};
+        *channel = (struct channel){key, stream_bit, now, now, channel->last};
     }
     return since > thread->level_since ? since : thread->level_since;
 }
 
-static inline void meeting_number(const struct call *call, struct meeting *meeting, int32_t peer,
-                                  uint64_t bytes, uint64_t now)
+/* `step` is 1, or -1 to give a number back. */
+static inline void meeting_count(struct meeting *meeting, int32_t peer, int step)
+{
+    const unsigned stream = meeting->stream & meeting_stream_mask;
+    const unsigned row = stream << (MEETINGS_PEER_BITS - MEETING_STREAM_BITS) | (unsigned)peer;
+    _Atomic uint32_t *number = &meeting_numbers[row][meeting->part == MEETING_RECEIVE];
+    if (atomic_load_explicit(&process.concurrent, memory_order_relaxed)) {
+        meeting->number = *number += (uint32_t)step;
+    } else {
+        meeting->number = atomic_load_explicit(number, memory_order_relaxed) + (uint32_t)step;
+        atomic_store_explicit(number, meeting->number, memory_order_relaxed);
+    }
+    meeting->number += stream << MEETING_STREAM_SHIFT;
+    meeting->is_numbered = step > 0;
+}
+
+static inline void meeting_place(const struct call *call, struct meeting *meeting, int32_t peer,
+                                 uint64_t bytes, uint64_t now)
 {
     const bool receives = meeting->part == MEETING_RECEIVE;
     if ((uint32_t)peer >= MEETINGS_MAX_PEERS) {
         meeting->part = MEETING_NONE;
         return;
     }
-    const unsigned stream = meeting->stream & meeting_stream_mask;
-    const unsigned row = stream << (MEETINGS_PEER_BITS - MEETING_STREAM_BITS) | (unsigned)peer;
-    _Atomic uint32_t *number = &meeting_numbers[row][receives];
-    if (atomic_load_explicit(&process.concurrent, memory_order_relaxed)) {
-        meeting->number = ++*number;
-    } else {
-        meeting->number = atomic_load_explicit(number, memory_order_relaxed) + 1;
-        atomic_store_explicit(number, meeting->number, memory_order_relaxed);
-    }
-    meeting->number += stream << MEETING_STREAM_SHIFT;
-    meeting->since = channel_pass(call->thread, (uint32_t)peer * 2 + receives, 1U << stream, now);
+    if (!meeting->is_numbered)
+        meeting_count(meeting, peer, 1);
+    meeting->since = channel_pass(call->thread, (uint32_t)peer * 2 + receives,
+                                  1U << (meeting->stream & meeting_stream_mask),
+                                  receives ? meeting->posted : call->thread->exchange_begun, now);
     meeting->size_class = (uint8_t)size_class(bytes);
 }
 
-/* Else gcc splits its cold end off, and hands that the address of the call. */
-__attribute__((always_inline)) static inline void meeting_end(const struct call *call,
-                                                              const struct meeting *meeting,
-                                                              uint64_t partner, uint32_t members,
-                                                              uint64_t now)
+static inline uint32_t call_operations(const struct call *call)
+{
+    if (call_has(call, ROLE_OUTCOUNT))
+        return (uint32_t)call_output(call, ROLE_OUTCOUNT);
+    return call_has(call, ROLE_INDEX) ? 1 : call->thread->awaited_count;
+}
+
+static inline void meeting_end(const struct call *call, const struct meeting *meeting,
+                               uint64_t partner, uint32_t members, uint64_t now)
 {
     const unsigned bits = call->thread->threshold_bits;
     const uint64_t least = (uint64_t)meeting_draw(meeting->number) << 32 >> (64 - bits);
     if (UNLIKELY(now - meeting->since >= least) && meeting->part && call->site)
-        meeting_log(*call, *meeting, partner, members, now);
+        meeting_log(call->thread, &(struct probe_meeting){.since = meeting->since,
+                                                          .posted = meeting->posted,
+                                                          .left = now,
+                                                          .partner = partner,
+                                                          .members = members,
+                                                          .number = meeting->number,
+                                                          .operations = call_operations(call),
+                                                          .part = meeting->part,
+                                                          .size_class = meeting->size_class});
 }
 
 /* The rest follow the real call. They do nothing for one that MPI makes for itself. */
@@ -121,7 +146,7 @@ static inline struct meeting meeting_start_send(const struct call *call, int32_t
     struct meeting meeting = {.posted = call->thread->entered, .stream = stream};
     if (call->position) {
         meeting.part = MEETING_SEND;
-        meeting_number(call, &meeting, peer, bytes, call_end(call));
+        meeting_place(call, &meeting, peer, bytes, call_end(call));
     }
     return meeting;
 }
@@ -133,11 +158,31 @@ static inline void meeting_end_send(const struct call *call, const struct meetin
         meeting_end(call, meeting, (uint64_t)peer, 0, call_end(call));
 }
 
-static inline struct meeting meeting_start_receive(const struct call *call, uint8_t stream)
+/* `peer` can be PEER_ANY. */
+static inline struct meeting meeting_start_receive(const struct call *call, int32_t peer,
+                                                   uint8_t stream)
 {
-    return (struct meeting){.posted = call->thread->entered,
-                            .part = call->position ? MEETING_RECEIVE : MEETING_NONE,
-                            .stream = stream};
+    struct meeting meeting = {.posted = call->thread->entered,
+                              .part = call->position ? MEETING_RECEIVE : MEETING_NONE,
+                              .stream = stream};
+    /* MPI matches receives in the order of posting, whichever is waited for first. */
+    if (meeting.part && (uint32_t)peer < MEETINGS_MAX_PEERS && !(stream & STREAM_LACKS_TAG))
+        meeting_count(&meeting, peer, 1);
+    return meeting;
+}
+
+static inline void meeting_cancel(struct meeting *meeting, int32_t peer)
+{
+    if (meeting->part == MEETING_RECEIVE && meeting->is_numbered)
+        meeting_count(meeting, peer, -1);
+    meeting->part = MEETING_NONE;
+}
+
+/* An exchange lasts from a message's request to the next call that completes any. */
+static inline void meetings_begin_exchange(const struct call *call)
+{
+    if (!call->thread->exchange_begun)
+        call->thread->exchange_begun = call->thread->entered;
 }
 
 /* For a message that cannot be numbered as its peer does: all later numbers could be out. */
@@ -163,7 +208,7 @@ static inline void meeting_end_receive(const struct call *call, struct meeting m
     if (lacks_tag)
         meeting.stream ^= meeting_stream(NULL, abi_status_tag(status));
     const uint64_t now = call_end(call);
-    meeting_number(call, &meeting, peer, status ? abi_status_bytes(status) : 0, now);
+    meeting_place(call, &meeting, peer, status ? abi_status_bytes(status) : 0, now);
     meeting_end(call, &meeting, (uint64_t)peer, 0, now);
 }
 

@@ -36,8 +36,22 @@ probe_engine = files(
 probe_plain = ['-fno-sanitize=all', '-fno-lto']
 probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
 # In a debug build too, since its dlopen and some wrappers must end in a jump.
-probe_c_args += ['-O2']
-if host_machine.cpu_family() == 'aarch64'
+probe_c_args += ['-O2', '-foptimize-sibling-calls']
+# Packing fields into vectors costs more than it saves here. And a part that gcc has split off a
+# function stays out of the hot wrappers, whose constants it then hides.
+probe_c_args += cc.get_supported_arguments(
+  '-fno-tree-slp-vectorize',
+  '-fno-partial-inlining',
+  '-fno-ipa-sra',
+  '-fno-ipa-cp',
+)
+if host_machine.cpu_family() == 'x86_64'
+  # Skylake and its kin decode a jump across such a boundary anew each time.
+  probe_c_args += cc.first_supported_argument(
+    '-mbranches-within-32B-boundaries',
+    '-Wa,-mbranches-within-32B-boundaries',
+  )
+elif host_machine.cpu_family() == 'aarch64'
   probe_c_args += cc.get_supported_arguments('-mno-outline-atomics')
 endif
 

@@ -46,8 +46,9 @@ static inline uint8_t stream_of(const struct call *call, const struct communicat
 /* For a receive that starts and ends in this call. */
 static inline void meet_sender(const struct call *call, const struct communicator *on, word status)
 {
-    meeting_end_receive(call, meeting_start_receive(call, stream_of(call, on, ROLE_RTAG)), on,
-                        source_in_world(call, on), status);
+    const int32_t peer = source_in_world(call, on);
+    meeting_end_receive(call, meeting_start_receive(call, peer, stream_of(call, on, ROLE_RTAG)), on,
+                        peer, status);
 }
 
 static inline uint64_t sent_bytes(const struct call *call)
@@ -81,7 +82,7 @@ static inline void note_request(const struct call *call, const struct communicat
         request.tag = call_int(call, ROLE_RTAG);
         request.meeting.stream = stream_of(call, on, ROLE_RTAG);
         if (!call_is(call, TRAIT_PERSISTENT))
-            request.meeting = meeting_start_receive(call, request.meeting.stream);
+            request.meeting = meeting_start_receive(call, request.peer, request.meeting.stream);
     }
     if (receives)
         request.flags = REQUEST_RECEIVES;
@@ -97,6 +98,7 @@ static inline void note_request(const struct call *call, const struct communicat
         requests_add(call, request, &load);
     } else {
         call->thread->tally.lane->open_receives += receives;
+        meetings_begin_exchange(call);
         if (!sends && !receives)
             request.flags = REQUEST_INACTIVE;
         if (!requests_add(call, request, NULL))

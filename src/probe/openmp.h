@@ -1,4 +1,9 @@
-/* The OpenMP probe, as the rest of the probe and its own two halves see it. */
+/*
+ * The OpenMP probe, as the rest of the probe and its own two halves see it.
+ *
+ * The report counts a function whose name starts with openmp_ as a part of the runtime. So those
+ * that also run in programs without OpenMP have other names.
+ */
 #ifndef RANKPROF_PROBE_OPENMP_H
 #define RANKPROF_PROBE_OPENMP_H
 
@@ -9,18 +14,18 @@
 extern INTERNAL struct openmp_header *openmp_header;
 
 /* Finds the recorder's memory, if that is still to do. Returns whether it is there. */
-bool openmp_attach(void);
+bool runtime_attach(void);
 
 /* Prepares for the regions of the runtime that holds this address. */
-void openmp_adopt(void *runtime);
+void runtime_adopt(void *runtime);
 
-bool openmp_wraps(const char *name);
+bool runtime_is_wrapped(const char *name);
 
 /* What belongs in a slot for that name, which leads to `function`; NULL to leave it as it is. */
-void *openmp_wrapper_for(const char *name, void *function);
+void *runtime_wrapper_for(const char *name, void *function);
 
 /* Looks in a library that the program has opened for an OMPT tool, which then has precedence. */
-void openmp_look_for_tool(void *opened);
+void runtime_look_for_tool(void *opened);
 
 /* OMPT does not tell a region's function, and at times not its caller. So the wrappers note them on
  * the way to LLVM's runtime. */

@@ -204,7 +204,7 @@ static const struct entry *entry_for(const char *name)
     return NULL;
 }
 
-bool openmp_wraps(const char *name)
+bool runtime_is_wrapped(const char *name)
 {
     return openmp_header && entry_for(name);
 }
@@ -218,11 +218,11 @@ static bool adopt(void *library, void *function)
         return false;
     if (!atomic_compare_exchange_strong(&team_size, &adopted, size))
         return adopted == size;
-    openmp_adopt(function);
+    runtime_adopt(function);
     return true;
 }
 
-void *openmp_wrapper_for(const char *name, void *function)
+void *runtime_wrapper_for(const char *name, void *function)
 {
     const struct entry *entry = entry_for(name);
     void *library = loader_open(loader_path(function));

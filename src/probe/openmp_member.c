@@ -37,7 +37,7 @@ static struct pool {
     struct member *idle;
 } * _Atomic pool;
 
-bool openmp_attach(void)
+bool runtime_attach(void)
 {
     if (!openmp_header && memory_find(&memory, OPENMP_VARIABLE) &&
         (openmp_header = memory_map(&memory, 0, PROBE_PART_SIZE(struct openmp_header))))
@@ -76,14 +76,14 @@ static void openmp_thread_end(void *data)
     }
 }
 
-void openmp_adopt(void *runtime)
+void runtime_adopt(void *runtime)
 {
     const char *name = loader_file_name(runtime);
     if (atomic_exchange(&runtime_address, runtime))
         return;
     memcpy(openmp_header->runtime, name, strnlen(name, sizeof openmp_header->runtime - 1) + 1);
     has_key = pthread_key_create && pthread_key_create(&key, openmp_thread_end) == 0;
-    openmp_paths_prepare(runtime);
+    paths_prepare(runtime);
     pool = allocate_wiped(sizeof *pool);
 }
 

@@ -187,7 +187,7 @@ static int openmp_initialize(ompt_lookup *lookup, int device, word *data)
         if (!set || set(callbacks[i].event, callbacks[i].function) != SET_ALWAYS)
             return 0;
     const int saved = errno;
-    openmp_adopt((void *)lookup);
+    runtime_adopt((void *)lookup);
     find_lock_tests((void *)lookup);
     dl_iterate_phdr(find_runtime, (void *)lookup);
     dlerror();
@@ -200,7 +200,7 @@ static void openmp_finalize(word *data)
     (void)data;
 }
 
-void openmp_look_for_tool(void *opened)
+void runtime_look_for_tool(void *opened)
 {
     void *start = openmp_header ? dlsym(opened, "ompt_start_tool") : NULL;
     void *fork_call = start ? dlsym(opened, "__kmpc_fork_call") : NULL;
@@ -227,7 +227,7 @@ struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
         next = opened_tool;
     struct ompt_tool *tool = next ? next(version, runtime) : NULL;
     /* The runtime can start before our constructor. */
-    if (dladdr1 && openmp_attach()) {
+    if (dladdr1 && runtime_attach()) {
         if (tool || has_rival())
             openmp_header->news |= OPENMP_OTHER_TOOL;
         else

@@ -72,7 +72,7 @@ static void *load_unwinder(void *runtime)
     return library ? library : load(file, RTLD_NOW | RTLD_LOCAL);
 }
 
-void openmp_paths_prepare(void *runtime)
+void paths_prepare(void *runtime)
 {
     void *library = load_unwinder(runtime);
     if (!library)

@@ -5,7 +5,7 @@
 #include "probe/openmp_member.h"
 
 /* Loads the unwinder for the runtime that holds this address. Without one, paths are unknown. */
-void openmp_paths_prepare(void *runtime);
+void paths_prepare(void *runtime);
 
 /* At its thread's end. The paths stay in the lane. */
 void openmp_paths_forget(struct member *member);

@@ -101,7 +101,7 @@ static void redirect_openmp(const struct module *module, struct slot slot, struc
         return;
     if (slot.is_unbound && !is_version(function, slot.name, module_version(module, slot)))
         return;
-    void *wrapper = openmp_wrapper_for(slot.name, function);
+    void *wrapper = runtime_wrapper_for(slot.name, function);
     if (wrapper)
         module_write(module, slot.place, (word)wrapper);
 }
@@ -178,7 +178,7 @@ static void redirect_module(const struct search *search, void *opened)
         const struct scopes scopes = {search->reached_opened ? opened : NULL, opened ? own : NULL};
         size_t position = 0;
         for (struct slot slot; module_next_slot(&search->module, &position, &slot);) {
-            if (openmp_wraps(slot.name))
+            if (runtime_is_wrapped(slot.name))
                 redirect_openmp(&search->module, slot, scopes);
             else if (process.header)
                 redirect_mpi(&search->module, slot, scopes);
@@ -213,7 +213,7 @@ void redirect_new_modules(void *opened)
     if (opened && !had_mpi && process.counting)
         redirect_from(&search, 0, opened);
     if (opened && fresh)
-        openmp_look_for_tool(opened);
+        runtime_look_for_tool(opened);
     adds_seen = search.adds;
     dlerror();
     errno = saved;

@@ -32,7 +32,7 @@ static void start_meeting(const struct call *call, uint16_t number)
     if (load->is_message)
         request->meeting = meeting_start_send(call, load->peer, load->stream, load->sent);
     else if (requests.flags[number] & REQUEST_RECEIVES)
-        request->meeting = meeting_start_receive(call, load->stream);
+        request->meeting = meeting_start_receive(call, load->peer, load->stream);
     if (request == &beyond)
         request_end_early(call, request);
 }
@@ -47,6 +47,7 @@ static void start_one(const struct call *call, uint16_t number)
     if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives++;
     start_meeting(call, number);
+    meetings_begin_exchange(call);
     if (call->site && load->is_message)
         call_count_message(call, load->peer, load->sent);
     if (call->site && load->is_collective)
@@ -114,8 +115,10 @@ int measure_free_request(const struct call *call)
         handles_lock(&requests.handles);
         uint16_t number = handles_take(&requests.handles, abi_handle_at(address, 0));
         unsigned flags = requests.flags[number];
-        if (number <= REQUESTS_DESCRIBED && !(flags & REQUEST_CANCELLED))
+        if (number <= REQUESTS_DESCRIBED)
             request = requests.entries[number];
+        if (flags & REQUEST_CANCELLED)
+            meeting_cancel(&request.meeting, request.peer);
         handles_free(&requests.handles, number);
         handles_unlock(&requests.handles);
         /* Nobody will see this receive's status. */

@@ -3,7 +3,7 @@
 #define RANKPROF_PROBE_REQUESTS_H
 
 #include "probe/handles.h"
-#include "probe/meetings.h"
+#include "probe/meetings_collective.h"
 
 /* To keep the table small, only this many requests say what they wait for. Beyond them it has just
  * the flags of those with bytes to come. */
@@ -19,12 +19,8 @@ enum request_flag {
 };
 
 struct request {
-    union {
-        struct {
-            int32_t peer, tag;
-        };
-        uint64_t sequence;
-    };
+    uint64_t sequence; /* of a collective */
+    int32_t peer, tag; /* of a message */
     uint16_t communicator, generation;
     uint8_t awaited; /* enum awaited_kind */
     uint8_t flags;   /* at first; the table's `flags` has the current ones */
@@ -66,6 +62,25 @@ static inline struct request request_for_collective(const struct communicator *c
     return request;
 }
 
+/* By fields. A whole copy goes through the stack, and its wide loads wait for the narrow stores. */
+static inline void request_store(struct request *to, const struct request *from)
+{
+    to->sequence = from->sequence;
+    to->peer = from->peer;
+    to->tag = from->tag;
+    to->communicator = from->communicator;
+    to->generation = from->generation;
+    to->awaited = from->awaited;
+    to->flags = from->flags;
+    to->meeting.since = from->meeting.since;
+    to->meeting.posted = from->meeting.posted;
+    to->meeting.number = from->meeting.number;
+    to->meeting.part = from->meeting.part;
+    to->meeting.size_class = from->meeting.size_class;
+    to->meeting.stream = from->meeting.stream;
+    to->meeting.is_numbered = from->meeting.is_numbered;
+}
+
 /* Notes the request that the call has made. A persistent one comes with its load. Returns whether
  * its end will be seen with all that `request` says. */
 static inline bool requests_add(const struct call *call, struct request request,
@@ -83,7 +98,7 @@ static inline bool requests_add(const struct call *call, struct request request,
     if (number) {
         requests.flags[number] = request.flags;
         if (number <= REQUESTS_DESCRIBED)
-            requests.entries[number] = request;
+            request_store(&requests.entries[number], &request);
         if (load)
             requests.loads[number] = *load;
     }
@@ -98,9 +113,9 @@ static inline bool requests_add(const struct call *call, struct request request,
 static inline void requests_leave(const struct call *call, const struct communicator *on,
                                   struct request request)
 {
-    request.meeting = meeting_start_collective(*call, on, request.sequence);
+    request.meeting = meeting_start_collective(call, on, request.sequence);
     if (!call_has(call, ROLE_REQUEST) || !requests_add(call, request, NULL))
-        meeting_end_collective(*call, &request.meeting, on);
+        meeting_end_collective(call, &request.meeting, on);
 }
 
 /* For a message that has been started, but whose end will not be seen. */
@@ -121,9 +136,11 @@ static inline void request_end(const struct call *call, struct request *request,
     if (request->meeting.part == MEETING_SEND)
         meeting_end_send(call, &request->meeting, request->peer);
     else if (request->meeting.part != MEETING_RECEIVE)
-        meeting_end_collective(*call, &request->meeting, on);
+        meeting_end_collective(call, &request->meeting, on);
     else if (!status || !abi_status_is_cancelled(status))
         meeting_end_receive(call, request->meeting, on, request->peer, status);
+    else
+        meeting_cancel(&request->meeting, request->peer);
     request->meeting.part = MEETING_NONE;
 }
 

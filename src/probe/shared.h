@@ -25,7 +25,7 @@
 #define PROBE_MAX_AWAITED 64
 #define PROBE_NAME_SIZE 40
 #define PROBE_LOGGED_STRETCHES 8192 /* a third of a second's worth, at the worst */
-#define PROBE_LOGGED_MEETINGS 4096
+#define PROBE_LOGGED_MEETINGS 3072
 #define PROBE_KEPT_MEETINGS 768
 
 /* The clock of all times here. The recorder finds its rate. */
@@ -98,11 +98,27 @@ struct probe_traffic {
     uint64_t messages, bytes;
 };
 
-struct probe_peer {
-    int32_t rank;  /* in the world, or PEER_OTHER */
-    uint32_t flow; /* enum flow */
+/* Packed, since a thread can have one for each rank. */
+struct __attribute__((packed, aligned(4))) probe_peer {
+    uint32_t key;
     struct probe_traffic traffic;
 };
+
+/* `rank` is in the world, or PEER_OTHER. */
+static inline uint32_t probe_peer_key(enum flow flow, int32_t rank)
+{
+    return (uint32_t)(rank - PEER_OTHER) * FLOW_COUNT + flow;
+}
+
+static inline enum flow probe_peer_flow(const struct probe_peer *peer)
+{
+    return peer->key % FLOW_COUNT;
+}
+
+static inline int32_t probe_peer_rank(const struct probe_peer *peer)
+{
+    return (int32_t)(peer->key / FLOW_COUNT) + PEER_OTHER;
+}
 
 /* Where the thread is. The fields are written first, and `entered` last. */
 struct probe_position {

@@ -32,7 +32,7 @@ struct probe_peer *tally_add_peer(struct tally *tally, enum flow flow, int32_t r
         rank = PEER_OTHER;
     uint16_t *slot = tally_peer_slot(tally, flow, rank);
     if (!*slot) {
-        lane->peers[count] = (struct probe_peer){.rank = rank, .flow = flow};
+        lane->peers[count] = (struct probe_peer){.key = probe_peer_key(flow, rank)};
         lane->peer_count = ++count;
         *slot = (uint16_t)count;
     }

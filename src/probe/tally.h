@@ -44,13 +44,10 @@ static inline unsigned tally_site(struct tally *tally, unsigned function, word c
 
 static inline uint16_t *tally_peer_slot(struct tally *tally, enum flow flow, int32_t rank)
 {
-    uint64_t key = (uint64_t)rank * FLOW_COUNT + flow;
+    const uint32_t key = probe_peer_key(flow, rank);
     for (unsigned at = hash_bits(key, TALLY_PEER_BITS);; at++) {
         uint16_t *slot = &tally->peer_index[at % (1 << TALLY_PEER_BITS)];
-        if (!*slot)
-            return slot;
-        const struct probe_peer *peer = &tally->lane->peers[*slot - 1];
-        if (peer->rank == rank && peer->flow == flow)
+        if (!*slot || tally->lane->peers[*slot - 1].key == key)
             return slot;
     }
 }

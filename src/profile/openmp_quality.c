@@ -53,8 +53,8 @@ struct error *openmp_quality_warn(struct quality *quality)
     if (!quality->openmp.unobserved)
         return NULL;
     TRY(text_set(&warning,
-                 "%" PRIu64 " entries to OpenMP regions are not timed: too deep, or in too many "
-                 "threads",
+                 "%" PRIu64 " entries to OpenMP regions are not timed: they were too deep, in too "
+                 "many threads, or after a hard pause",
                  quality->openmp.unobserved));
     return quality_warn(quality, warning);
 }

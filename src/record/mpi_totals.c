@@ -94,11 +94,12 @@ static struct error *settle_traffic(const struct probe_lane *lane, struct rank_t
     }
     for (size_t i = 0, count = lane->peer_count; i < MIN(count, PROBE_MAX_PEERS); i++) {
         struct probe_peer peer = lane->peers[i];
-        int32_t rank = peer.rank >= 0 && peer.rank < RANK_MAX_RANKS ? peer.rank : PEER_OTHER;
-        if (peer.traffic.messages && peer.flow < FLOW_COUNT)
+        const int32_t rank = probe_peer_rank(&peer);
+        if (peer.traffic.messages)
             TRY(rank_traffic_list_push(
-                &mpi->peers,
-                (struct rank_traffic){peer.flow, rank, peer.traffic.messages, peer.traffic.bytes}));
+                &mpi->peers, (struct rank_traffic){probe_peer_flow(&peer),
+                                                   rank < RANK_MAX_RANKS ? rank : PEER_OTHER,
+                                                   peer.traffic.messages, peer.traffic.bytes}));
     }
     return NULL;
 }

@@ -74,11 +74,11 @@ TEST(peers_spill_into_their_own_flows_row)
     struct probe_traffic totals[FLOW_COUNT] = {0};
     for (unsigned i = 0; i < lane.peer_count; i++) {
         const struct probe_peer *peer = &lane.peers[i];
-        totals[peer->flow].messages += peer->traffic.messages;
-        totals[peer->flow].bytes += peer->traffic.bytes;
-        assert_int_equal(peer->rank == PEER_OTHER, i >= TALLY_OWN_PEERS);
-        if (peer->rank != PEER_OTHER)
-            assert_int_equal(peer->traffic.bytes, 2 * peer->rank);
+        totals[probe_peer_flow(peer)].messages += peer->traffic.messages;
+        totals[probe_peer_flow(peer)].bytes += peer->traffic.bytes;
+        assert_int_equal(probe_peer_rank(peer) == PEER_OTHER, i >= TALLY_OWN_PEERS);
+        if (probe_peer_rank(peer) != PEER_OTHER)
+            assert_int_equal(peer->traffic.bytes, 2 * probe_peer_rank(peer));
     }
     for (enum flow flow = 0; flow < FLOW_COUNT; flow++) {
         assert_int_equal(totals[flow].messages, 2 * RANKS);

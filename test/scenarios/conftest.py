@@ -12,8 +12,8 @@ pytest.register_assert_rewrite("planted")
 # time that they leave. Any other file, and a test that is marked `alone`, runs by itself.
 SHARING_CORES = {
     "counters", "endings", "events", "harmless", "install", "launches", "limits", "mpi_counts",
-    "mpi_loading", "report", "report_events", "report_text", "stacks", "stuck", "symbols",
-    "symbols_names"}
+    "mpi_loading", "probe_openmp", "report", "report_events", "report_text", "stacks", "stuck",
+    "symbols", "symbols_names"}
 
 
 def pytest_addoption(parser):

@@ -28,22 +28,23 @@ WAYS = {
     "progress": ("late_receiver", "MPI_Send", 1),
 }
 
+# The bytes of each message. From 4 KiB, a send waits for its receive.
+HALOS = {"untagged": 64, "tagged": 8192, "blocking": 64, "any": 8192, "backwards": 64,
+         "shifted": 64}
+
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     return builder(tmp_path_factory,
-                   lambda bench, mpi: bench.build("mpi_ways.c", compiler=f"mpicc.{mpi}"))
+                   lambda bench, name, mpi: bench.build(f"{name}.c", compiler=f"mpicc.{mpi}"))
 
 
-def record(bench, program, way, mpi):
-    late = {}
-
+def record(bench, mpi, *command, length=ROUNDS * STEP):
     def once(folder):
-        own = late[folder] = measured(bench.profile(
-            "-F", RATE, "-o", folder, program(mpi), way, ROUNDS,
+        own = measured(bench.profile(
+            "-F", RATE, "-o", folder, *command,
             launcher=[*mpirun(mpi, 2), "sh", "-c", BIND, "sh"]).stdout)
-        truth = Truth(own["late.1"], own["late.1"], own["queued.0"] + own["queued.1"],
-                      ROUNDS * STEP)
+        truth = Truth(own["late.1"], own["late.1"], own["queued.0"] + own["queued.1"], length)
         truth.other_way = own["late.0"]
         return truth
     return record_calmly(bench, once)
@@ -56,7 +57,7 @@ def variants(ways):
 
 @pytest.mark.parametrize("way, mpi", variants(WAYS))
 def test_the_late_rank_is_found(bench, program, way, mpi):
-    truth, rows = record(bench, program, way, mpi)
+    truth, rows = record(bench, mpi, program("mpi_ways", mpi), way, ROUNDS)
     kind, call, share = WAYS[way]
     found = seconds(rows, kind=kind, call=call, cause_function="apply_boundary", cause_ranks=[1])
     slack = MARGIN * truth.waited + truth.queued
@@ -67,8 +68,19 @@ def test_the_late_rank_is_found(bench, program, way, mpi):
 
 @pytest.mark.parametrize("way, mpi", variants(["phases"]))
 def test_each_phase_has_its_own_culprit(bench, program, way, mpi):
-    truth, rows = record(bench, program, way, mpi)
+    truth, rows = record(bench, mpi, program("mpi_ways", mpi), way, ROUNDS)
     for call, function, rank, late in [("MPI_Sendrecv", "apply_boundary", 1, truth.waited),
                                        ("MPI_Barrier", "apply_source", 0, truth.other_way)]:
         assert seconds(rows, call=call, cause_function=function, cause_ranks=[rank]) == \
             pytest.approx(late, abs=MARGIN * late + truth.queued)
+
+
+@pytest.mark.parametrize("way, mpi", variants(HALOS))
+def test_packing_between_sends_is_not_blamed(bench, program, way, mpi):
+    rounds = 800  # so that only some messages are kept
+    truth, rows = record(bench, mpi, program("mpi_halos", mpi), way, HALOS[way], rounds,
+                         length=rounds * 0.001)
+    late = truth.waited + truth.other_way
+    assert seconds(rows, cause_function="apply_boundary") == pytest.approx(
+        late, abs=MARGIN * late + truth.queued)
+    check_innocent(rows, truth, "apply_boundary")
