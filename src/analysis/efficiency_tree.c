@@ -103,7 +103,9 @@ static struct error *write_note(struct table *table, const struct state *state, 
     if (efficiency->lifetime_s > 0)
         TRY(text_set(&note, "%sMPI_Init and MPI_Finalize (%.2f s a rank) are left out. ", note,
                      efficiency->lifetime_s / (double)efficiency->ranks));
-    return table_print(table, &table->note, "%s--waits says which code caused the waiting.", note);
+    return table_print(table, &table->note, "%s%s", note,
+                       state->waiting.mpi_unknown ? ""
+                                                  : "--waits says which code caused the waiting.");
 }
 
 static struct error *tabulate(struct analysis *analysis, struct table *table)

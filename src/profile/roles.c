@@ -57,7 +57,11 @@ static enum role role_of_later_thread(enum role usual, const struct rank *rank,
         thread->ledger.ns[RANK_BLOCKED] > UNSAMPLED_HELPER_SLEEP * cpu_ns)
         return ROLE_MPI_HELPER;
     bool idle = cpu_ns < IDLE_POOL_CPU_NS && thread->ledger.ns[RANK_BLOCKED] > 2 * cpu_ns;
-    return idle && starts_in(1U << ORIGIN_POOL, thread, code, paths) ? ROLE_IDLE_POOL : usual;
+    /* libomp keeps threads for `target nowait`, which belong to no team of the program's. */
+    bool in_no_team = rank->openmp.probe == RANK_OPENMP_OBSERVED && !rank->openmp.unobserved &&
+                      !thread->openmp.is_worker;
+    unsigned pools = 1U << ORIGIN_POOL | (in_no_team ? 1U << ORIGIN_OPENMP : 0);
+    return idle && starts_in(pools, thread, code, paths) ? ROLE_IDLE_POOL : usual;
 }
 
 static bool stands_by(struct process process, struct process busiest)
