@@ -189,6 +189,9 @@ static inline uint64_t abi_bytes(int64_t count, word type)
     int64_t size = 0;
     if (count <= 0)
         return 0;
+    /* MPICH's built-in types have their size in the handle. */
+    if (!abi.is_open_mpi && type >> 30 == 1)
+        return (uint64_t)count * (type >> 8 & 0xff);
     pmpi.Type_size_x(type, &size);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }

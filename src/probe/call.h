@@ -51,11 +51,11 @@ static inline void call_stop_clock(const struct call *call)
     if (!site)
         return;
     /* The thread may have moved to a CPU whose clock is a little behind. */
-    uint64_t ticks = now > entered ? now - entered : 0;
+    uint64_t ticks = LIKELY(now > entered) ? now - entered : 0;
     site->ticks += ticks;
-    if (ticks > site->max_ticks)
+    if (UNLIKELY(ticks > site->max_ticks))
         site->max_ticks = ticks;
-    if (ticks < site->min_ticks)
+    if (UNLIKELY(ticks < site->min_ticks))
         site->min_ticks = ticks;
     if (UNLIKELY((begun ^ now) >> call->thread->grid_bits)) {
         struct probe_lane *lane = call->thread->tally.lane;
@@ -77,7 +77,7 @@ static inline bool call_is_current(const struct call *call)
 static inline bool call_forward(const struct call *call, int *result)
 {
     bool is_outermost = call->position && call->level == call->thread->levels;
-    if (call->position && !call->thread->awaits_c_call) {
+    if (call->position && LIKELY(!call->thread->awaits_c_call)) {
         atomic_thread_fence(memory_order_release);
         call->position->awaited_count = call->thread->awaited_count;
     }
@@ -151,7 +151,7 @@ static inline void call_await(const struct call *call, struct awaited awaited)
     if (!position)
         return;
     uint32_t place = call->thread->awaited_count++;
-    if (place >= PROBE_MAX_AWAITED)
+    if (UNLIKELY(place >= PROBE_MAX_AWAITED))
         return;
     /* By fields, which keeps them in registers. */
     struct awaited *slot = &position->awaited[place];

@@ -35,7 +35,7 @@ struct communicator *communicators_search(word handle);
 /* NULL if it is not known. Asks MPI nothing, so the handle can be anything. */
 static inline struct communicator *communicator_find(word handle)
 {
-    return world && handle == world->handle ? world : communicators_search(handle);
+    return LIKELY(world && handle == world->handle) ? world : communicators_search(handle);
 }
 
 /* Asks MPI about a valid communicator. */
@@ -64,7 +64,7 @@ communicator_shared(const struct communicator *communicator)
 /* 0 if that communicator has been freed since. */
 static inline uint64_t communicator_id(uint16_t number, uint16_t generation)
 {
-    return communicators[number].generation == generation ? communicators[number].id : 0;
+    return LIKELY(communicators[number].generation == generation) ? communicators[number].id : 0;
 }
 
 /* Counts a collective call, and returns its sequence number. A blocking one is said to wait for

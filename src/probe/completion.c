@@ -55,7 +55,7 @@ static void release_requests(const struct call *call, word array)
     const uint16_t *held = call->level->scratch;
     handles_lock(&requests.handles);
     for (unsigned i = 0; i < call->level->held_count; i++) {
-        if (held[i] && requests.handles.keys[held[i]] == abi_handle_at(array, i))
+        if (held[i] && UNLIKELY(requests.handles.keys[held[i]] == abi_handle_at(array, i)))
             handles_put(&requests.handles, held[i]);
         else
             handles_free(&requests.handles, held[i]);
@@ -66,9 +66,9 @@ static void release_requests(const struct call *call, word array)
 
 static void count_received(const struct call *call, unsigned flags, word status)
 {
-    if (flags & REQUEST_UNRELIABLE)
+    if (UNLIKELY(flags & REQUEST_UNRELIABLE))
         call_note_unmeasured(call);
-    else if (flags & REQUEST_READS)
+    else if (UNLIKELY(flags & REQUEST_READS))
         call_count_transfer(call, TRAFFIC_FILE, 0, abi_status_bytes(status));
     else if ((flags & REQUEST_RECEIVES) && !abi_status_is_cancelled(status))
         call->site->bytes_received += abi_status_bytes(status);
@@ -82,14 +82,15 @@ static void complete_one(const struct call *call, int index, word status, bool s
         return;
     uint8_t *flags = &requests.flags[held[index]];
     int error = status && some_failed ? (int)abi_status_field(status, abi.error_offset) : 0;
-    if ((*flags & REQUEST_INACTIVE) || abi_error_class(error) == abi.err_pending)
+    if (UNLIKELY((*flags & REQUEST_INACTIVE) ||
+                 (error && abi_error_class(error) == abi.err_pending)))
         return;
     if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives--;
     if (status && error == ABI_SUCCESS && call->site)
         count_received(call, *flags, status);
     const bool tells = (*flags & (REQUEST_RECEIVES | REQUEST_UNRELIABLE)) == REQUEST_RECEIVES;
-    if (held[index] <= REQUESTS_DESCRIBED)
+    if (LIKELY(held[index] <= REQUESTS_DESCRIBED))
         request_end(call, &requests.entries[held[index]], tells ? status : 0);
     if (*flags & REQUEST_PERSISTENT)
         *flags |= REQUEST_INACTIVE;
@@ -136,7 +137,7 @@ static int forget_and_forward(const struct call *call, word array, unsigned coun
 /* Open MPI's MPI_Waitall raises a persistent request's error only if it is given no statuses. */
 static bool would_hide_errors(const struct call *call, unsigned flags)
 {
-    return (flags & REQUEST_PERSISTENT) && abi.is_open_mpi && call_has(call, ROLE_LENGTH) &&
+    return UNLIKELY(flags & REQUEST_PERSISTENT) && abi.is_open_mpi && call_has(call, ROLE_LENGTH) &&
            !call_has(call, ROLE_INDEX) && !call_has(call, ROLE_FLAG) &&
            call_word(call, ROLE_STATUS) == abi.status_ignore;
 }
@@ -198,7 +199,7 @@ int measure_completion(const struct call *call)
     }
     unsigned count = length > 0 ? (unsigned)length : 0;
     size_t needed = statuses_offset(count) + count * sizeof(struct status);
-    if (needed > call->level->scratch_size && !grow_scratch(call->level, needed))
+    if (UNLIKELY(needed > call->level->scratch_size) && !grow_scratch(call->level, needed))
         return forget_and_forward(call, array, count);
 
     const unsigned flags = hold_requests(call, array, count);

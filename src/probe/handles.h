@@ -26,7 +26,7 @@ struct handles {
 
 static inline void handles_lock(struct handles *handles)
 {
-    if (atomic_load_explicit(&process.concurrent, memory_order_relaxed))
+    if (UNLIKELY(atomic_load_explicit(&process.concurrent, memory_order_relaxed)))
         lock_take(&handles->lock);
 }
 
@@ -39,7 +39,7 @@ static inline void handles_unlock(struct handles *handles)
 static inline uint16_t *handles_link(struct handles *handles, word key)
 {
     uint16_t *link = &handles->chains[hash_bits(key, HANDLES_BITS)];
-    while (*link && handles->keys[*link] != key)
+    while (*link && UNLIKELY(handles->keys[*link] != key))
         link = &handles->next[*link];
     return link;
 }
@@ -84,7 +84,7 @@ static inline void handles_put(struct handles *handles, uint16_t number)
 static inline uint16_t handles_add(struct handles *handles, word key, uint16_t limit)
 {
     uint16_t *link = handles_link(handles, key);
-    if (*link || handles->live >= limit)
+    if (UNLIKELY(*link || handles->live >= limit))
         return *link;
     uint16_t number = handles->first_free;
     if (number)

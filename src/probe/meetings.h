@@ -68,7 +68,7 @@ static inline uint64_t channel_pass(struct thread *thread, uint32_t key, uint32_
 {
     struct channel *channel = &thread->channels[hash_bits(key, CHANNEL_BITS)];
     /* Two channels that share a place usually take turns. */
-    uint64_t since = channel->key == key ? channel->last : channel->before;
+    uint64_t since = LIKELY(channel->key == key) ? channel->last : channel->before;
     const bool in_exchange = begun && begun < channel->last;
     if (channel->last > thread->entered ||
         (channel->key == key && (in_exchange || (stream_bit & ~channel->streams)) &&
@@ -88,7 +88,7 @@ static inline void meeting_count(struct meeting *meeting, int32_t peer, int step
     const unsigned stream = meeting->stream & meeting_stream_mask;
     const unsigned row = stream << (MEETINGS_PEER_BITS - MEETING_STREAM_BITS) | (unsigned)peer;
     _Atomic uint32_t *number = &meeting_numbers[row][meeting->part == MEETING_RECEIVE];
-    if (atomic_load_explicit(&process.concurrent, memory_order_relaxed)) {
+    if (UNLIKELY(atomic_load_explicit(&process.concurrent, memory_order_relaxed))) {
         meeting->number = *number += (uint32_t)step;
     } else {
         meeting->number = atomic_load_explicit(number, memory_order_relaxed) + (uint32_t)step;
@@ -102,7 +102,7 @@ static inline void meeting_place(const struct call *call, struct meeting *meetin
                                  uint64_t bytes, uint64_t now)
 {
     const bool receives = meeting->part == MEETING_RECEIVE;
-    if ((uint32_t)peer >= MEETINGS_MAX_PEERS) {
+    if (UNLIKELY((uint32_t)peer >= MEETINGS_MAX_PEERS)) {
         meeting->part = MEETING_NONE;
         return;
     }

@@ -16,7 +16,7 @@ static inline int32_t dest_in_world(const struct call *call, const struct commun
 
 static inline bool names_peer(const struct call *call, enum role role)
 {
-    return call_has(call, role) && call_int(call, role) != abi.proc_null;
+    return call_has(call, role) && LIKELY(call_int(call, role) != abi.proc_null);
 }
 
 _Static_assert((int)ABI_ANY_TAG == (int)TAG_ANY, "tags are published as they are");

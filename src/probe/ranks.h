@@ -9,7 +9,7 @@ int32_t ranks_translate(const struct communicator *communicator, int rank);
 /* PEER_OTHER for a rank that is out of range or outside this world, or with no communicator. */
 static inline int32_t ranks_in_world(const struct communicator *communicator, int rank)
 {
-    if (!communicator || rank < 0 || rank >= communicator->peer_count)
+    if (UNLIKELY(!communicator || (unsigned)rank >= (unsigned)communicator->peer_count))
         return PEER_OTHER;
     return communicator->has_world_order ? rank : ranks_translate(communicator, rank);
 }

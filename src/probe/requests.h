@@ -95,9 +95,9 @@ static inline bool requests_add(const struct call *call, struct request request,
     handles_lock(&requests.handles);
     uint16_t number =
         handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_DESCRIBED);
-    if (number) {
+    if (LIKELY(number)) {
         requests.flags[number] = request.flags;
-        if (number <= REQUESTS_DESCRIBED)
+        if (LIKELY(number <= REQUESTS_DESCRIBED))
             request_store(&requests.entries[number], &request);
         if (load)
             requests.loads[number] = *load;
@@ -131,13 +131,13 @@ static inline void request_end_early(const struct call *call, const struct reque
 static inline void request_end(const struct call *call, struct request *request, word status)
 {
     const struct communicator *on = &communicators[request->communicator];
-    if (!request->communicator || on->generation != request->generation)
+    if (UNLIKELY(!request->communicator || on->generation != request->generation))
         on = NULL;
     if (request->meeting.part == MEETING_SEND)
         meeting_end_send(call, &request->meeting, request->peer);
-    else if (request->meeting.part != MEETING_RECEIVE)
+    else if (UNLIKELY(request->meeting.part != MEETING_RECEIVE))
         meeting_end_collective(call, &request->meeting, on);
-    else if (!status || !abi_status_is_cancelled(status))
+    else if (LIKELY(!status || !abi_status_is_cancelled(status)))
         meeting_end_receive(call, request->meeting, on, request->peer, status);
     else
         meeting_cancel(&request->meeting, request->peer);

@@ -29,8 +29,9 @@ static inline struct site_slot *tally_site_slot(struct tally *tally, unsigned fu
 {
     for (unsigned at = hash_bits(caller + function, TALLY_SITE_BITS);; at++) {
         struct site_slot *slot = &tally->site_index[at % (1 << TALLY_SITE_BITS)];
-        if (!slot->site || (slot->function == function &&
-                            tally->lane->sites[slot->site - 1].return_address == caller))
+        if (UNLIKELY(!slot->site) ||
+            LIKELY(slot->function == function &&
+                   tally->lane->sites[slot->site - 1].return_address == caller))
             return slot;
     }
 }
@@ -47,7 +48,7 @@ static inline uint16_t *tally_peer_slot(struct tally *tally, enum flow flow, int
     const uint32_t key = probe_peer_key(flow, rank);
     for (unsigned at = hash_bits(key, TALLY_PEER_BITS);; at++) {
         uint16_t *slot = &tally->peer_index[at % (1 << TALLY_PEER_BITS)];
-        if (!*slot || tally->lane->peers[*slot - 1].key == key)
+        if (UNLIKELY(!*slot) || LIKELY(tally->lane->peers[*slot - 1].key == key))
             return slot;
     }
 }
