@@ -22,6 +22,7 @@ enum predefined {
     HANDLE_COMM_NULL,
     HANDLE_REQUEST_NULL,
     HANDLE_BYTE,
+    HANDLE_DOUBLE,
     HANDLE_NO_OP,
     HANDLE_REQUEST_EMPTY, /* Open MPI's one request for all that was complete at once */
     HANDLE_COUNT,
@@ -56,7 +57,7 @@ static const struct abi ABI_OPEN_MPI = {
 /* Open MPI's handles are the addresses of these objects. */
 static const char ABI_OPEN_MPI_OBJECTS[HANDLE_COUNT][24] = {
     "ompi_mpi_comm_world", "ompi_mpi_comm_self", "ompi_mpi_comm_null", "ompi_request_null",
-    "ompi_mpi_byte",       "ompi_mpi_op_no_op",  "ompi_request_empty",
+    "ompi_mpi_byte",       "ompi_mpi_double",    "ompi_mpi_op_no_op",  "ompi_request_empty",
 };
 
 static const struct abi ABI_MPICH = {
@@ -72,7 +73,7 @@ static const struct abi ABI_MPICH = {
     .graph = 1,
     .in_place = UINTPTR_MAX,
     .status_ignore = 1,
-    .handles = {0x44000000, 0x44000001, 0x04000000, 0x2c000000, 0x4c00010d, 0x5800000e},
+    .handles = {0x44000000, 0x44000001, 0x04000000, 0x2c000000, 0x4c00010d, 0x4c00080b, 0x5800000e},
 };
 
 /* Room for a status of either family. */
@@ -192,6 +193,8 @@ static inline uint64_t abi_bytes(int64_t count, word type)
     /* MPICH's built-in types have their size in the handle. */
     if (!abi.is_open_mpi && type >> 30 == 1)
         return (uint64_t)count * (type >> 8 & 0xff);
+    if (type == abi.handles[HANDLE_DOUBLE] || type == abi.handles[HANDLE_BYTE])
+        return (uint64_t)count * (type == abi.handles[HANDLE_BYTE] ? 1 : sizeof(double));
     pmpi.Type_size_x(type, &size);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }

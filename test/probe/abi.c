@@ -51,6 +51,7 @@ TEST(handles_are_the_headers)
     assert_int_equal(abi.handles[HANDLE_COMM_NULL], (word)MPI_COMM_NULL);
     assert_int_equal(abi.handles[HANDLE_REQUEST_NULL], (word)MPI_REQUEST_NULL);
     assert_int_equal(abi.handles[HANDLE_BYTE], (word)MPI_BYTE);
+    assert_int_equal(abi.handles[HANDLE_DOUBLE], (word)MPI_DOUBLE);
     assert_int_equal(abi.handles[HANDLE_NO_OP], (word)MPI_NO_OP);
     assert_true(abi_request_is_idle((word)MPI_REQUEST_NULL));
 
