@@ -29,8 +29,9 @@ static enum family family_of(const struct delay *delay)
     if (delay->kind == WAIT_OPENMP_BARRIER || delay->kind == WAIT_OPENMP_LOCK)
         return delay->kind == WAIT_OPENMP_LOCK ? FAMILY_LOCK : FAMILY_BARRIER;
     /* Workers that idle while their main thread waits in MPI share its cause. */
-    return wait_is_mpi(delay->kind) || delay->chained_s > delay->wait_s / 2 ? FAMILY_MPI
-                                                                            : FAMILY_IDLE;
+    if (!wait_is_mpi(delay->kind) && delay->chained_s <= delay->wait_s / 2)
+        return FAMILY_IDLE;
+    return delay->cause_threads.count ? FAMILY_BARRIER : FAMILY_MPI;
 }
 
 static struct toll toll_on(const struct placement *placement, const struct spans *ranks)

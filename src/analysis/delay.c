@@ -41,7 +41,7 @@ static int compare_costs(const void *one, const void *other)
 
 struct delay_key {
     const char *call;
-    uint32_t kind, place, verdict, cause, cause_place, cause_call;
+    uint32_t kind, place, verdict, cause, cause_place, cause_call, cause_is_team;
 };
 
 DEFINE_MAP(delay_index, struct delay_key, double); /* the wait of the first, and largest, part */
@@ -54,7 +54,8 @@ static struct delay_key key_of(const struct delay *delay, const struct code *cod
                               delay->verdict,
                               code_place(code, delay->cause)->function,
                               delay->cause_call ? code->paths.items[delay->cause].key.place : 0,
-                              delay->cause_call};
+                              delay->cause_call,
+                              delay->cause_is_team};
 }
 
 static struct error *merge(const struct delays *delays, const struct code *code,

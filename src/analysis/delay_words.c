@@ -1,4 +1,5 @@
 /* Puts a delay into words. */
+#include "analysis/rank_seconds.h"
 #include "analysis/waiting.h"
 #include "base/scope.h"
 
@@ -63,31 +64,37 @@ static struct error *describe_wait(const struct delay *delay, const struct code 
     }
 }
 
-static bool overlap(const struct spans *one, const struct spans *other)
+/* Idle workers can also wait for what their main thread waits for. */
+static bool is_serial(const struct delay *delay)
 {
-    vector_for_each (a, one)
-        vector_for_each (b, other)
-            if (a->first <= b->last && b->first <= a->last)
-                return true;
-    return false;
+    return delay->kind == WAIT_OPENMP_IDLE && delay->cause_threads.count &&
+           delay->chained_s <= delay->wait_s / 2;
 }
 
-static struct error *name_culprits(const struct delay *delay, char **text)
+static struct error *name_threads(const struct delay *delay, uint64_t ranks, char **text)
 {
     AUTO_FREE char *list = NULL;
-    const uint64_t threads = spans_size(&delay->cause_threads);
-    if (threads && delay->kind == WAIT_OPENMP_IDLE)
-        return text_set(text, "the main thread");
-    if (threads) {
-        TRY(spans_format(&delay->cause_threads, SPANS_FOR_PEOPLE, &list));
-        return text_set(text, "thread%s %s", threads > 1 ? "s" : "", list);
-    }
+    TRY(spans_format(&delay->cause_threads, SPANS_FOR_PEOPLE, &list));
+    TRY(is_serial(delay) ? text_set(text, "the main thread")
+                         : text_set(text, "thread%s %s",
+                                    spans_size(&delay->cause_threads) > 1 ? "s" : "", list));
+    if (!delay->cause_ranks.count || spans_size(&delay->cause_ranks) >= ranks)
+        return NULL;
+    TRY(spans_name_ranks(&delay->cause_ranks, &list));
+    return text_set(text, "%s of %s", *text, list);
+}
+
+static struct error *name_culprits(const struct delay *delay, uint64_t ranks, char **text)
+{
+    AUTO_FREE char *list = NULL;
+    if (delay->cause_threads.count)
+        return name_threads(delay, ranks, text);
     if (!delay->cause_ranks.count)
         return text_set(text, "others");
     TRY(spans_name_ranks(&delay->cause_ranks, &list));
     const bool take_turns = wait_is_mpi(delay->kind) && delay->chained_s < delay->wait_s / 4 &&
                             spans_size(&delay->cause_ranks) > 1 &&
-                            overlap(&delay->cause_ranks, &delay->ranks);
+                            spans_overlap(&delay->cause_ranks, &delay->ranks);
     return text_set(text, "%s%s", list, take_turns ? " in turn" : "");
 }
 
@@ -105,13 +112,14 @@ static struct error *name_cause(const struct delay *delay, const struct code *co
     return text_set(text, "%s", name);
 }
 
-struct error *delay_describe(const struct delay *delay, const struct code *code, char **wait,
+struct error *delay_describe(const struct delay *delay, const struct profile *profile, char **wait,
                              char **cause)
 {
+    const struct code *code = &profile->code;
     AUTO_FREE char *who = NULL, *where = NULL;
     const char *chain = delay->chained_s > delay->wait_s / 2 ? ", through other waits," : "";
     TRY(describe_wait(delay, code, wait));
-    TRY(name_culprits(delay, &who));
+    TRY(name_culprits(delay, profile->quality.ranks_expected, &who));
     if (delay->verdict == VERDICT_NO_CPU)
         return text_set(cause, "caused%s by %s having no CPU, and not by the code", chain, who);
     if (delay->verdict == VERDICT_KERNEL)
@@ -127,7 +135,7 @@ struct error *delay_describe(const struct delay *delay, const struct code *code,
     const char *doing = "spending longer in";
     if (delay->kind == WAIT_OPENMP_LOCK)
         doing = "holding it in";
-    else if (delay->kind == WAIT_OPENMP_IDLE && delay->cause_threads.count)
+    else if (is_serial(delay))
         doing = delay->cause_call ? "being in" : "working alone in";
     return text_set(cause, "caused%s by %s %s %s", chain, who, doing, where);
 }

@@ -113,11 +113,13 @@ static const char *advise(const struct writer *writer, const struct delay *delay
         return "look there for file I/O and page faults; --threads shows kernel time";
     if (delay->verdict == VERDICT_NO_CPU)
         return "check the binding and other load; --threads shows who had no CPU";
+    if (delay->cause_call && writer->diagnosis->waiting.mpi_unknown)
+        return "see --waits for whether that call was waiting for other ranks";
     if (delay->cause_call && family != FAMILY_LOCK)
         return "overlap that call with computing, or use more ranks with fewer threads";
     if (family == FAMILY_MPI && writer->whole->ranks > 1 &&
         spans_size(&delay->cause_ranks) >= writer->profile->quality.ranks_expected)
-        return "the late rank varies: even out that work in each step, or meet less often";
+        return "ranks wait for each other in turn: even out each step, or overlap steps";
     return by_family[family];
 }
 
@@ -153,7 +155,7 @@ static struct error *add_wait(struct writer *writer, const struct merged *merged
     TRY(finding_list(table, &delay->ranks, &finding.ranks));
     TRY(finding_list(table, &delay->cause_ranks, &finding.cause_ranks));
     TRY(finding_list(table, &delay->cause_threads, &finding.cause_threads));
-    TRY(delay_describe(delay, &writer->profile->code, &what, &cause));
+    TRY(delay_describe(delay, writer->profile, &what, &cause));
     TRY(text_set(&what, "lost %s%s%s", what, merged->elsewhere ? " and elsewhere" : "",
                  merged->family == FAMILY_MPI && writer->diagnosis->waiting.mpi_is_estimate
                      ? " (an estimate)"
@@ -230,6 +232,16 @@ static struct error *find_startup(struct writer *writer, double seconds)
     return add(writer, PART_MPI, finding, "spent in MPI_Init and MPI_Finalize", NULL);
 }
 
+static struct error *find_serial_start(struct writer *writer, double seconds)
+{
+    struct finding finding = finding_of("serial_start", seconds, writer->whole);
+    if (!reaches(writer, seconds, NOTABLE_PART_SHARE))
+        return NULL;
+    finding.advice = "see --functions --thread 0; run that in parallel, or profile a longer run";
+    return add(writer, PART_OPENMP, finding, "spent by one thread, before the first OpenMP region",
+               NULL);
+}
+
 static bool waits_passively(const struct profile *profile)
 {
     vector_for_each (setting, &profile->launch->first.info.environment)
@@ -258,6 +270,7 @@ static struct error *find_costs(struct writer *writer)
     diagnosis->parts[PART_MPI].seconds += transfer_s + run->lifetime_s;
     diagnosis->parts[PART_OPENMP].seconds += overhead_s;
     TRY(find_startup(writer, run->lifetime_s - early_s));
+    TRY(find_serial_start(writer, run->serial_start_s));
     /* A thread that lacks a CPU makes every call and region look slow. */
     if (writer->misplaced)
         return NULL;

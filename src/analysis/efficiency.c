@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/scope.h"
+#include "profile/tagged.h"
 
 /* A thread that stands by, as for output, is no part of the team unless it works this much. */
 #define LEAST_WORKING_SHARE 0.02
@@ -47,6 +48,21 @@ static double most_at_once(const struct lives *lives)
         most = MAX(most, alive);
     }
     return (double)most;
+}
+
+/* Workers that have not been started are idle in no thread's time. */
+static struct error *add_serial_start(struct efficiency *efficiency, const struct code *code,
+                                      const struct slice *slice)
+{
+    AUTO(tagged_list) struct tagged_list samples = {0};
+    vector_for_each (thread, &slice->threads) {
+        TRY(tagged_list_fill(&samples, thread->recorded));
+        vector_for_each (tagged, &samples)
+            if (tag_is(tagged->tag, OPENMP_PRELUDE) &&
+                !code_call_of(code, slice->paths.items[tagged->weight.node]))
+                efficiency->serial_start_s += tagged->seconds;
+    }
+    return NULL;
 }
 
 struct error *efficiency_add(struct efficiency *efficiency, const struct code *code,
@@ -95,7 +111,7 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
     efficiency->runs_s += run_s;
     for (int loss = 0; loss < LOSS_COUNT; loss++)
         efficiency->losses[loss] += slice->openmp.losses[loss];
-    return NULL;
+    return threads > 1 && slice->openmp_timed ? add_serial_start(efficiency, code, slice) : NULL;
 }
 
 static double ratio(double part, double whole)

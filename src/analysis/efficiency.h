@@ -32,9 +32,10 @@ struct efficiency {
     double threads;
     /* Summed over threads. */
     double outside_s, useful_s, losses[LOSS_COUNT];
-    double lifetime_s; /* in MPI_Init and MPI_Finalize */
-    double runs_s;     /* summed over ranks, like the one before */
-    double no_cpu_s;   /* of the useful time */
+    double lifetime_s;     /* in MPI_Init and MPI_Finalize */
+    double runs_s;         /* summed over ranks, like the one before */
+    double serial_start_s; /* likewise: outside MPI, before a rank's first region */
+    double no_cpu_s;       /* of the useful time */
 };
 
 MUST_USE struct error *efficiency_add(struct efficiency *efficiency, const struct code *code,

@@ -177,7 +177,9 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     return add_trail(evidence, late_trail, ranks.other, (struct sides){.late = holdup->weight});
 }
 
-static struct error *find_suspects(const struct evidence *evidence, struct suspects *suspects)
+/* Among the paths that end in the OpenMP runtime, or among the others. */
+static struct error *find_suspects(const struct evidence *evidence, bool in_runtime,
+                                   struct suspects *suspects)
 {
     const struct meetings *all = evidence->inquiry->meetings;
     AUTO(excess) struct excess excess = {0};
@@ -187,6 +189,8 @@ static struct error *find_suspects(const struct evidence *evidence, struct suspe
         const double net = count.late - count.early;
         for (size_t i = 0; i < stretch->outlay_count; i++) {
             const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
+            if (code_in_runtime(evidence->inquiry->code, outlay->path) != in_runtime)
+                continue;
             TRY(excess_add(&excess, outlay->path,
                            (struct contrast){count.late * outlay->seconds,
                                              count.early * outlay->seconds,
@@ -285,7 +289,12 @@ static struct error *add_calls(const struct evidence *evidence, struct causes *c
 static struct error *add_explained(const struct evidence *evidence, struct causes *causes)
 {
     AUTO(suspects) struct suspects suspects = {0};
-    TRY(find_suspects(evidence, &suspects));
+    AUTO(suspects) struct suspects teams = {0};
+    TRY(find_suspects(evidence, false, &suspects));
+    TRY(find_suspects(evidence, true, &teams));
+    const size_t first_team = suspects.count;
+    vector_for_each (team, &teams)
+        TRY(suspects_push(&suspects, *team));
     TRY(add_calls(evidence, causes));
     const size_t in_code = suspects.count;
     vector_for_each (cause, causes)
@@ -293,6 +302,7 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
     for (size_t i = 0; i < in_code; i++) {
         const struct suspect *suspect = &suspects.items[i];
         struct cause cause = cause_of(suspect->excess_s, VERDICT_CODE, suspect->path);
+        cause.is_team = i >= first_team;
         if (suspect->path < PATH_STAND_IN_COUNT) {
             cause.verdict = suspect->path == PATH_RUNQUEUE ? VERDICT_NO_CPU
                             : suspect->path == PATH_KERNEL ? VERDICT_KERNEL

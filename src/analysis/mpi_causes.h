@@ -13,6 +13,7 @@ struct cause {
     uint32_t path;
     uint32_t spot; /* if they were in MPI there, or NO_SPOT */
     bool is_link;  /* they were waiting there themselves */
+    bool is_team;  /* they were in the OpenMP runtime at `path` */
     struct spans ranks;
 };
 

@@ -51,3 +51,12 @@ struct error *spans_unite(struct spans *spans, const struct spans *more)
     tidy(spans);
     return NULL;
 }
+
+bool spans_overlap(const struct spans *one, const struct spans *other)
+{
+    vector_for_each (a, one)
+        vector_for_each (b, other)
+            if (a->first <= b->last && b->first <= a->last)
+                return true;
+    return false;
+}

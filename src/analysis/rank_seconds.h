@@ -14,6 +14,8 @@ MUST_USE struct error *seconds_by_rank_add(struct seconds_by_rank *ranks, uint32
 MUST_USE struct error *seconds_by_rank_foremost(const struct seconds_by_rank *ranks, double share,
                                                 struct spans *spans);
 
+bool spans_overlap(const struct spans *one, const struct spans *other);
+
 /* Adds the numbers of `more`. Both are in order. */
 MUST_USE struct error *spans_unite(struct spans *spans, const struct spans *more);
 

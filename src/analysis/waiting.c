@@ -4,6 +4,7 @@
 
 #include "analysis/mpi_waits.h"
 #include "analysis/openmp_waits.h"
+#include "analysis/rank_seconds.h"
 #include "base/scope.h"
 
 #define LEAST_LOOKED_INTO 0.0005 /* of the time */
@@ -124,15 +125,66 @@ static struct error *follow_into_mpi(struct waiting *waiting, const struct code 
     return NULL;
 }
 
+static bool holds_up_team(const struct delay *root, const struct delay *wait)
+{
+    return root->kind != WAIT_OPENMP_IDLE && spans_overlap(&root->ranks, &wait->cause_ranks);
+}
+
+/* A region's function has the name of the one that opens it, and a suffix. */
+static bool is_in_region_of(const struct code *code, uint32_t site, uint32_t opener)
+{
+    const char *name = code_path_function(code, opener)->name;
+    const char *own = code_path_function(code, site)->name;
+    return text_starts_with(own, name) &&
+           (!own[strlen(name)] || !strcmp(own + strlen(name), SYMBOL_REGION_SUFFIX));
+}
+
+/* A rank that was waiting for its own threads passes the blame to what kept those. */
+static struct error *follow_into_team(struct delays *delays, size_t index,
+                                      const struct delays *openmp, const struct code *code)
+{
+    const struct delay wait = delays->items[index];
+    double all_s = 0, there_s = 0;
+    vector_for_each (root, openmp) {
+        if (!holds_up_team(root, &wait))
+            continue;
+        all_s += root->wait_s;
+        there_s += is_in_region_of(code, root->site, wait.cause) ? root->wait_s : 0;
+    }
+    vector_for_each (root, openmp) {
+        if (!holds_up_team(root, &wait) ||
+            (there_s > 0 && !is_in_region_of(code, root->site, wait.cause)))
+            continue;
+        const double share = root->wait_s / (there_s > 0 ? there_s : all_s);
+        struct delay link = wait;
+        link.wait_s = link.chained_s = share * wait.wait_s;
+        link.error_s = share * wait.error_s;
+        link.verdict = root->verdict;
+        link.cause = root->cause;
+        link.cause_is_team = false;
+        link.cause_threads = root->cause_threads;
+        TRY(delays_add_copy(delays, &link));
+        delays->items[index].wait_s = 0;
+    }
+    return NULL;
+}
+
 struct error *waiting_conclude(struct waiting *waiting, struct profile *profile)
 {
+    AUTO(delay_list) struct delays openmp = {0};
+    struct delays *delays = &waiting->delays;
     if (waiting->mpi)
         TRY(conclude_mpi(waiting, profile));
-    TRY(delays_merge(&waiting->delays, &profile->code));
-    const size_t mpi_count = waiting->delays.count;
-    TRY(openmp_waits_conclude(waiting->openmp, profile, &waiting->delays));
-    for (size_t i = mpi_count, count = waiting->delays.count; i < count && mpi_count; i++)
-        if (waiting->delays.items[i].cause_call)
-            TRY(follow_into_mpi(waiting, &profile->code, i, mpi_count));
-    return delays_merge(&waiting->delays, &profile->code);
+    TRY(delays_merge(delays, &profile->code));
+    TRY(openmp_waits_conclude(waiting->openmp, profile, &openmp));
+    for (size_t i = 0, count = delays->count; i < count; i++)
+        if (delays->items[i].cause_is_team)
+            TRY(follow_into_team(delays, i, &openmp, &profile->code));
+    const size_t mpi_count = delays->count;
+    vector_for_each (delay, &openmp) {
+        TRY(delays_add_copy(delays, delay));
+        if (delay->cause_call && mpi_count)
+            TRY(follow_into_mpi(waiting, &profile->code, delays->count - 1, mpi_count));
+    }
+    return delays_merge(delays, &profile->code);
 }

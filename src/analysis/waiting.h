@@ -34,7 +34,7 @@ const char *wait_kind_name(enum wait_kind kind);
  *     wait:  "waiting in MPI_Allreduce at solver.f90:88"
  *     cause: "caused by ranks 0-3 spending longer in apply_boundary, bc.f90:41"
  */
-MUST_USE struct error *delay_describe(const struct delay *delay, const struct code *code,
+MUST_USE struct error *delay_describe(const struct delay *delay, const struct profile *profile,
                                       char **wait, char **cause);
 
 #endif

@@ -64,13 +64,14 @@ static struct error *describe_place(struct table *table, const struct code *code
     return finding_name(table, code_path_function(code, path)->name, &cells->function);
 }
 
-static struct error *add_row(struct table *table, const struct code *code,
+static struct error *add_row(struct table *table, const struct profile *profile,
                              const struct whole *whole, const struct delay *delay)
 {
     static const char *const verdicts[VERDICT_COUNT] = {[VERDICT_UNCLEAR] = "unclear",
                                                         [VERDICT_CODE] = "code",
                                                         [VERDICT_KERNEL] = "kernel",
                                                         [VERDICT_NO_CPU] = "no_cpu"};
+    const struct code *code = &profile->code;
     struct row row = {
         .kind = wait_kind_name(delay->kind),
         .call = delay->call,
@@ -88,7 +89,7 @@ static struct error *add_row(struct table *table, const struct code *code,
     TRY(finding_list(table, &delay->cause_threads, &row.cause_threads));
     AUTO_FREE char *cost = NULL, *wait = NULL, *cause = NULL;
     TRY(cost_describe(delay->wait_s, whole, &cost));
-    TRY(delay_describe(delay, code, &wait, &cause));
+    TRY(delay_describe(delay, profile, &wait, &cause));
     TRY(table_print(table, &row.sentences, "%s lost %s\n%s", cost, wait, cause));
     return table_add(table, &row, sizeof row, 0);
 }
@@ -129,7 +130,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     TRY(code_label(&profile->code));
     vector_for_each (delay, &state->waiting.delays)
         if (delay->wait_s > 0)
-            TRY(add_row(table, &profile->code, &state->selected, delay));
+            TRY(add_row(table, profile, &state->selected, delay));
     return state->waiting.mpi ? describe_mpi(table, profile, state) : NULL;
 }
 

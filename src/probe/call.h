@@ -32,11 +32,22 @@ static inline int pass_on(mpi_function *target, unsigned word_count, const word 
                   w[13]);
 }
 
+static inline bool call_is(const struct call *call, enum trait trait)
+{
+    return call->function->traits & trait;
+}
+
+#define TIGHT_LOOP_BITS 7 /* below the grid, so about 400 ns */
+
 static inline void call_start_clock(const struct call *call)
 {
     if (call->site)
         call->site->calls++;
     uint64_t now = probe_ticks();
+    /* In a tight loop of tests, the time between them is mostly the probe's own. */
+    if (call_is(call, TRAIT_POLLS) && call->position->polling_since &&
+        now - call->position->left < (UINT64_C(1) << call->thread->grid_bits) >> TIGHT_LOOP_BITS)
+        now = call->position->left;
     call->thread->entered = now;
     atomic_store_explicit(&call->position->entered, now, memory_order_release);
 }
@@ -94,11 +105,6 @@ static inline bool call_forward(const struct call *call, int *result)
 static inline bool call_has(const struct call *call, enum role role)
 {
     return call->function->place[role];
-}
-
-static inline bool call_is(const struct call *call, enum trait trait)
-{
-    return call->function->traits & trait;
 }
 
 static inline word call_word(const struct call *call, enum role role)

@@ -147,6 +147,20 @@ def test_serial_code_is_blamed_for_idle_workers(bench, programs):
     assert first["cost_s"] == approx(own["alone0"], rel=0.2)
 
 
+def test_a_slow_worker_is_blamed_for_other_ranks_waits(bench):
+    program = bench.build("slow_worker.c", "-fopenmp", compiler="mpicc.mpich")
+    own = measured(bench.profile(program, launcher=pinned(*CPUS),
+                                 env={"OMP_WAIT_POLICY": "passive"}).stdout)
+    first = next(r for r in bench.report("--waits")["rows"] if r["call"] == "MPI_Barrier")
+    assert (first["cause_function"], first["cause_line"]) == (
+        "read_table", line_of("slow_worker.c", "the sleep"))
+    assert (first["ranks"], first["cause_ranks"], first["cause_threads"]) == ([0], [1], [1])
+    assert first["wait_s"] == approx(own["mpi0"], rel=0.2)
+    assert "thread 1 of rank 1" in screen(bench)[4]
+    assert row(bench.report(), kind="serial_start")["cost_s"] == approx(
+        own["set_up0"] + own["set_up1"], rel=0.2)
+
+
 def test_a_balanced_run_is_told_so_and_pointed_to_its_hot_code(bench, programs):
     own = record(bench, programs["openmpi"], [*OPEN_MPI, "-n", 2, "--bind-to", "hwthread"])
     rows = undisturbed(bench, own)

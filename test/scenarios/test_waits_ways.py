@@ -16,7 +16,7 @@ WAYS = {
     "probe": ("late_sender", "MPI_Probe", 1),
     "mprobe": ("late_sender", "MPI_Mprobe", 1),
     "wildcard": ("late_sender", "MPI_Waitany", 1),
-    "polled": ("late_sender", "MPI_Test", 0.2),
+    "polled": ("late_sender", "MPI_Test", 0.9),
     "persistent": ("late_sender", "MPI_Waitall", 1),
     "overlapped": ("late_sender", "MPI_Waitall", 1),
     "unnoticed": ("barrier", "MPI_Barrier", 1),
