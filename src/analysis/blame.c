@@ -102,7 +102,7 @@ static struct error *merge(struct blame *blame, const struct code *code, struct 
     TRY(merged_by_cause_insert(&blame->causes, key, &entry));
     struct merged *merged = &entry->value;
     struct delay *all = &merged->delay;
-    if (!merged->first_s) {
+    if (merged->first_s == 0) {
         *all = (struct delay){.kind = delay.kind,
                               .call = delay.call,
                               .site = delay.site,

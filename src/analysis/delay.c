@@ -65,7 +65,7 @@ static struct error *merge(const struct delays *delays, const struct code *code,
         struct delay_index_entry *entry;
         TRY(delay_index_insert(index, key_of(delay, code), &entry));
         const size_t at = (size_t)(entry - index->items);
-        if (at == merged->count) {
+        if (at >= merged->count) {
             entry->value = delay->wait_s;
             TRY(delays_add_copy(merged, delay));
             continue;

@@ -89,9 +89,9 @@ struct meetings {
 };
 
 /* For a slice that is `counted`, and whose rank has meetings. */
-MUST_USE struct error *meetings_add(struct meetings *meetings, struct profile *profile,
+MUST_USE struct error *meetings_add(struct meetings *all, struct profile *profile,
                                     const struct slice *slice);
-void meetings_deinit(struct meetings *meetings);
+void meetings_deinit(struct meetings *all);
 
 static inline bool meeting_is_message(const struct meeting *meeting)
 {

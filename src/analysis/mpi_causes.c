@@ -76,8 +76,9 @@ struct trail {
 
 static struct trail trail_of(const struct meetings *all, const struct meeting *meeting, size_t skip)
 {
-    return (struct trail){meeting->steps ? all->steps.items + meeting->first_step + skip : NULL,
-                          meeting->steps - skip};
+    if (meeting->steps <= skip)
+        return (struct trail){0};
+    return (struct trail){all->steps.items + meeting->first_step + skip, meeting->steps - skip};
 }
 
 static uint32_t spot_of(const struct meetings *all, const struct step *step)

@@ -2,6 +2,8 @@
 #ifndef RANKPROF_PROBE_LOADER_H
 #define RANKPROF_PROBE_LOADER_H
 
+#include <dlfcn.h>
+
 /* musl has none, and would refuse to start the program. The probe stays idle there. */
 #pragma weak dladdr1
 

@@ -89,7 +89,7 @@ static inline void meeting_count(struct meeting *meeting, int32_t peer, int step
     const unsigned row = stream << (MEETINGS_PEER_BITS - MEETING_STREAM_BITS) | (unsigned)peer;
     _Atomic uint32_t *number = &meeting_numbers[row][meeting->part == MEETING_RECEIVE];
     if (UNLIKELY(atomic_load_explicit(&process.concurrent, memory_order_relaxed))) {
-        meeting->number = *number += (uint32_t)step;
+        meeting->number = atomic_fetch_add(number, (uint32_t)step) + (uint32_t)step;
     } else {
         meeting->number = atomic_load_explicit(number, memory_order_relaxed) + (uint32_t)step;
         atomic_store_explicit(number, meeting->number, memory_order_relaxed);

@@ -37,6 +37,8 @@ probe_plain = ['-fno-sanitize=all', '-fno-lto']
 probe_c_args = probe_plain + ['-fno-stack-protector', '-U_FORTIFY_SOURCE', '-fno-plt']
 # In a debug build too, since its dlopen and some wrappers must end in a jump.
 probe_c_args += ['-O2', '-foptimize-sibling-calls']
+# Tracking the variables of its hot wrappers would double the time that they take to compile.
+probe_c_args += ['-g1']
 # Packing fields into vectors costs more than it saves here. And a part that gcc has split off a
 # function stays out of the hot wrappers, whose constants it then hides.
 probe_c_args += cc.get_supported_arguments(
@@ -60,7 +62,7 @@ probe_wrappers = static_library(
   'probe-wrappers',
   probe_generated['wrappers.c'],
   include_directories: source_root,
-  c_args: probe_c_args + ['-O1', '-g1'],
+  c_args: probe_c_args + ['-O1'],
   pic: true,
 )
 

@@ -257,11 +257,11 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
     TRY(warn_of_ranks(quality, &quality->unsampled,
                       "not sampled, so CPU time has no functions or lines", untold(quality)));
     TRY(warn_of_groups(quality, &quality->notes));
+    vector_for_each (warning, &from_views)
+        TRY(quality_warn(quality, *warning));
     TRY(warn_of_sampling(quality));
     vector_for_each (module, &code->modules)
         if (module->value.symbols->problem)
             TRY(quality_warn(quality, module->value.symbols->problem));
-    vector_for_each (warning, &from_views)
-        TRY(quality_warn(quality, *warning));
     return NULL;
 }

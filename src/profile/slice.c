@@ -97,7 +97,7 @@ static struct error *moments_within(const struct rank_thread *thread, struct win
 static struct error *name_wait(struct sharing *sharing, struct cost *cost)
 {
     struct code *code = sharing->code;
-    if (!tag_is(cost->tag, OPENMP_WAIT))
+    if (!cost->tag || cost->tag->state != OPENMP_WAIT)
         return NULL;
     if (code_in_runtime(code, cost->path))
         cost->path = code_caller(code, cost->path);

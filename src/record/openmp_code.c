@@ -143,11 +143,11 @@ struct error *openmp_graft(struct recording *recording, struct process *process,
     struct walk *walk = &recording->walk;
     if (!path || !walk->count)
         return NULL;
-    struct opener_paths_entry *entry = opener_paths_find(&lanes->paths, path);
-    if (!entry) {
-        TRY(opener_paths_insert(&lanes->paths, path, &entry));
+    struct opener_paths_entry *entry;
+    const size_t known = lanes->paths.count;
+    TRY(opener_paths_insert(&lanes->paths, path, &entry));
+    if (lanes->paths.count > known)
         TRY(read_path(&(struct locator){recording, process, false}, path, &entry->value));
-    }
     const struct opener_path opener = entry->value;
     if (walk->complete && walk->count > THREAD_START_FRAMES)
         walk->count -= THREAD_START_FRAMES;

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).resolve().parent.parent
-# Each takes tens of seconds here, and its neighbours run the same code.
-TOO_SLOW = {"format-properties", "profile-event-tables"}
+# Each takes over ten seconds here, and its neighbours run the same code.
+TOO_SLOW = {"format-properties", "profile-event-tables", "profile-mpi-waits", "profile-stuck"}
 
 
 def unit_tests():

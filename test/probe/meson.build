@@ -5,7 +5,7 @@ probe_code = declare_dependency(
     'probe-code',
     [probe_engine, probe_generated['tables.c']],
     include_directories: source_root,
-    c_args: '-O1',
+    c_args: ['-O1', '-g1'],
   ),
 )
 unit_tests += {'probe-tables': {'sources': files('tables.c'), 'dependencies': [probe_code]}}

@@ -25,16 +25,14 @@ needs_two_cores = pytest.mark.skipif(len(CORES) < 2, reason="nobody waits in par
 def variants(cases, libraries):
     """Each case in both languages and with both libraries.
 
-    Without --every-variant, a case runs in two variants that share neither, or in one if it is
-    an extra. They take turns, so that every variant is used.
+    Without --every-variant, a case runs in one variant. They take turns, so that all are used.
     """
     one, other = libraries
     order = [("c", one), ("fortran", other), ("fortran", one), ("c", other)]
     found = []
     for i, (name, case) in enumerate(cases.items()):
-        usual = [i % 4] if case.extra else [2 * i % 4, (2 * i + 1) % 4]
         found += [pytest.param(case, *variant, id="-".join([name, *variant]),
-                               marks=[] if j in usual else pytest.mark.every_variant)
+                               marks=[] if j == i % 4 else pytest.mark.every_variant)
                   for j, variant in enumerate(order)]
     return found
 
@@ -74,6 +72,8 @@ def record_calmly(bench, record):
         pytest.skip(f"in {ATTEMPTS} runs, this machine delayed the program more than the fault did")
     # Pytest shows this when a test fails.
     print(truth, bench.folder / folder, bench.text("--waits", folder).stdout, sep="\n")
+    if truth.calm and not truth.planned:
+        assert not [r for r in bench.report(folder)["rows"] if r["cause_function"]]
     return truth, bench.report("--waits", folder)["rows"]
 
 
@@ -115,5 +115,7 @@ def check_innocent(rows, truth, culprit=None):
     others = [r for r in rows if r["verdict"] == "code" and plain(r["cause_function"]) != culprit]
     wronged = [r for r in others
                if plain(r["cause_function"]) not in start and r["call"] != "MPI_Finalize"]
-    assert seconds(wronged) <= (0 if truth.calm else 2 * truth.noise), wronged
+    # A disturbance does make someone late, in whatever code it meets.
+    allowed = min(truth.noise, 0.02 * truth.length) if truth.calm else 2 * truth.noise
+    assert seconds(wronged) <= allowed, wronged
     assert seconds(others) < 0.02 * truth.length + truth.noise, others

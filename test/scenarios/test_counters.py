@@ -133,7 +133,7 @@ def test_totals_agree_with_perf_stat(bench, faults, event, within):
                  for line in lines if line[0].isdigit())
     if not theirs:
         pytest.skip(f"this machine has no PMU: perf stat cannot count {event}")
-    bench.profile("--no-mpi", "-e", event, *command)  # loading the probe would count
+    bench.profile("--no-mpi", "--no-openmp", "-e", event, *command)  # the probe's would count
     assert counted(bench, event)["total"] == pytest.approx(theirs, rel=within)
 
 

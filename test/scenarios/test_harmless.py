@@ -38,7 +38,7 @@ def test_inherits_the_same(bench, redirection):
 
     plain = output()
     assert "argument [a b]" in plain
-    assert output(PROF_RUN, "--no-mpi") == plain
+    assert output(PROF_RUN, "--no-mpi", "--no-openmp") == plain
     changed = set(plain.splitlines()) ^ set(output(PROF_RUN).splitlines())
     assert {line.split("=")[0] for line in changed} == {
         "LD_PRELOAD", "ASAN_OPTIONS", "RANKPROF_PROBE"}

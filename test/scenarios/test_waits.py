@@ -47,7 +47,6 @@ class Case:
     step: float = 0.01
     length: float = 0.8
     two_hosts: bool = False
-    extra: bool = False
 
     @property
     def ranks(self):
@@ -70,31 +69,31 @@ FAULTS = {
     "waitall": Case("waitall"),
     "100us": Case("allreduce", step=1e-4, length=1.5),
     "100ms": Case("barrier", step=0.1),
-    "rotating_waitall": Case("waitall", slow="each", layout="before", extra=True),
-    "waitall_100us": Case("waitall", slow="each", step=1e-4, length=1.5, extra=True),
-    "halo": Case("halo", step=1e-3, length=1.2, extra=True),
-    "before": Case("barrier", layout="before", extra=True),
-    "helper_after": Case("allreduce", layout="helper-after", length=1.5, extra=True),
-    "helper_before": Case("waitall", layout="helper-before", length=1.5, extra=True),
-    "late_receiver": Case("send", extra=True),
-    "synchronous": Case("ssend", extra=True),
-    "late_broadcast": Case("bcast", extra=True),
-    "early_reduce": Case("reduce", extra=True),
-    "nonblocking": Case("iallreduce", extra=True),
-    "large_and_late": Case("transfer", step=0.02, extra=True),
-    "subcommunicator": Case("split", step=0.1, extra=True),
-    "hosts_collective": Case("allreduce", slow="each", two_hosts=True, extra=True),
-    "hosts_message": Case("waitall", two_hosts=True, extra=True),
+    "rotating_waitall": Case("waitall", slow="each", layout="before"),
+    "waitall_100us": Case("waitall", slow="each", step=1e-4, length=1.5),
+    "halo": Case("halo", step=1e-3, length=1.2),
+    "before": Case("barrier", layout="before"),
+    "helper_after": Case("allreduce", layout="helper-after", length=1.5),
+    "helper_before": Case("waitall", layout="helper-before", length=1.5),
+    "late_receiver": Case("send"),
+    "synchronous": Case("ssend"),
+    "late_broadcast": Case("bcast"),
+    "early_reduce": Case("reduce"),
+    "nonblocking": Case("iallreduce"),
+    "large_and_late": Case("transfer", step=0.02),
+    "subcommunicator": Case("split", step=0.1),
+    "hosts_collective": Case("allreduce", slow="each", two_hosts=True),
+    "hosts_message": Case("waitall", two_hosts=True),
     # Sleepers are sampled a few times a second.
-    "asleep": Case("barrier", layout="asleep", step=1.7, length=5.1, extra=True),
+    "asleep": Case("barrier", layout="asleep", step=1.7, length=5.1),
 }
 CHAINS = {"chain": Case("chain", step=0.2, length=1.2)}
 CONTROLS = {
     "allreduce": Case("allreduce", slow="none"),
-    "waitall_100us": Case("waitall", slow="none", step=1e-4, extra=True),
-    "barrier_100ms": Case("barrier", slow="none", step=0.1, extra=True),
-    "large": Case("transfer", slow="none", step=0.005, length=0.4, extra=True),
-    "hosts": Case("waitall", slow="none", two_hosts=True, extra=True),
+    "waitall_100us": Case("waitall", slow="none", step=1e-4),
+    "barrier_100ms": Case("barrier", slow="none", step=0.1),
+    "large": Case("transfer", slow="none", step=0.005, length=0.4),
+    "hosts": Case("waitall", slow="none", two_hosts=True),
 }
 
 
@@ -174,7 +173,8 @@ def test_the_culprit_comes_first(bench, program, case, language, mpi):
         assert first["ranks"] == first["cause_ranks"] == [0, 1]
     else:
         assert first["cause_ranks"] == [case.ranks - 1]
-        assert first["ranks"] == [waiter] or not truth.calm and waiter in first["ranks"]
+        assert waiter in first["ranks"]
+        assert all(truth.waits[rank] > 0.05 * truth.waits[waiter] for rank in first["ranks"])
     check_cost([r for r in at_line(rows, first["line"]) if r["kind"] == first["kind"]], truth,
                culprit)
     check_innocent(rows, truth, culprit)

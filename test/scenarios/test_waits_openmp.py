@@ -30,7 +30,6 @@ class Case:
     slow: str = "last"
     step: float = 0.02
     length: float = 0.8
-    extra: bool = False
 
     @property
     def in_turns(self):
@@ -51,19 +50,19 @@ FAULTS = {
     "loop_passive": Case("loop", "passive"),
     "serial_active": Case("serial", "active"),
     "critical_active": Case("critical", "active", length=0.6),
-    "serial_passive": Case("serial", "passive", extra=True),
-    "critical_passive": Case("critical", "passive", step=0.05, length=0.6, extra=True),
-    "lock": Case("lock", step=0.05, length=0.6, extra=True),
-    "barrier": Case("barrier", extra=True),
-    "rotating": Case("loop", slow="each", extra=True),
-    "rotating_barrier": Case("barrier", "passive", slow="each", extra=True),
-    "100us": Case("loop", "active", step=1e-4, length=1.5, extra=True),
-    "100ms": Case("loop", step=0.1, extra=True),
+    "serial_passive": Case("serial", "passive"),
+    "critical_passive": Case("critical", "passive", step=0.05, length=0.6),
+    "lock": Case("lock", step=0.05, length=0.6),
+    "barrier": Case("barrier"),
+    "rotating": Case("loop", slow="each"),
+    "rotating_barrier": Case("barrier", "passive", slow="each"),
+    "100us": Case("loop", "active", step=1e-4, length=1.5),
+    "100ms": Case("loop", step=0.1),
 }
 CONTROLS = {
     "active": Case("loop", "active", slow="none", length=0.6),
-    "passive": Case("loop", "passive", slow="none", length=0.6, extra=True),
-    "barrier_100us": Case("barrier", "active", slow="none", step=1e-4, length=0.6, extra=True),
+    "passive": Case("loop", "passive", slow="none", length=0.6),
+    "barrier_100us": Case("barrier", "active", slow="none", step=1e-4, length=0.6),
 }
 
 
