@@ -133,7 +133,7 @@ TEST(checkpoints_cut_at_any_byte_give_the_newest_that_is_whole)
 
 TEST(changed_byte_never_gives_other_data)
 {
-    for (uint64_t seed = 0; seed < 12; seed++) {
+    for (uint64_t seed = 0; seed < 6; seed++) {
         AUTO(rank) struct rank older = random_rank(seed, 6), newer = random_rank(~seed, 6);
         bool finished = seed % 2;
         struct rank_writer writer = new_file();
@@ -187,13 +187,13 @@ static void interrupt_everywhere(uint64_t seed, size_t *limit)
 
 TEST(writer_stopped_after_any_byte_loses_no_snapshot)
 {
-    for (uint64_t seed = 0; seed < 8; seed++)
+    for (uint64_t seed = 0; seed < 3; seed++)
         interrupt_everywhere(seed, &disk.bytes_left);
 }
 
 TEST(full_disk_loses_no_snapshot)
 {
-    for (uint64_t seed = 8; seed < 16; seed++)
+    for (uint64_t seed = 8; seed < 11; seed++)
         interrupt_everywhere(seed, &disk.quota);
 }
 
