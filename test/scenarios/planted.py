@@ -22,17 +22,19 @@ ATTEMPTS = 3
 needs_two_cores = pytest.mark.skipif(len(CORES) < 2, reason="nobody waits in parallel on one core")
 
 
-def variants(cases, libraries):
+def variants(cases, libraries, extras=()):
     """Each case in both languages and with both libraries.
 
     Without --every-variant, a case runs in one variant. They take turns, so that all are used.
+    The `extras` do not run at all then.
     """
     one, other = libraries
     order = [("c", one), ("fortran", other), ("fortran", one), ("c", other)]
     found = []
     for i, (name, case) in enumerate(cases.items()):
+        usual = None if name in extras else i % 4
         found += [pytest.param(case, *variant, id="-".join([name, *variant]),
-                               marks=[] if j == i % 4 else pytest.mark.every_variant)
+                               marks=[] if j == usual else pytest.mark.every_variant)
                   for j, variant in enumerate(order)]
     return found
 

@@ -87,6 +87,8 @@ FAULTS = {
     # Sleepers are sampled a few times a second.
     "asleep": Case("barrier", layout="asleep", step=1.7, length=5.1),
 }
+EXTRAS = {"rotating_waitall", "waitall_100us", "before", "helper_before", "synchronous", "asleep",
+          "barrier_100ms"}
 CHAINS = {"chain": Case("chain", step=0.2, length=1.2)}
 CONTROLS = {
     "allreduce": Case("allreduce", slow="none"),
@@ -158,7 +160,7 @@ def at_line(rows, line):
     return [row for row in rows if row["line"] == line]
 
 
-@pytest.mark.parametrize("case, language, mpi", variants(FAULTS, MPIS))
+@pytest.mark.parametrize("case, language, mpi", variants(FAULTS, MPIS, EXTRAS))
 def test_the_culprit_comes_first(bench, program, case, language, mpi):
     truth, rows = record(bench, program, case, language, mpi)
     source = "planted_mpi" + SUFFIXES[language]
@@ -207,7 +209,7 @@ def test_workers_that_idle_during_a_wait_have_its_cause(bench, program, mpi):
                 if r["kind"] == "openmp_idle"], truth, "apply_boundary")
 
 
-@pytest.mark.parametrize("case, language, mpi", variants(CONTROLS, MPIS))
+@pytest.mark.parametrize("case, language, mpi", variants(CONTROLS, MPIS, EXTRAS))
 def test_a_balanced_run_blames_nothing(bench, program, case, language, mpi):
     truth, rows = record(bench, program, case, language, mpi)
     check_innocent(rows, truth)

@@ -59,6 +59,7 @@ FAULTS = {
     "100us": Case("loop", "active", step=1e-4, length=1.5),
     "100ms": Case("loop", step=0.1),
 }
+EXTRAS = {"serial_passive", "critical_passive", "rotating_barrier", "100ms", "barrier_100us"}
 CONTROLS = {
     "active": Case("loop", "active", slow="none", length=0.6),
     "passive": Case("loop", "passive", slow="none", length=0.6),
@@ -95,7 +96,7 @@ def record(bench, program, case, language, runtime):
     return record_calmly(bench, once)
 
 
-@pytest.mark.parametrize("case, language, runtime", variants(FAULTS, RUNTIMES))
+@pytest.mark.parametrize("case, language, runtime", variants(FAULTS, RUNTIMES, EXTRAS))
 def test_the_culprit_comes_first(bench, program, case, language, runtime):
     truth, rows = record(bench, program, case, language, runtime)
     source = "planted_openmp" + SUFFIXES[language]
@@ -116,7 +117,7 @@ def test_the_culprit_comes_first(bench, program, case, language, runtime):
     check_innocent(rows, truth, culprit)
 
 
-@pytest.mark.parametrize("case, language, runtime", variants(CONTROLS, RUNTIMES))
+@pytest.mark.parametrize("case, language, runtime", variants(CONTROLS, RUNTIMES, EXTRAS))
 def test_a_balanced_run_blames_nothing(bench, program, case, language, runtime):
     truth, rows = record(bench, program, case, language, runtime)
     check_innocent(rows, truth)
