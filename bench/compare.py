@@ -125,7 +125,8 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
     print("Run 3 of 3: both, perf with 64 KiB of stack a sample", file=sys.stderr)
     # An unrelated rate keeps the two timers from sampling the same moments.
     ring = ["--mmap-pages", "8M" if os.geteuid() == 0 else "1M"]
-    workload.run([prof_run, "-F", options.rate, "-o", witnessed,
+    # No thread has a stack that joins a worker's to its opener's, so perf cannot confirm one.
+    workload.run([prof_run, "--no-openmp", "-F", options.rate, "-o", witnessed,
                   *perf_record(deep, round(options.rate * 1.994), "--call-graph", "dwarf,65528",
                                "--no-buildid", *ring)])
 
