@@ -29,7 +29,7 @@ static enum family family_of(const struct delay *delay)
     if (delay->kind == WAIT_OPENMP_BARRIER || delay->kind == WAIT_OPENMP_LOCK)
         return delay->kind == WAIT_OPENMP_LOCK ? FAMILY_LOCK : FAMILY_BARRIER;
     /* Workers that idle while their main thread waits in MPI share its cause. */
-    if (!wait_is_mpi(delay->kind) && delay->chained_s <= delay->wait_s / 2)
+    if (!wait_is_mpi(delay->kind) && !delay_is_chained(delay))
         return FAMILY_IDLE;
     return delay->cause_threads.count ? FAMILY_BARRIER : FAMILY_MPI;
 }

@@ -48,6 +48,11 @@ struct delay {
     struct spans cause_threads;      /* empty for MPI's waits, unless a team was behind them */
 };
 
+static inline bool delay_is_chained(const struct delay *delay)
+{
+    return delay->chained_s > delay->wait_s / 2;
+}
+
 DEFINE_VECTOR(delays, struct delay);
 
 void delay_deinit(struct delay *delay);

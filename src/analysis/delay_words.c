@@ -68,7 +68,7 @@ static struct error *describe_wait(const struct delay *delay, const struct code 
 static bool is_serial(const struct delay *delay)
 {
     return delay->kind == WAIT_OPENMP_IDLE && delay->cause_threads.count &&
-           delay->chained_s <= delay->wait_s / 2;
+           !delay_is_chained(delay);
 }
 
 static struct error *name_threads(const struct delay *delay, uint64_t ranks, char **text)
@@ -117,7 +117,7 @@ struct error *delay_describe(const struct delay *delay, const struct profile *pr
 {
     const struct code *code = &profile->code;
     AUTO_FREE char *who = NULL, *where = NULL;
-    const char *chain = delay->chained_s > delay->wait_s / 2 ? ", through other waits," : "";
+    const char *chain = delay_is_chained(delay) ? ", through other waits," : "";
     TRY(describe_wait(delay, code, wait));
     TRY(name_culprits(delay, profile->quality.ranks_expected, &who));
     if (delay->verdict == VERDICT_NO_CPU)

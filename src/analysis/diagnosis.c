@@ -232,16 +232,6 @@ static struct error *find_startup(struct writer *writer, double seconds)
     return add(writer, PART_MPI, finding, "spent in MPI_Init and MPI_Finalize", NULL);
 }
 
-static struct error *find_serial_start(struct writer *writer, double seconds)
-{
-    struct finding finding = finding_of("serial_start", seconds, writer->whole);
-    if (!reaches(writer, seconds, NOTABLE_PART_SHARE))
-        return NULL;
-    finding.advice = "see --functions --thread 0; run that in parallel, or profile a longer run";
-    return add(writer, PART_OPENMP, finding, "spent by one thread, before the first OpenMP region",
-               NULL);
-}
-
 static bool waits_passively(const struct profile *profile)
 {
     vector_for_each (setting, &profile->launch->first.info.environment)
@@ -270,7 +260,9 @@ static struct error *find_costs(struct writer *writer)
     diagnosis->parts[PART_MPI].seconds += transfer_s + run->lifetime_s;
     diagnosis->parts[PART_OPENMP].seconds += overhead_s;
     TRY(find_startup(writer, run->lifetime_s - early_s));
-    TRY(find_serial_start(writer, run->serial_start_s));
+    TRY(find_plain(writer, PART_OPENMP, "serial_start", run->serial_start_s,
+                   "spent by one thread, before the first OpenMP region",
+                   "see --functions --thread 0; run that in parallel, or profile a longer run"));
     /* A thread that lacks a CPU makes every call and region look slow. */
     if (writer->misplaced)
         return NULL;

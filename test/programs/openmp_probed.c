@@ -7,55 +7,46 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline))
-#define NO_JUMP() __asm__ volatile("")
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+#include "work.h"
 
 /* Counts steps, so that both callers lose alike to a busy machine. */
 #define STEPS(count)                                                                               \
     for (volatile long step = 0; step < (count); step++) {                                         \
     }
 
-APART static void only_for_first(long steps){STEPS(steps)}
+NOINLINE static void only_for_first(long steps){STEPS(steps)}
 
-APART static void only_for_second(long steps){STEPS(steps + 1)}
+NOINLINE static void only_for_second(long steps){STEPS(steps + 1)}
 
-APART static void shared(int which, long steps)
+NOINLINE static void shared(int which, long steps)
 {
 #pragma omp parallel num_threads(2) /* shared region */
     {
         (which ? only_for_second : only_for_first)(steps);
-        NO_JUMP();
+        STAY;
     }
-    NO_JUMP();
+    STAY;
 }
 
 /* Their frames are equal, and so is the stack pointer below them. */
-APART static void first(long steps)
+NOINLINE static void first(long steps)
 {
     shared(0, steps);
-    NO_JUMP();
+    STAY;
 }
 
-APART static void second(long steps)
+NOINLINE static void second(long steps)
 {
     shared(1, steps);
-    NO_JUMP();
+    STAY;
 }
 
-APART static void callers(long steps)
+NOINLINE static void callers(long steps)
 {
     long calls = 0;
-    for (double end = now() + 0.5; now() < end; calls += 4) {
+    for (double end = wall_s() + 0.5; wall_s() < end; calls += 4) {
         for (int i = 0; i < 3; i++)
             first(steps);
         second(steps);
@@ -63,29 +54,29 @@ APART static void callers(long steps)
     printf("calls %ld\n", calls);
 }
 
-APART static void inner(void)
+NOINLINE static void inner(void)
 {
 #pragma omp parallel num_threads(2) /* inner region */
     {
         usleep(2000);
-        NO_JUMP();
+        STAY;
     }
-    NO_JUMP();
+    STAY;
 }
 
-APART static void nested(void)
+NOINLINE static void nested(void)
 {
     omp_set_max_active_levels(2);
     for (int i = 0; i < 15; i++) {
 #pragma omp parallel num_threads(2) /* outer region */
         {
             inner();
-            NO_JUMP();
+            STAY;
         }
     }
 }
 
-APART static void constructs(void)
+NOINLINE static void constructs(void)
 {
     long sum = 0, a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7;
     omp_lock_t lock;
@@ -140,7 +131,7 @@ APART static void constructs(void)
 }
 
 /* The tasks run in the closing barrier. */
-APART static void tasks(void)
+NOINLINE static void tasks(void)
 {
     double worked = 0;
 #pragma omp parallel num_threads(2) /* task region */
@@ -148,25 +139,25 @@ APART static void tasks(void)
     for (int i = 0; i < 20; i++) {
 #pragma omp task shared(worked)
         {
-            const double start = now();
+            const double start = wall_s();
             usleep(10000);
 #pragma omp atomic
-            worked += now() - start;
+            worked += wall_s() - start;
         }
     }
     printf("worked %f\n", worked);
 }
 
-APART static void count_team(int *count)
+NOINLINE static void count_team(int *count)
 {
 #pragma omp parallel num_threads(1) /* counting region */
     {
         __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
     }
-    NO_JUMP();
+    STAY;
 }
 
-APART static void forks(void)
+NOINLINE static void forks(void)
 {
     int count = 0, status = 0;
     pid_t child = 0;
@@ -185,7 +176,7 @@ APART static void forks(void)
     printf("count %d\nchild %d\n", count, status);
 }
 
-APART static void leaves(void)
+NOINLINE static void leaves(void)
 {
 #pragma omp parallel num_threads(2) /* last region */
     if (!omp_get_thread_num()) {
@@ -194,12 +185,12 @@ APART static void leaves(void)
     }
 }
 
-APART static void descend(int depth, int *count)
+NOINLINE static void descend(int depth, int *count)
 {
 #pragma omp parallel num_threads(1) /* recursive region */
     if (++*count < depth)
         descend(depth, count);
-    NO_JUMP();
+    STAY;
 }
 
 static void *count_once(void *count)
@@ -209,7 +200,7 @@ static void *count_once(void *count)
 }
 
 /* More levels, threads and stack pointers than the probe has room for. */
-APART static void crowds(void)
+NOINLINE static void crowds(void)
 {
     int count = 0;
     descend(40, &count);
@@ -227,7 +218,7 @@ APART static void crowds(void)
     printf("count %d\n", count);
 }
 
-APART static void cancels(void)
+NOINLINE static void cancels(void)
 {
     int finished = 0;
     for (int round = 0; round < 50; round++) {
@@ -243,7 +234,7 @@ APART static void cancels(void)
 }
 
 /* LLVM's runtime starts a team of its own for this. */
-APART static void offloads(void)
+NOINLINE static void offloads(void)
 {
     int count = 0;
 #pragma omp target nowait map(count)
@@ -272,7 +263,7 @@ static void *count_often(void *count)
 }
 
 /* The probe's memory at the end of a thread, and later. */
-APART static void ends(void)
+NOINLINE static void ends(void)
 {
     pthread_t thread;
     if (!pthread_create(&thread, NULL, count_often, &(int){0}))
@@ -283,7 +274,7 @@ APART static void ends(void)
 }
 
 /* Each library that PLUG_INS lists is opened, run and closed three times. */
-APART static void plugs(void)
+NOINLINE static void plugs(void)
 {
     int count = 0;
     count_team(&count);
