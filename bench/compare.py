@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Compares the prof-run on PATH with perf on an MPI workload. docs/benchmarks.md has the method.
+"""Compares prof-run's stacks with perf's on an MPI workload. docs/benchmarks.md has the method.
 
 Exit status: 0 if every target is met, 1 if one is missed, 2 if the benchmark could not be run.
 """
@@ -10,52 +10,21 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from runs import Cost, Failure, Workload, command_path, conclude, perf_record, report_rows
+from runs import (DEFAULT_RATE, ROOT, Failure, Table, Workload, build, command_path, conclude,
+                  percent, perf_record, report_rows)
 from stacks import Samples, Stack, is_complete, read_perf, read_rankprof
 from witness import Disassembly, Link, Verdict, judge
 
 LEAST_RIGHT = 0.995
-MOST_CPU = 0.005
-MOST_RSS_BYTES = 32e6
 MOST_STANDARD_ERRORS = 4
 LEAST_SAMPLES = 1000
 LEAST_WITNESSED = 0.5
 TOP = 10
 
 
-class Table:
-    def __init__(self) -> None:
-        self.missed: list[str] = []
-
-    def row(self, name: str, ours: str, perfs: str = "", target: str = "",
-            met: bool = True) -> None:
-        print(f"{name:44}{ours:>16}{perfs:>12}   {target}{'' if met else '  MISSED'}".rstrip())
-        if not met:
-            self.missed.append(name)
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.2f}%"
-
-
 def complete_share(samples: Samples) -> float:
     stacks = samples.stacks
     return sum(count for stack, count in stacks.items() if is_complete(stack)) / stacks.total()
-
-
-def show_costs(table: Table, ours: Cost, perfs: Cost, own: Samples, most_kb: float) -> None:
-    table.row("Largest rank's file", f"{ours.file_bytes / 1e3:.1f} KB",
-              f"{perfs.file_bytes / 1e3:.0f} KB", f"<= {most_kb:g} KB",
-              ours.file_bytes <= most_kb * 1e3)
-    table.row("Program's CPU time", f"{ours.program_cpu_s:.2f} s", f"{perfs.program_cpu_s:.2f} s")
-    share = ours.cpu_s / ours.program_cpu_s
-    table.row("Launcher's CPU time, of the program's", percent(share),
-              percent(perfs.cpu_s / perfs.program_cpu_s), f"<= {MOST_CPU:.1%}", share <= MOST_CPU)
-    table.row("  the recorder's, by its own account", percent(own.own_cpu_s / ours.program_cpu_s))
-    table.row("Launcher's peak memory", f"{ours.rss_bytes / 1e6:.1f} MB",
-              f"{perfs.rss_bytes / 1e6:.1f} MB", f"<= {MOST_RSS_BYTES / 1e6:g} MB",
-              max(ours.rss_bytes, own.own_rss_bytes) <= MOST_RSS_BYTES)
-    table.row("  the recorder's, by its own account", f"{own.own_rss_bytes / 1e6:.1f} MB")
 
 
 def show_stacks(table: Table, ours: Verdict, control: Verdict) -> None:
@@ -117,11 +86,10 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
                                      for name in ("alone", "usual", "witnessed", "deep"))
 
     print("Run 1 of 3: prof-run", file=sys.stderr)
-    our_cost = workload.measure([prof_run, "-F", options.rate, "-o", alone], prof_run, alone,
-                                "*/rank-*.prof")
+    workload.run([prof_run, "-F", options.rate, "-o", alone, workload.meter, os.devnull])
     print("Run 2 of 3: perf", file=sys.stderr)
-    perf_cost = workload.measure(perf_record(usual, options.rate, "--call-graph", "dwarf"), perf,
-                                 usual, "*.data")
+    workload.run([*perf_record(usual, options.rate, "--call-graph", "dwarf"), workload.meter,
+                  os.devnull])
     print("Run 3 of 3: both, perf with 64 KiB of stack a sample", file=sys.stderr)
     # An unrelated rate keeps the two timers from sampling the same moments.
     ring = ["--mmap-pages", "8M" if os.geteuid() == 0 else "1M"]
@@ -131,9 +99,11 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
                                "--no-buildid", *ring)])
 
     print("Reading the samples and the code", file=sys.stderr)
-    ours_alone = read_rankprof(workload.dump, alone, workload.meter)
+    dump = build(scratch, "dump.c", *ROOT.glob("src/base/*.c"), *ROOT.glob("src/format/*.c"),
+                 "-lz", "-lm")
+    ours_alone = read_rankprof(dump, alone, workload.meter)
     perfs_usual = read_perf(usual, ours_alone.vdso)
-    ours = read_rankprof(workload.dump, witnessed, perf)
+    ours = read_rankprof(dump, witnessed, perf)
     reference = read_perf(deep, ours.vdso)
     fewest = min(side.stacks.total() for side in (ours_alone, perfs_usual, ours, reference))
     if fewest < LEAST_SAMPLES:
@@ -150,7 +120,6 @@ def compare(options: argparse.Namespace, scratch: Path) -> list[str]:
     complete = complete_share(ours_alone)
     table.row("Stacks complete", percent(complete), percent(complete_share(perfs_usual)),
               f">= {LEAST_RIGHT:.1%}", complete >= LEAST_RIGHT)
-    show_costs(table, our_cost, perf_cost, ours_alone, options.most_kb)
     print()
     table.row("Together, perf as the witness", "prof-run", "perf 64 KiB")
     show_stacks(table, verdict, judge(reference.stacks, reference.stacks, code))
@@ -171,10 +140,8 @@ def main() -> int:
     parser.add_argument("workload", nargs="?", type=Path,
                         help="a folder whose `run` script puts its arguments between mpirun and "
                              "the application (default: the Jacobi example)")
-    parser.add_argument("--rate", type=int, default=293, metavar="HZ",
-                        help="default: 293, as prof-run's")
-    parser.add_argument("--most-kb", type=float, default=64, metavar="KB",
-                        help="the target for a rank's file (default: 64)")
+    parser.add_argument("--rate", type=int, default=DEFAULT_RATE, metavar="HZ",
+                        help="default: %(default)s, as prof-run's")
     parser.add_argument("--examples", type=int, default=0, metavar="N",
                         help="show the N commonest cut, refuted and unconfirmed stacks")
     options = parser.parse_args()

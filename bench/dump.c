@@ -1,7 +1,6 @@
 /*
  * dump RANK_FILE: prints the timer samples with their raw frames, which prof-report never shows.
  *
- *     recorder CPU_NS RSS_BYTES
  *     module ID PATH                     numbered from 0; the id is "-" if there is none
  *     thread TID PROGRAM
  *     stack SAMPLES MODULE:ADDRESS...    of the thread above, leaf first; "?" is an unknown frame
@@ -35,8 +34,6 @@ int main(int argc, char **argv)
         return 1;
     }
 
-    printf("recorder %" PRIu64 " %" PRIu64 "\n", rank.info.recorder_cpu_ns,
-           rank.info.recorder_rss_bytes);
     vector_for_each (module, &rank.modules)
         printf("module %s %s\n", *module->id ? module->id : "-", module->path);
     vector_for_each (thread, &rank.threads) {

@@ -22,6 +22,18 @@ LAUNCHERS = {"openmpi": ["mpirun.openmpi", "--allow-run-as-root"],
              "mpich": ["mpiexec.mpich", "-bind-to", "core"]}
 
 
+def read_cases(said: str) -> list[tuple[str, float, float]]:
+    """From the output of mpi_calls.c: the name, and a call's bare and added nanoseconds."""
+    lines = (line.split() for line in said.splitlines() if line.startswith("case "))
+    return [(case, float(bare), float(added)) for _, case, bare, added in lines]
+
+
+def require_counts(profile: Path) -> None:
+    """A probe that had stepped aside would be cheap."""
+    if not any((row["calls"] or 0) > 1000 for row in report_rows(profile, "--mpi")):
+        raise Failure("prof-run counted no MPI calls")
+
+
 def time_calls(mpi: str, repeats: int, scratch: Path) -> list[str]:
     """Prints a row for each case, and returns those that miss the target."""
     program, output = scratch / "calls", scratch / "output"
@@ -35,21 +47,16 @@ def time_calls(mpi: str, repeats: int, scratch: Path) -> list[str]:
             for tool, prefix in tools.items():
                 output.mkdir()
                 said = output_of(*LAUNCHERS[mpi], "-n", ranks, *prefix, program)
-                # A probe that had stepped aside would be cheap.
-                if tool == "ours" and not any((row["calls"] or 0) > 1000
-                                              for row in report_rows(output, "--mpi")):
-                    raise Failure(f"prof-run counted no calls of {mpi}")
+                if tool == "ours":
+                    require_counts(output)
                 shutil.rmtree(output)
-                for line in said.splitlines():
-                    if line.startswith("case "):
-                        _, case, bare, added = line.split()
-                        # A core's speed can change twofold between runs. The bare call shows it,
-                        # unless it mostly waits for the other core.
-                        figures[case][tool].append(float(added) / float(bare) if ranks == 1
-                                                   else float(added))
-                        figures[case]["bare"].append(float(bare))
-                        if ranks == 1:
-                            relative.add(case)
+                for case, bare, added in read_cases(said):
+                    # A core's speed can change twofold between runs. The bare call shows it,
+                    # unless it mostly waits for the other core.
+                    figures[case][tool].append(added / bare if ranks == 1 else added)
+                    figures[case]["bare"].append(bare)
+                    if ranks == 1:
+                        relative.add(case)
     missed = []
     for case, by_tool in figures.items():
         ns = {tool: statistics.median(values) for tool, values in by_tool.items()}

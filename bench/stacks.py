@@ -34,8 +34,6 @@ class Samples:
     stacks: Counter[Stack] = field(default_factory=Counter)
     names: dict[Frame, str] = field(default_factory=dict)  # perf's, of leaves
     vdso: str = ""  # the path of a copy
-    own_cpu_s: float = 0  # the recorders' account of themselves
-    own_rss_bytes: int = 0
 
     def add(self, frames: list[Frame], count: int) -> Frame:
         """Returns the leaf."""
@@ -69,10 +67,7 @@ def read_rankprof(dump: Path, profile: Path, ignored_program: Path) -> Samples:
 
         for line in output_of(dump, rank_file).splitlines():
             kind, first, rest = (line.split(" ", 2) + [""])[:3]
-            if kind == "recorder":
-                samples.own_cpu_s += int(first) / 1e9
-                samples.own_rss_bytes = max(samples.own_rss_bytes, int(rest))
-            elif kind == "module":
+            if kind == "module":
                 if rest == "[vdso]":
                     rest = samples.vdso = str(profile / "modules" / first)
                 paths.append(os.path.realpath(rest))
