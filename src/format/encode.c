@@ -22,6 +22,7 @@ static void encode_info(const struct rank *rank, struct buffer *out)
     INFO_STRINGS(PUT_STRING)
     INFO_LISTS(PUT_LIST)
     INFO_LATER_NUMBERS(PUT_NUMBER)
+    INFO_COST_NUMBERS(PUT_NUMBER)
 }
 
 static void encode_threads(const struct rank *rank, struct buffer *out)

@@ -64,5 +64,6 @@ static inline const char *chunk_tag(enum chunk chunk)
 #define INFO_STRINGS(X) X(host) X(machine) X(launcher) X(label) X(directory) X(cpus)
 #define INFO_LISTS(X) X(command) X(environment) X(notes)
 #define INFO_LATER_NUMBERS(X) X(host_cpus) X(cpus_busy_ns) /* which early files lack */
+#define INFO_COST_NUMBERS(X) X(interrupt_ns) X(clock_read_ps) X(copied_bytes) /* later still */
 
 #endif

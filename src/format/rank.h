@@ -36,6 +36,10 @@ struct rank_info {
     uint64_t recorder_rss_bytes;
     uint64_t host_cpus;    /* that were online; 0 if not known */
     uint64_t cpus_busy_ns; /* the time that anything ran on `cpus`, summed; 0 if not known */
+    /* For the estimate of the overhead. Each is 0 if not known. */
+    uint64_t interrupt_ns;  /* that a timer's interrupt takes from a thread on this host */
+    uint64_t clock_read_ps; /* that clock_gettime takes there */
+    uint64_t copied_bytes;  /* of stack, in all samples */
     char *host;
     char *machine; /* as uname -m */
     char *launcher;

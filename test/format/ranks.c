@@ -20,6 +20,7 @@ static void fill_info(uint64_t *seed, struct rank_info *info)
     INFO_STRINGS(FILL_STRING)
     INFO_LISTS(FILL_LIST)
     INFO_LATER_NUMBERS(FILL_NUMBER)
+    INFO_COST_NUMBERS(FILL_NUMBER)
     info->ending %= RANK_SIGNALLED + 1;
     info->ranks %= RANK_MAX_RANKS + 1;
     info->rank %= info->ranks ? info->ranks : RANK_MAX_RANKS;
