@@ -167,6 +167,10 @@ Long options must be spelled out.
 *-o*, *--output* _FILE_
 	Write to _FILE_ and not to standard output.
 
+*--no-cache*
+	Do not use or keep a remembered answer. Slow reports are remembered under
+	_$XDG_CACHE_HOME/rankprof_, or else _~/.cache/rankprof_.
+
 *-h*, *--help*
 	Print a summary of the options.
 

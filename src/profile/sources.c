@@ -16,6 +16,7 @@ void sources_deinit(struct sources *sources)
         u32_vector_deinit(&file->value.lines);
     }
     source_files_deinit(&sources->files);
+    text_list_deinit(&sources->consulted);
 }
 
 /* Lines end as they do for a compiler: in LF, CRLF or CR. */
@@ -37,8 +38,9 @@ static struct error *split_lines(struct source_file *file)
 }
 
 /* A file that cannot be read is left without lines. */
-static struct error *try_path(struct source_file *file, const char *path)
+static struct error *try_path(struct sources *sources, struct source_file *file, const char *path)
 {
+    TRY(text_list_add(&sources->consulted, "%s", path));
     struct stat status;
     if (stat(path, &status))
         return NULL;
@@ -52,14 +54,14 @@ static struct error *try_path(struct source_file *file, const char *path)
 }
 
 /* /a/b/c.f90 may now be FOLDER/a/b/c.f90, FOLDER/b/c.f90 or FOLDER/c.f90. */
-static struct error *try_folders(struct source_file *file, const struct text_vector *folders,
+static struct error *try_folders(struct sources *sources, struct source_file *file,
                                  const char *path)
 {
     AUTO_FREE char *moved = NULL;
     for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
-        vector_for_each (folder, folders) {
+        vector_for_each (folder, sources->folders) {
             TRY(text_set(&moved, "%s/%s", *folder, tail));
-            TRY(try_path(file, moved));
+            TRY(try_path(sources, file, moved));
             if ((file->moved = file->lines.count > 0))
                 return NULL;
         }
@@ -76,8 +78,8 @@ struct error *sources_find(struct sources *sources, const char *path,
     *file = &entry->value;
     if (sources->files.count == known || !*path)
         return NULL;
-    TRY(try_folders(&entry->value, sources->folders, path));
-    return entry->value.moved ? NULL : try_path(&entry->value, path);
+    TRY(try_folders(sources, &entry->value, path));
+    return entry->value.moved ? NULL : try_path(sources, &entry->value, path);
 }
 
 const char *source_file_line(const struct source_file *file, uint32_t line)

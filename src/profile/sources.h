@@ -18,6 +18,7 @@ DEFINE_MAP(source_files, const char *, struct source_file);
 struct sources {
     const struct text_vector *folders;
     struct source_files files;
+    struct text_vector consulted; /* every path that was tried, found or not */
 };
 
 void sources_deinit(struct sources *sources);

@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "base/scope.h"
-#include "base/text.h"
 #include "binary/binary.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -84,8 +83,20 @@ static struct error *list_debug_folders(struct text_vector *folders)
     return text_list_add(folders, SYSTEM_DEBUG_FOLDER);
 }
 
+static struct error *open_first(const struct text_vector *paths, const char *id,
+                                struct text_vector *tried, Elf **found)
+{
+    vector_for_each (candidate, paths) {
+        TRY(text_list_add(tried, "%s", *candidate));
+        if ((*found = open_by_id(*candidate, id)))
+            break;
+    }
+    return NULL;
+}
+
 /* A copy of another machine's file: in a tree like that machine's, or loose in a folder. */
-static struct error *find_elsewhere(const char *path, const char *id, Elf **found)
+static struct error *find_elsewhere(const char *path, const char *id, struct text_vector *tried,
+                                    Elf **found)
 {
     AUTO(text_list) struct text_vector folders = {0};
     AUTO(text_list) struct text_vector paths = {0};
@@ -94,17 +105,17 @@ static struct error *find_elsewhere(const char *path, const char *id, Elf **foun
         TRY(text_list_add(&paths, "%s%s", *folder, path));
         TRY(text_list_add(&paths, "%s/%s", *folder, basename(path)));
     }
-    vector_for_each (candidate, &paths)
-        if ((*found = open_by_id(*candidate, id)))
-            break;
-    return NULL;
+    return open_first(&paths, id, tried, found);
 }
 
-struct error *files_find_build(const char *archive, const char *path, const char *id, Elf **found,
-                               uint64_t *built)
+struct error *files_find_build(const char *archive, const char *path, const char *id,
+                               struct text_vector *tried, Elf **found, uint64_t *built)
 {
     AUTO_FREE char *saved_path = NULL;
     TRY(text_set(&saved_path, "%s/%s", archive, id));
+    TRY(text_list_add(tried, "%s", saved_path));
+    if (path[0] == '/')
+        TRY(text_list_add(tried, "%s", path));
     Elf *saved = open_saved(saved_path, id);
     Elf *original = path[0] == '/' ? open_by_id(path, id) : NULL;
 
@@ -116,7 +127,7 @@ struct error *files_find_build(const char *archive, const char *path, const char
     /* Stripping keeps the id, so the original may hold less than it did. */
     original = keep_if(original, !saved);
     *found = saved ? saved : original;
-    return *found || path[0] != '/' ? NULL : find_elsewhere(path, id, found);
+    return *found || path[0] != '/' ? NULL : find_elsewhere(path, id, tried, found);
 }
 
 static struct error *list_by_id(const struct text_vector *folders, const char *id,
@@ -147,8 +158,8 @@ static struct error *list_by_link(const struct text_vector *folders, const char 
     return NULL;
 }
 
-struct error *files_find_debug(Elf *build, const char *path, const char *id, Elf **found,
-                               char **found_path)
+struct error *files_find_debug(Elf *build, const char *path, const char *id,
+                               struct text_vector *tried, Elf **found, char **found_path)
 {
     *found = NULL;
     AUTO(text_list) struct text_vector folders = {0};
@@ -164,6 +175,7 @@ struct error *files_find_debug(Elf *build, const char *path, const char *id, Elf
         /* A link may bear the binary's own name, and the binary has the right id too. */
         if (!strcmp(*candidate, path))
             continue;
+        TRY(text_list_add(tried, "%s", *candidate));
         *found =
             is_build_id(id) ? open_by_id(*candidate, id) : open_by_checksum(*candidate, checksum);
         if (*found) {
@@ -176,7 +188,8 @@ struct error *files_find_debug(Elf *build, const char *path, const char *id, Elf
     return NULL;
 }
 
-struct error *files_find_shared(Dwarf *dwarf, const char *path, Elf **found)
+struct error *files_find_shared(Dwarf *dwarf, const char *path, struct text_vector *tried,
+                                Elf **found)
 {
     *found = NULL;
     const char *link;
@@ -199,8 +212,5 @@ struct error *files_find_shared(Dwarf *dwarf, const char *path, Elf **found)
         TRY(text_list_add(&paths, "%s/%s", *folder,
                           packaged ? link + sizeof SYSTEM_DEBUG_FOLDER : basename(link)));
 
-    vector_for_each (candidate, &paths)
-        if ((*found = open_by_id(*candidate, id)))
-            break;
-    return NULL;
+    return open_first(&paths, id, tried, found);
 }

@@ -43,7 +43,7 @@ static struct error *open_dwarf(struct module *module, Elf *elf, const char *pat
     const void *id;
     if (dwelf_dwarf_gnu_debugaltlink(module->dwarf, &link, &id) > 0) {
         /* Left to itself, libdw would take any file of that name. */
-        TRY(files_find_shared(module->dwarf, path, &module->shared));
+        TRY(files_find_shared(module->dwarf, path, module->tried, &module->shared));
         if (module->shared)
             module->shared_dwarf = dwarf_begin_elf(module->shared, DWARF_C_READ, NULL);
         if (!module->shared_dwarf)
@@ -52,7 +52,8 @@ static struct error *open_dwarf(struct module *module, Elf *elf, const char *pat
                                "RANKPROF_DEBUG_DIRS");
         dwarf_setalt(module->dwarf, module->shared_dwarf);
     }
-    TRY(units_init(&module->units, module->dwarf, module->built, &module->code, module->texts));
+    TRY(units_init(&module->units, module->dwarf, module->built, &module->code, module->texts,
+                   module->tried));
     module->shown.has_lines = module->units.extents.count > 0;
     return module_check_units(module);
 }
@@ -84,7 +85,7 @@ struct error *module_open(struct module *module, const char *archive)
                            " could not be read during the run: keep it in place and readable, and "
                            "profile again");
 
-    TRY(files_find_build(archive, path, module->id, &module->build, &module->built));
+    TRY(files_find_build(archive, path, module->id, module->tried, &module->build, &module->built));
     /* People know libgomp.so.1.0.0 as libgomp.so.1. */
     const char *soname = sections_soname(module->build);
     if (soname && *soname && text_starts_with(module->shown.name, soname))
@@ -92,7 +93,8 @@ struct error *module_open(struct module *module, const char *archive)
 
     AUTO_FREE char *debug_path = NULL;
     if (!section_of_dwarf(module->build, "info"))
-        TRY(files_find_debug(module->build, path, module->id, &module->debug, &debug_path));
+        TRY(files_find_debug(module->build, path, module->id, module->tried, &module->debug,
+                             &debug_path));
     TRY(sections_list_code(module->build ? module->build : module->debug, &module->code));
     TRY(symbol_table_init(&module->table, module->build, module->debug, &module->code));
 

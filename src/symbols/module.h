@@ -18,6 +18,7 @@ struct module {
     struct symbol_module shown; /* first, so that its address is the module's */
     const char *id;
     struct text_pool *texts;
+    struct text_vector *tried; /* the symbolizer's list of paths */
     bool opened;
 
     Elf *build, *debug, *shared; /* each may be NULL */

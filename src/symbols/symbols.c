@@ -15,6 +15,7 @@ struct symbolizer {
     char *archive;
     struct text_pool texts;
     struct module_map modules;
+    struct text_vector consulted;
 };
 
 struct error *symbolizer_create(const char *archive, struct symbolizer **symbolizer)
@@ -39,8 +40,14 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     }
     module_map_deinit(&symbolizer->modules);
     text_pool_deinit(&symbolizer->texts);
+    text_list_deinit(&symbolizer->consulted);
     free(symbolizer->archive);
     free(symbolizer);
+}
+
+const struct text_vector *symbolizer_consulted(const struct symbolizer *symbolizer)
+{
+    return &symbolizer->consulted;
 }
 
 struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path, const char *id,
@@ -60,6 +67,7 @@ struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path,
             .shown = {.path = key.path, .name = name},
             .id = key.id,
             .texts = &symbolizer->texts,
+            .tried = &symbolizer->consulted,
         };
     }
     *module = &entry->value->shown;

@@ -56,6 +56,9 @@ DEFINE_VECTOR(symbol_places, struct symbol_place);
 MUST_USE struct error *symbolizer_create(const char *archive, struct symbolizer **symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
+/* Every path at which look-ups have sought a file so far, found or not. Some may repeat. */
+const struct text_vector *symbolizer_consulted(const struct symbolizer *symbolizer);
+
 /* The module with that id (see binary_id), from the archive or from `path`, never another build.
  * The same arguments give the same module. Nothing is read before the first look-up. */
 MUST_USE struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path,

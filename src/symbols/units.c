@@ -26,11 +26,13 @@ static struct error *add_extents(struct units *units, Dwarf_Die *entry, struct r
 }
 
 struct error *units_init(struct units *units, Dwarf *dwarf, uint64_t built,
-                         const struct ranges *code, struct text_pool *texts)
+                         const struct ranges *code, struct text_pool *texts,
+                         struct text_vector *tried)
 {
     units->built = built;
     units->code = code;
     units->texts = texts;
+    units->tried = tried;
     /* libdw has inflated the section in place. */
     units->line_programs = section_bytes(section_of_dwarf(dwarf_getelf(dwarf), "line"));
 
@@ -84,6 +86,7 @@ static struct error *open_split(struct units *units, struct unit *unit)
     const char *folder = name[0] == '/' ? NULL : entry_text(&unit->skeleton, DW_AT_comp_dir);
     AUTO_FREE char *path = NULL;
     TRY(folder ? text_set(&path, "%s/%s", folder, name) : text_set(&path, "%s", name));
+    TRY(text_list_add(units->tried, "%s", path));
 
     struct stat status;
     Dwarf_Die split = {0};

@@ -39,6 +39,7 @@ struct units {
     uint64_t built;
     const struct ranges *code;
     struct text_pool *texts;
+    struct text_vector *tried; /* a list that gains the paths of .dwo files */
     struct cursor line_programs;
     struct unit_roots roots;
     struct ranges extents; /* the value indexes `roots` */
@@ -50,7 +51,8 @@ struct units {
 
 /* `built` is the binary's files_time. The arguments must outlive `units`. */
 MUST_USE struct error *units_init(struct units *units, Dwarf *dwarf, uint64_t built,
-                                  const struct ranges *code, struct text_pool *texts);
+                                  const struct ranges *code, struct text_pool *texts,
+                                  struct text_vector *tried);
 void units_deinit(struct units *units);
 
 /* A unit with its scopes and lines read. It stays in place. */

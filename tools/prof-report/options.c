@@ -24,6 +24,7 @@ enum {
     OPTION_TOP,
     OPTION_SORT,
     OPTION_FORMAT,
+    OPTION_NO_CACHE,
 };
 
 static const struct view *const views[] = {
@@ -64,6 +65,7 @@ static const struct option known[] = {
     {"top", required_argument, NULL, OPTION_TOP},
     {"sort", required_argument, NULL, OPTION_SORT},
     {"format", required_argument, NULL, OPTION_FORMAT},
+    {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
     {"output", required_argument, NULL, 'o'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
@@ -209,6 +211,9 @@ static struct error *take_option(struct options *options, const char **format, i
     case OPTION_FORMAT:
         *format = value;
         return NULL;
+    case OPTION_NO_CACHE:
+        options->no_cache = true;
+        return NULL;
     case 'o':
         options->output = strcmp(value, "-") != 0 ? value : NULL;
         return NULL;
@@ -231,6 +236,8 @@ static bool is_spelled_out(const char *word, int code)
 struct error *options_parse(struct options *options, int argc, char **argv)
 {
     const char *format = NULL;
+    options->argc = argc;
+    options->argv = argv;
     options->view = &summary_view;
     opterr = 0;
     for (int at = optind, code; (code = getopt_long(argc, argv, "-:o:hV", known, NULL)) != -1;

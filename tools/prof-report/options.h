@@ -19,6 +19,8 @@ enum format {
 
 /* Its plain strings point into argv. */
 struct options {
+    int argc;
+    char **argv;
     enum action action;
     enum format format;
     const struct view *view;
@@ -28,7 +30,7 @@ struct options {
     const char *output; /* NULL for stdout */
     const char *sort;   /* or NULL */
     size_t top;         /* 0 if not given, SIZE_MAX for all */
-    bool per_rank, by_node, depth_given;
+    bool per_rank, by_node, depth_given, no_cache;
     unsigned depth;
     struct selection selection;
     struct text_vector source_folders;
