@@ -1,11 +1,19 @@
 #include "record/host.h"
 
 #include <sys/resource.h>
+#include <sys/timerfd.h>
 #include <sys/utsname.h>
 
 #include "base/buffer.h"
 #include "base/numbers.h"
 #include "base/scope.h"
+#include "record/clock.h"
+
+#define TRIALS 5
+#define TIMER_DELAY (12 * MICROSECOND)
+#define SHORTEST_WATCH (TIMER_DELAY + 5 * MICROSECOND)
+#define LONGEST_WATCH (50 * MICROSECOND)
+#define LEAST_READS_IN_INTERRUPT 16
 
 void host_raise_limit(unsigned resource)
 {
@@ -64,6 +72,45 @@ uint64_t host_busy_ns(void)
     return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+struct trial {
+    uint64_t interrupt_ns, read_ps;
+};
+
+/* Watches the clock while a timer goes off. The longest gap between readings is its interrupt.
+ * Gives zeroes if none stands out. */
+static struct trial watch_timer(int timer)
+{
+    if (timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = TIMER_DELAY}, NULL))
+        return (struct trial){0};
+    const uint64_t start = clock_read(CLOCK_MONOTONIC);
+    for (uint64_t last = 0, longest = 0, others = 0; last < LONGEST_WATCH; others++) {
+        const uint64_t now = clock_read(CLOCK_MONOTONIC) - start;
+        longest = MAX(longest, now - last);
+        last = now;
+        if (now >= SHORTEST_WATCH && longest * others > LEAST_READS_IN_INTERRUPT * (now - longest))
+            return (struct trial){longest, 1000 * (now - longest) / others};
+    }
+    return (struct trial){0};
+}
+
+static int by_interrupt(const void *one, const void *other)
+{
+    const struct trial *a = one, *b = other;
+    return (a->interrupt_ns > b->interrupt_ns) - (a->interrupt_ns < b->interrupt_ns);
+}
+
+/* An interrupt takes several times as long in a virtual machine, so no constant would do. */
+static void time_interrupt(struct rank_info *info)
+{
+    AUTO_CLOSE int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    struct trial trials[TRIALS];
+    for (size_t i = 0; i < TRIALS; i++)
+        trials[i] = watch_timer(timer);
+    qsort(trials, TRIALS, sizeof *trials, by_interrupt);
+    info->interrupt_ns = trials[TRIALS / 2].interrupt_ns;
+    info->clock_read_ps = trials[TRIALS / 2].read_ps;
+}
+
 struct error *host_describe(struct rank_info *info)
 {
     struct utsname names;
@@ -73,6 +120,7 @@ struct error *host_describe(struct rank_info *info)
     TRY(text_set(&info->machine, "%s", names.machine));
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     info->host_cpus = (uint64_t)MAX(online, 0);
+    time_interrupt(info);
     info->directory = getcwd(NULL, 0);
     cpu_set_t cpus[4];
     if (!sched_getaffinity(0, sizeof cpus, cpus))

@@ -6,8 +6,8 @@
 
 #include "format/rank.h"
 
-/* Fills in the host, its CPUs, the machine, the directory, the binding and the threading settings.
- */
+/* Fills in the host, its CPUs and their speed, the machine, the directory, the binding and the
+ * threading settings. Takes about 0.2 ms. */
 MUST_USE struct error *host_describe(struct rank_info *info);
 
 /* The time for which anything has run on the CPUs that we are bound to, summed; 0 if not known. */

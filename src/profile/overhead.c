@@ -1,0 +1,100 @@
+#include "profile/overhead.h"
+
+#include <math.h>
+
+/*
+ * Unit costs, as multiples of what the recorder timed on its host: an interrupt, and a reading of
+ * the clock. They are fitted to `bench/overhead.py --part cost`, which prints both.
+ */
+#define INTERRUPTS_PER_SAMPLE 1.6
+#define READS_PER_KB 6
+#define READS_PER_MPI_CALL 4
+#define READS_PER_REGION 16
+#define READS_PER_OTHER_ENTRY 6
+/* A slower clock is a system call, and says nothing of the CPU. */
+#define LONGEST_READ_S 60e-9
+
+static uint64_t count_samples(const struct rank *rank)
+{
+    uint64_t samples = rank->info.lost_samples; /* their interrupts came all the same */
+    vector_for_each (thread, &rank->threads) {
+        vector_for_each (weight, &thread->weights)
+            samples += weight->metric == RANK_BLOCKED ? 0 : weight->samples;
+        vector_for_each (hit, &thread->hits)
+            samples += hit->samples;
+    }
+    return samples;
+}
+
+static uint64_t count_mpi_calls(const struct rank *rank)
+{
+    uint64_t count = 0;
+    vector_for_each (thread, &rank->threads)
+        vector_for_each (calls, &thread->mpi.calls)
+            count += calls->calls;
+    return count;
+}
+
+struct entries {
+    uint64_t regions, others;
+};
+
+static void count_entries(const struct rank *rank, const struct rank_openmp_totals *totals,
+                          struct entries *entries)
+{
+    vector_for_each (total, totals) {
+        bool region = rank->openmp.constructs.items[total->construct].kind == CONSTRUCT_REGION;
+        *(region ? &entries->regions : &entries->others) += total->entries;
+    }
+}
+
+/* None of a thing costs nothing, even at an unknown price. */
+static double cost(uint64_t count, double unit_s)
+{
+    return count ? (double)count * unit_s : 0;
+}
+
+void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
+{
+    const struct rank *rank = &slice->rank;
+    const struct rank_info *info = &rank->info;
+    const double interrupt_s = info->interrupt_ns ? seconds_of(info->interrupt_ns) : NAN;
+    const double read_s =
+        info->clock_read_ps ? fmin((double)info->clock_read_ps / 1e12, LONGEST_READ_S) : NAN;
+
+    overhead->longest_wall_ns = MAX(overhead->longest_wall_ns, info->wall_ns);
+    vector_for_each (member, &slice->cast)
+        if (!role_is_helper(member->role))
+            overhead->thread_s += seconds_of(member->thread->end_ns - member->thread->start_ns);
+    overhead->launcher_s += info->recorder_cpu_ns ? seconds_of(info->recorder_cpu_ns) : NAN;
+
+    const uint64_t samples = count_samples(rank);
+    overhead->samples += samples;
+    overhead->copied_bytes +=
+        info->copied_bytes || info->interrupt_ns ? (double)info->copied_bytes : NAN;
+    overhead->samples_s += cost(samples, INTERRUPTS_PER_SAMPLE * interrupt_s) +
+                           cost(info->copied_bytes, READS_PER_KB * read_s / 1e3);
+
+    const uint64_t calls = count_mpi_calls(rank);
+    overhead->mpi_calls += calls;
+    overhead->mpi_s += cost(calls, READS_PER_MPI_CALL * read_s);
+
+    struct entries entries = {0};
+    count_entries(rank, &rank->openmp.others, &entries);
+    vector_for_each (thread, &rank->threads)
+        count_entries(rank, &thread->openmp.totals, &entries);
+    overhead->openmp_entries += entries.regions + entries.others;
+    overhead->openmp_region_entries += entries.regions;
+    overhead->openmp_s += cost(entries.regions, READS_PER_REGION * read_s) +
+                          cost(entries.others, READS_PER_OTHER_ENTRY * read_s);
+}
+
+double overhead_seconds(const struct overhead *overhead)
+{
+    return overhead->launcher_s + overhead->samples_s + overhead->mpi_s + overhead->openmp_s;
+}
+
+double overhead_share(const struct overhead *overhead)
+{
+    return overhead->thread_s > 0 ? overhead_seconds(overhead) / overhead->thread_s : NAN;
+}
