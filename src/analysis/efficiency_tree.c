@@ -145,6 +145,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 const struct view efficiency_view = {
     .columns = columns,
     .caption = "POP efficiencies: each is the product of those indented under it",
+    .meetings = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

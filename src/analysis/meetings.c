@@ -5,8 +5,6 @@
 #include "analysis/stretches.h"
 #include "base/scope.h"
 
-#define MOST_MEETINGS ((size_t)3 << 20) /* of all ranks */
-#define MOST_HITS ((size_t)6 << 20)
 #define NOTABLE_NO_CPU 0.02 /* of the run */
 
 struct post_key {
@@ -184,9 +182,9 @@ struct error *meetings_add(struct meetings *all, struct profile *profile, const 
     struct loader loader = {all, profile, slice, (uint32_t)slice->rank.mpi.world_rank,
                             .beat_s = 1e3 / (double)recorded->beats_per_ks};
     uint64_t threshold;
-    TRY(rank_meetings_threshold(recorded, MOST_MEETINGS / ranks, &threshold));
+    TRY(rank_meetings_threshold(recorded, LAUNCH_MOST_MEETINGS / ranks, &threshold));
     TRY(add_attender(&loader, threshold));
-    TRY(stretch_book_init(&loader.book, slice, &profile->code, MOST_HITS / ranks));
+    TRY(stretch_book_init(&loader.book, slice, &profile->code, LAUNCH_MOST_HITS / ranks));
     TRY(u32_vector_resize(&loader.stretches, recorded->stretches.count));
 
     const struct rank_meeting *before = NULL;

@@ -199,6 +199,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 
 const struct view summary_view = {
     .columns = finding_columns,
+    .meetings = true,
     .figures = FIGURES_OWN,
     .state_size = sizeof(struct state),
     .add = add,

@@ -139,6 +139,7 @@ const struct view waits_view = {
     .caption = "Seconds per rank, and shares of all thread time",
     .order = "wait_s",
     .ranked = true,
+    .meetings = true,
     .every_rank = true,
     .state_size = sizeof(struct state),
     .add = add,

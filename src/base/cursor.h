@@ -66,6 +66,13 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    /* Most have one byte or two, in no order that a branch could predict. */
+    if (cursor->left >= 2 && !(cursor->at[0] & cursor->at[1] & 0x80)) {
+        uint64_t low = cursor->at[0], high = cursor->at[1], more = low >> 7;
+        cursor->at += 1 + more;
+        cursor->left -= 1 + more;
+        return (low & 0x7f) | (high << 7) * more;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint64_t byte = cursor_unsigned(cursor, 1);

@@ -45,3 +45,31 @@ struct error *rank_meetings_thin(struct rank_meetings *meetings, size_t most)
     meetings->steps.count = to;
     return NULL;
 }
+
+/* A light hit stays with a chance in proportion to its value, and then stands for those that go. */
+static void thin_hits(struct rank_stretch_hits *hits, size_t most, uint64_t random)
+{
+    if (hits->count <= most)
+        return;
+    uint64_t all = 0;
+    vector_for_each (hit, hits)
+        all += hit->value;
+    const uint64_t least = MAX(all / MAX(most, 1), 1);
+    size_t kept = 0;
+    vector_for_each (hit, hits) {
+        if (hit->value <= random_below(&random, least))
+            continue;
+        if (hit->value < least) {
+            hit->samples = 1;
+            hit->value = least;
+        }
+        hits->items[kept++] = *hit;
+    }
+    hits->count = kept;
+}
+
+struct error *rank_meetings_fit(struct rank_meetings *meetings, uint64_t rank, uint64_t ranks)
+{
+    thin_hits(&meetings->hits, LAUNCH_MOST_HITS / MAX(ranks, 1), scramble(rank));
+    return rank_meetings_thin(meetings, LAUNCH_MOST_MEETINGS / MAX(ranks, 1));
+}

@@ -93,4 +93,12 @@ MUST_USE struct error *rank_meetings_threshold(const struct rank_meetings *meeti
 /* Raises the threshold to that, and drops the meetings below it. */
 MUST_USE struct error *rank_meetings_thin(struct rank_meetings *meetings, size_t most);
 
+/* What a report keeps of all ranks together. */
+#define LAUNCH_MOST_MEETINGS ((size_t)3 << 20)
+#define LAUNCH_MOST_HITS ((size_t)6 << 20)
+
+/* Leaves about one rank's share of that, so that a large job writes nothing in vain. */
+MUST_USE struct error *rank_meetings_fit(struct rank_meetings *meetings, uint64_t rank,
+                                         uint64_t ranks);
+
 #endif

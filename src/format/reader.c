@@ -58,9 +58,17 @@ static enum chunk chunk_named(const uint8_t *tag)
 
 static bool chunk_is_wanted(enum chunk chunk, enum rank_extent extent)
 {
-    if (extent == RANK_READ_TOTALS)
-        return chunk != CHUNK_TIMELINE && chunk != CHUNK_MEMORY;
-    return extent == RANK_READ_ALL || chunk == CHUNK_INFO;
+    switch (chunk) {
+    case CHUNK_INFO:
+        return true;
+    case CHUNK_MEETINGS:
+        return extent >= RANK_READ_TOTALS;
+    case CHUNK_TIMELINE:
+    case CHUNK_MEMORY:
+        return extent >= RANK_READ_ALL;
+    default:
+        return extent >= RANK_READ_COSTS;
+    }
 }
 
 /* `*whole` tells a snapshot that is torn from one that is intact but too new. */

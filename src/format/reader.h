@@ -7,7 +7,8 @@
 /* Each holds those before it. */
 enum rank_extent {
     RANK_READ_INFO,
-    RANK_READ_TOTALS, /* all but marks, moments and memory */
+    RANK_READ_COSTS,  /* all but meetings, marks, moments and memory */
+    RANK_READ_TOTALS, /* and meetings */
     RANK_READ_ALL,
 };
 

@@ -100,6 +100,7 @@ void code_deinit(struct code *code)
     code_places_deinit(&code->places);
     code_paths_deinit(&code->paths);
     code_sites_deinit(&code->sites);
+    code_chains_deinit(&code->chains);
     u32_vector_deinit(&code->site_places);
     text_pool_deinit(&code->texts);
     *code = (struct code){0};
@@ -114,8 +115,8 @@ static uint64_t modified_or(const char *path, uint64_t latest)
     return MIN(latest, (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec);
 }
 
-static struct error *add_module(struct code *code, const struct rank *rank, uint32_t local,
-                                uint32_t *index)
+struct error *code_add_module(struct code *code, const struct rank *rank, uint32_t local,
+                              uint32_t *index)
 {
     const struct rank_module *recorded = &rank->modules.items[local];
     struct symbol_module *symbols;
@@ -187,7 +188,23 @@ static struct error *add_place(struct code *code, uint32_t module, const struct 
     return u32_vector_push(&code->site_places, (uint32_t)(entry - code->places.items));
 }
 
-static struct error *add_site(struct code *code, uint32_t module, uint64_t address, uint32_t *index)
+static struct error *find_twin(struct code *code, struct site *site)
+{
+    uint32_t chain = 0;
+    for (uint32_t at = site->first; at < site->first + site->count; at++) {
+        struct code_chains_entry *entry;
+        TRY(code_chains_insert(&code->chains,
+                               (struct chain_key){chain, code->site_places.items[at]}, &entry));
+        chain = (uint32_t)(entry - code->chains.items) + 1;
+    }
+    uint32_t *first = &code->chains.items[chain - 1].value;
+    if (!*first)
+        *first = site->twin + 1;
+    site->twin = *first - 1;
+    return NULL;
+}
+
+struct error *code_add_site(struct code *code, uint32_t module, uint64_t address, uint32_t *index)
 {
     struct code_sites_entry *site;
     TRY(code_sites_insert(&code->sites, (struct site_key){module, address}, &site));
@@ -198,33 +215,14 @@ static struct error *add_site(struct code *code, uint32_t module, uint64_t addre
     const struct module *owner = &code->modules.items[module].value;
     AUTO(symbol_places) struct symbol_places found = {0};
     TRY(symbolizer_look_up(code->symbolizer, owner->symbols, address, &found));
-    site->value = (struct site){(uint32_t)code->site_places.count, (uint32_t)found.count};
+    site->value = (struct site){(uint32_t)code->site_places.count, (uint32_t)found.count, *index};
     enum origin origin = owner->origin;
     vector_for_each (place, &found)
         TRY(add_place(code, module, place, &origin));
-    return NULL;
+    return find_twin(code, &site->value);
 }
 
-/* Modules that no frame lies in stay out, so that they cause neither warnings nor long names. */
-static struct error *add_frames(struct code *code, const struct rank *rank,
-                                struct u32_vector *sites)
-{
-    AUTO(u32_vector) struct u32_vector modules = {0};
-    TRY(u32_vector_resize(&modules, rank->modules.count));
-    vector_for_each (module, &modules)
-        *module = UINT32_MAX;
-    TRY(u32_vector_resize(sites, rank->frames.count));
-    for (size_t i = RANK_UNKNOWN_FRAME + 1; i < rank->frames.count; i++) {
-        struct rank_frame frame = rank->frames.items[i];
-        uint32_t *module = &modules.items[frame.module];
-        if (*module == UINT32_MAX)
-            TRY(add_module(code, rank, frame.module, module));
-        TRY(add_site(code, *module, frame.address, &sites->items[i]));
-    }
-    return NULL;
-}
-
-static struct error *extend_by_site(struct code *code, uint32_t index, uint32_t *path)
+struct error *code_enter_site(struct code *code, uint32_t index, uint32_t *path)
 {
     struct site site = code->sites.items[index].value;
     for (uint32_t at = site.first; at < site.first + site.count; at++)
@@ -238,30 +236,17 @@ struct error *code_frame_path(struct code *code, const struct rank *rank, uint32
     uint32_t module, index = NO_SITE;
     *path = frame == RANK_UNKNOWN_FRAME ? PATH_UNKNOWN : PATH_ROOT;
     if (frame != RANK_UNKNOWN_FRAME) {
-        TRY(add_module(code, rank, rank->frames.items[frame].module, &module));
-        TRY(add_site(code, module, rank->frames.items[frame].address, &index));
-        TRY(extend_by_site(code, index, path));
+        TRY(code_add_module(code, rank, rank->frames.items[frame].module, &module));
+        TRY(code_add_site(code, module, rank->frames.items[frame].address, &index));
+        TRY(code_enter_site(code, index, path));
     }
     if (site)
         *site = index;
     return NULL;
 }
 
-struct error *code_add_rank(struct code *code, const struct rank *rank, struct u32_vector *paths)
+void code_note_libraries(struct code *code, const struct rank *rank)
 {
-    AUTO(u32_vector) struct u32_vector sites = {0};
-    vector_for_each (module, &rank->modules)
-        code->shared_mpi |= origin_is_mpi_interface(basename(module->path));
-    TRY(add_frames(code, rank, &sites));
-    paths->count = 0;
-    TRY(u32_vector_resize(paths, rank->nodes.count));
-    for (size_t i = RANK_ROOT_NODE + 1; i < rank->nodes.count; i++) {
-        struct rank_node node = rank->nodes.items[i];
-        uint32_t path = paths->items[node.parent];
-        TRY(node.frame == RANK_UNKNOWN_FRAME
-                ? code_enter(code, PATH_UNKNOWN, &path)
-                : extend_by_site(code, sites.items[node.frame], &path));
-        paths->items[i] = path;
-    }
-    return NULL;
+    for (size_t i = 0; i < rank->modules.count && !code->shared_mpi; i++)
+        code->shared_mpi = origin_is_mpi_interface(basename(rank->modules.items[i].path));
 }

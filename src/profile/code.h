@@ -77,6 +77,12 @@ struct site_key {
 /* A stretch of `site_places`, outermost first. */
 struct site {
     uint32_t first, count;
+    uint32_t twin; /* the first site that has the same places */
+};
+
+/* Some places: those of an earlier chain, plus 1 or 0 for none, and one more. */
+struct chain_key {
+    uint32_t outer, place;
 };
 
 /* Modules and functions are keyed by the symbolizer's addresses for them. */
@@ -85,6 +91,7 @@ DEFINE_MAP(code_functions, const void *, struct function);
 DEFINE_MAP(code_places, struct place, struct place_traits);
 DEFINE_MAP(code_paths, struct path_step, struct path_traits);
 DEFINE_MAP(code_sites, struct site_key, struct site);
+DEFINE_MAP(code_chains, struct chain_key, uint32_t); /* the first site with just those, plus 1 */
 
 struct code {
     const char *archive;
@@ -95,6 +102,7 @@ struct code {
     struct code_places places;
     struct code_paths paths;
     struct code_sites sites;
+    struct code_chains chains;
     struct u32_vector site_places;
     struct text_pool texts;
     bool shared_mpi;     /* see origin_of_function */
@@ -107,9 +115,17 @@ MUST_USE struct error *code_init(struct code *code, const char *archive,
                                  const struct text_vector *user_code);
 void code_deinit(struct code *code);
 
-/* Fills `paths` with the path of each of the rank's nodes. */
-MUST_USE struct error *code_add_rank(struct code *code, const struct rank *rank,
-                                     struct u32_vector *paths);
+/* Before any of a rank's frames are added. */
+void code_note_libraries(struct code *code, const struct rank *rank);
+
+/* These give an index in `modules` for one in the rank's, and in `sites` for an address. */
+MUST_USE struct error *code_add_module(struct code *code, const struct rank *rank, uint32_t local,
+                                       uint32_t *index);
+MUST_USE struct error *code_add_site(struct code *code, uint32_t module, uint64_t address,
+                                     uint32_t *index);
+
+/* Does code_enter with each of a site's places. */
+MUST_USE struct error *code_enter_site(struct code *code, uint32_t index, uint32_t *path);
 
 /* The path of one frame alone: its function, then the calls inlined there. The frame need not be on
  * any node. `site` can be NULL; it gets the index in `sites`, or NO_SITE for the unknown frame. */

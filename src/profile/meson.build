@@ -1,7 +1,9 @@
 profile_sources = files(
+  'atlas.c',
   'code.c',
   'crews.c',
   'folding.c',
+  'intake.c',
   'labels.c',
   'launch.c',
   'measures.c',
@@ -12,6 +14,7 @@ profile_sources = files(
   'openmp_quality.c',
   'openmp_time.c',
   'origin.c',
+  'overhead.c',
   'profile.c',
   'quality.c',
   'readings.c',
@@ -22,6 +25,6 @@ profile_sources = files(
   'tagged.c',
 )
 profile = declare_dependency(
-  dependencies: [base, binary, derived, format, symbols, libm],
-  link_with: static_library('profile', profile_sources, dependencies: [base, binary, derived, format, symbols, libm]),
+  dependencies: [base, binary, derived, format, symbols, libm, threads],
+  link_with: static_library('profile', profile_sources, dependencies: [base, binary, derived, format, symbols, libm, threads]),
 )

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include <stddef.h>
+#include "base/text.h"
 
 static bool matches(const char *text, const char *const *patterns)
 {
@@ -16,7 +16,7 @@ static bool matches(const char *text, const char *const *patterns)
 
 bool origin_is_probe(const char *module_name)
 {
-    return MATCHES(module_name, "librankprof-probe.so*");
+    return text_starts_with(module_name, "librankprof-probe.so");
 }
 
 enum origin origin_of_module(const char *name)

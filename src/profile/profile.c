@@ -11,17 +11,29 @@
 
 static struct error *find_hosts(struct profile *profile)
 {
-    vector_for_each (number, &profile->launch->ranks) {
-        AUTO(rank) struct rank rank = {0};
-        AUTO_ERROR struct error *damage =
-            launch_read_rank(profile->launch, *number, RANK_READ_INFO, &rank);
-        if (damage)
+    const struct launch *launch = profile->launch;
+    AUTO(arrival) struct arrival arrival = {0};
+    TRY(intake_create(launch, &launch->ranks, RANK_READ_INFO, NULL, &profile->intake));
+    while (intake_next(profile->intake, &arrival)) {
+        if (arrival.damage)
             continue;
-        TRY(host_list_resize(&profile->rank_hosts, (size_t)*number + 1));
-        TRY(text_pool_intern(&profile->code.texts, rank.info.host,
-                             &profile->rank_hosts.items[*number]));
+        TRY(host_list_resize(&profile->rank_hosts, (size_t)arrival.number + 1));
+        TRY(text_pool_intern(&profile->code.texts, arrival.rank.info.host,
+                             &profile->rank_hosts.items[arrival.number]));
     }
+    intake_destroy(TAKE(profile->intake));
     return NULL;
+}
+
+static struct error *start_reading(struct profile *profile, bool meetings)
+{
+    vector_for_each (number, &profile->launch->ranks)
+        if (profile->every_rank || spans_admit(&profile->selection->ranks, *number))
+            TRY(u32_vector_push(&profile->wanted, *number));
+    enum rank_extent extent = meetings ? RANK_READ_TOTALS : RANK_READ_COSTS;
+    return intake_create(profile->launch, &profile->wanted,
+                         profile->timeline ? RANK_READ_ALL : extent, &profile->atlas,
+                         &profile->intake);
 }
 
 struct error *profile_open(struct profile *profile, const struct launch *launch,
@@ -33,6 +45,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
                                 .max_rss_bytes = NAN,
                                 .events = needs.events,
                                 .calls = needs.calls,
+                                .atlas.lock = PTHREAD_RWLOCK_INITIALIZER,
                                 .every_rank = needs.every_rank,
                                 .timeline = needs.timeline || selection->timed};
     if (profile->timeline)
@@ -43,11 +56,16 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
         return error_new("--time starts at %g s, but the run lasted %.3f s", selection->window.from,
                          length);
     TRY(code_init(&profile->code, launch->archive, &selection->user_code));
-    return needs.hosts ? find_hosts(profile) : NULL;
+    if (needs.hosts)
+        TRY(find_hosts(profile));
+    return start_reading(profile, needs.meetings);
 }
 
 void profile_deinit(struct profile *profile)
 {
+    intake_destroy(profile->intake);
+    atlas_deinit(&profile->atlas);
+    u32_vector_deinit(&profile->wanted);
     slice_deinit(&profile->slice);
     rank_groups_deinit(&profile->hosts);
     rank_groups_deinit(&profile->bindings);
@@ -74,22 +92,23 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
 
 struct error *profile_next(struct profile *profile, const struct slice **next)
 {
-    const struct launch *launch = profile->launch;
     struct slice *slice = &profile->slice;
+    AUTO(arrival) struct arrival arrival = {0};
     *next = NULL;
     slice_deinit(slice);
-    while (profile->files_done < launch->ranks.count) {
-        uint32_t number = launch->ranks.items[profile->files_done++];
-        if (!profile->every_rank && !spans_admit(&profile->selection->ranks, number))
-            continue;
-        struct error *damage = launch_read_rank(
-            launch, number, profile->timeline ? RANK_READ_ALL : RANK_READ_TOTALS, &slice->rank);
-        if (damage && damage->errnum == ENOMEM)
-            return damage;
-        if (damage) {
-            TRY(quality_add_unreadable(&profile->quality, number, damage));
+    while (intake_next(profile->intake, &arrival)) {
+        profile->files_done++;
+        if (arrival.damage && arrival.damage->errnum == ENOMEM)
+            return TAKE(arrival.damage);
+        if (arrival.damage) {
+            TRY(quality_add_unreadable(&profile->quality, arrival.number, TAKE(arrival.damage)));
             continue;
         }
+        TRY(atlas_complete(&profile->atlas, &profile->code, &arrival.rank, &arrival.bearings));
+        slice->rank = arrival.rank;
+        slice->paths = arrival.bearings.paths;
+        arrival.rank = (struct rank){0};
+        arrival.bearings.paths = (struct u32_vector){0};
         if (profile->timeline)
             slice->offset_s = seconds_of(subtract_or_zero(slice->rank.info.started_unix_ns,
                                                           profile->survey.started_unix_ns));

@@ -1,6 +1,6 @@
 /*
- * One launch, read a rank at a time. Only one rank is in memory at once; what is kept of the others
- * is the code they share, and a few facts about the run.
+ * One launch, read a rank at a time. Only a few ranks are in memory at once; what is kept of the
+ * others is the code they share, and a few facts about the run.
  *
  *     profile_open
  *     profile_next, until it gives NULL
@@ -9,12 +9,13 @@
 #ifndef RANKPROF_PROFILE_PROFILE_H
 #define RANKPROF_PROFILE_PROFILE_H
 
+#include "profile/intake.h"
 #include "profile/quality.h"
 
 /* What a view needs besides seconds by call path. */
 struct needs {
     bool timeline; /* marks, moments and memory, on one clock, which takes a look at every file */
-    bool events;
+    bool events, meetings;
     bool calls;      /* it shows MPI's counts, so their gaps need warnings */
     bool every_rank; /* is read, and the view applies the selection of ranks itself */
     bool hosts;      /* of all ranks, selected or not, which also takes a look at every file */
@@ -38,7 +39,10 @@ struct profile {
     bool timeline, events, calls, every_rank;
     struct host_list rank_hosts; /* if needed: interned, by rank; NULL where there is no file */
     struct launch_survey survey; /* only with a timeline */
-    size_t files_done;           /* of `launch->ranks` */
+    struct u32_vector wanted;    /* the ranks to read */
+    size_t files_done;           /* of those */
+    struct atlas atlas;
+    struct intake *intake;
     struct slice slice;
 };
 

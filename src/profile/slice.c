@@ -257,8 +257,7 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         slice->max_rss_bytes = NAN;
     slice->wall_s = fmax(overlap(window, 0, seconds_of(info->wall_ns)), 0);
 
-    struct u32_vector *paths = &slice->paths;
-    TRY(code_add_rank(code, &slice->rank, paths));
+    const struct u32_vector *paths = &slice->paths;
     TRY(cast_assign(&slice->cast, &slice->rank, code, paths));
     if (slice->openmp_timed)
         TRY(crews_gather(&slice->crews, &slice->rank, &slice->cast, code, paths));

@@ -94,7 +94,8 @@ struct slice {
     struct factors factors;
 };
 
-/* Works out the rest from `rank` and `offset_s`. With NULL for `measures` it leaves out events. */
+/* Works out the rest from `rank`, `paths` and `offset_s`. With NULL for `measures` it leaves out
+ * events. */
 MUST_USE struct error *slice_fill(struct slice *slice, struct code *code, struct measures *measures,
                                   const struct selection *selection);
 void slice_deinit(struct slice *slice);

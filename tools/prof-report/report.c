@@ -149,7 +149,7 @@ static struct error *fold_ranks(struct printer *printer, struct analysis *analys
             profile->measures.closed =
                 printer->options->format == FORMAT_CSV && analysis->figures != FIGURES_OWN;
         }
-        progress_update(&progress, profile->files_done, profile->launch->ranks.count);
+        progress_update(&progress, profile->files_done, profile->wanted.count);
     }
 }
 
