@@ -218,6 +218,13 @@ void identity_detect(struct identity *identity)
     name_launch(identity, launcher);
 }
 
+bool identity_is_inherited(void)
+{
+    unsigned rank;
+    const struct launcher *launcher = launcher_find(&rank);
+    return launcher && shares_our_rank(getppid(), launcher->rank);
+}
+
 bool identity_is_launcher(const char *program)
 {
     static const char *const names[] = {"mpirun",  "mpiexec", "mpirun_rsh", "srun",  "orterun",

@@ -16,6 +16,9 @@ struct identity {
 /* From the environment and, where that has no launch id, from our ancestors. */
 void identity_detect(struct identity *identity);
 
+/* Whether the launcher's variables came through another process, such as a script or a shell. */
+bool identity_is_inherited(void);
+
 /* Whether a program starts MPI jobs, and so belongs before prof-run and not after it. */
 bool identity_is_launcher(const char *program);
 
