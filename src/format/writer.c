@@ -2,8 +2,12 @@
 
 #include <zlib.h>
 
+#include "base/numbers.h"
 #include "base/scope.h"
 #include "format/encode.h"
+
+/* The recorder can give up its core only between system calls. */
+#define LONGEST_WRITE (32 * KIB)
 
 static void add_checksum(struct buffer *out, size_t from)
 {
@@ -66,7 +70,8 @@ static struct error *write_at(int fd, const struct buffer *data, uint64_t offset
     if (data->failed)
         return error_no_memory();
     for (size_t done = 0; done < data->size;) {
-        ssize_t wrote = pwrite(fd, data->bytes + done, data->size - done, (off_t)(offset + done));
+        ssize_t wrote = pwrite(fd, data->bytes + done, MIN(data->size - done, LONGEST_WRITE),
+                               (off_t)(offset + done));
         if (wrote < 0)
             return error_from_errno("cannot write the profile");
         done += (size_t)wrote;

@@ -3,13 +3,19 @@
 #include "base/scope.h"
 #include "record/procfs.h"
 
+void address_space_deinit(struct address_space *space)
+{
+    mappings_deinit(&space->all);
+    space->edition = 0;
+}
+
 /* The index of the first mapping that ends above the address. */
 static size_t first_ending_above(const struct address_space *space, uint64_t address)
 {
     size_t low = 0;
-    for (size_t high = space->count; low < high;) {
+    for (size_t high = space->all.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (space->items[middle].end > address)
+        if (space->all.items[middle].end > address)
             high = middle;
         else
             low = middle + 1;
@@ -20,34 +26,37 @@ static size_t first_ending_above(const struct address_space *space, uint64_t add
 static struct mapping *mapping_at(const struct address_space *space, uint64_t address)
 {
     size_t index = first_ending_above(space, address);
-    return index < space->count && space->items[index].start <= address ? &space->items[index]
-                                                                        : NULL;
+    return index < space->all.count && space->all.items[index].start <= address
+               ? &space->all.items[index]
+               : NULL;
 }
 
 struct error *address_space_map(struct address_space *space, struct mapping mapping)
 {
-    TRY(address_space_reserve(space, space->count + 2));
+    static uint32_t editions;
+    space->edition = ++editions;
+    TRY(mappings_reserve(&space->all, space->all.count + 2));
     size_t first = first_ending_above(space, mapping.start), after = first;
-    while (after < space->count && space->items[after].start < mapping.end)
+    while (after < space->all.count && space->all.items[after].start < mapping.end)
         after++;
 
     /* The overlapped ones give way to: what is left before, the new one, what is left after. */
     struct mapping pieces[3];
     size_t count = 0;
-    if (after > first && space->items[first].start < mapping.start) {
-        pieces[count] = space->items[first];
+    if (after > first && space->all.items[first].start < mapping.start) {
+        pieces[count] = space->all.items[first];
         pieces[count++].end = mapping.start;
     }
     pieces[count++] = mapping;
-    if (after > first && space->items[after - 1].end > mapping.end) {
-        pieces[count] = space->items[after - 1];
+    if (after > first && space->all.items[after - 1].end > mapping.end) {
+        pieces[count] = space->all.items[after - 1];
         pieces[count].offset += mapping.end - pieces[count].start;
         pieces[count++].start = mapping.end;
     }
-    memmove(space->items + first + count, space->items + after,
-            (space->count - after) * sizeof mapping);
-    memcpy(space->items + first, pieces, count * sizeof mapping);
-    space->count = space->count - (after - first) + count;
+    memmove(space->all.items + first + count, space->all.items + after,
+            (space->all.count - after) * sizeof mapping);
+    memcpy(space->all.items + first, pieces, count * sizeof mapping);
+    space->all.count = space->all.count - (after - first) + count;
     return NULL;
 }
 

@@ -13,9 +13,16 @@ struct mapping {
     uint64_t bias;
 };
 
-/* Sorted and disjoint. Unmapping is not reported to us; code is forgotten when other replaces it.
+DEFINE_VECTOR(mappings, struct mapping);
+
+/* Unmapping is not reported to us; code is forgotten when other replaces it. All zeroes is empty.
  */
-DEFINE_VECTOR(address_space, struct mapping);
+struct address_space {
+    struct mappings all; /* sorted and disjoint */
+    uint32_t edition;    /* new with each change, and unlike that of any other space */
+};
+
+void address_space_deinit(struct address_space *space);
 
 MUST_USE struct error *address_space_map(struct address_space *space, struct mapping mapping);
 

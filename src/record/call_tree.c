@@ -5,6 +5,7 @@
 #include "record/module.h"
 
 #define PREFETCHED_FRAMES 6
+#define SPREAD 0x9e3779b97f4a7c15 /* sets modules far apart */
 
 static_assert(WALK_MAX_FRAMES + 1 <= RANK_MAX_DEPTH, "a cut stack gains the unknown frame");
 
@@ -62,7 +63,7 @@ static struct error *add_path(struct call_tree *tree, const struct walk_frame *f
     uint64_t hashes[WALK_MAX_FRAMES + 1], hash = 1; /* of the path from the root to each frame */
     for (size_t i = length; i-- > 0;) {
         struct site site = i < count ? stored_site(frames[i].site) : unknown;
-        hashes[i] = hash = scramble(scramble(hash + (uintptr_t)site.code) + site.address + 1);
+        hashes[i] = hash = scramble(hash + (uintptr_t)site.code * SPREAD + site.address + 1);
         if (i < PREFETCHED_FRAMES)
             map_index_prefetch(&tree->nodes.index, &hash, sizeof hash);
     }

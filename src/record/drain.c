@@ -5,14 +5,16 @@
 #include "record/openmp_code.h"
 #include "record/openmp_tags.h"
 #include "record/thread.h"
+#include "record/turns.h"
 
-/* Less free space than a sample and this means that the kernel may have dropped records. It says so
- * too, but only with the next record that fits. */
-#define FULL_MARGIN 512
+/* The longest that breaks may drag out a step, since the probe's logs fill up too. */
+#define MOST_LEISURE (200 * MILLISECOND)
+#define TIME_TO_GET_A_CPU (20 * MILLISECOND)
 
 static struct error *on_sample(struct recording *recording, struct thread *thread,
                                const struct sample *sample, uint64_t time_ns)
 {
+    recording->rank.info.copied_bytes += sample->stack.left;
     struct gauge *gauge;
     if (gauges_find(&thread->gauges, sample->id, &gauge) && !gauge)
         return NULL;
@@ -62,11 +64,12 @@ static void on_exec(struct thread *thread)
     struct process *process = thread->process;
     free(process->program);
     process->program = NULL;
-    process->space.count = 0;
+    address_space_deinit(&process->space);
     if (thread->tid != process->pid)
         thread_take_over(thread);
     stack_reader_deinit(&thread->stacks);
-    stack_reader_init(&thread->stacks, thread->tid, &process->space, thread->stacks.memory);
+    stack_reader_init(&thread->stacks, thread->tid, &process->space, thread->stacks.memory,
+                      thread->stacks.shortcuts);
 }
 
 static void on_loss(struct thread *thread)
@@ -133,26 +136,45 @@ static struct source oldest_record(const struct recording *recording)
     return found;
 }
 
-struct error *drain_rings(struct recording *recording)
+/* Returns how far behind the program we may fall. */
+static uint64_t refresh_rings(struct recording *recording)
 {
-    live_memory_next_round(&recording->memory);
+    uint64_t span_ns = UINT64_MAX;
     vector_for_each (thread, &recording->threads) {
         struct sampler *sampler = &(*thread)->sampler;
+        /* The kernel tells of dropped records too, but only with the next one that fits. */
         if (sampler->fd >= 0 &&
-            ring_refresh(&sampler->ring) < sampler->plan.copy_size + FULL_MARGIN)
+            ring_refresh(&sampler->ring) < sampler->plan.copy_size + SAMPLER_RECORD_MARGIN)
             on_loss(*thread);
         ring_refresh(&(*thread)->gauges.ring);
+        if (sampler->ring.head == sampler->ring.tail)
+            continue;
+        /* A new thread goes unsampled until the step is done. */
+        span_ns = sampler_has_rung(sampler)
+                      ? 0
+                      : MIN(span_ns, sampler_span_ns(sampler, &recording->sampling));
     }
+    return subtract_or_zero(span_ns, TIME_TO_GET_A_CPU);
+}
+
+struct error *drain_rings(struct recording *recording)
+{
+    const struct epoch *epoch = &recording->epoch;
+    const uint64_t now = epoch_elapsed(epoch), slack_ns = refresh_rings(recording);
+    const uint64_t latest = now + MIN(slack_ns, MOST_LEISURE);
+    live_memory_next_round(&recording->memory);
     TRY(openmp_lanes_refresh(&recording->openmp));
     /* In order of time, since one thread's sample can need another's mapping. */
     for (struct source next; (next = oldest_record(recording)).thread; ring_pop(next.ring)) {
+        const uint64_t time_ns = subtract_or_zero(next.time, epoch->perf_ns);
+        turns_hurry_at(epoch->monotonic_ns + MIN(time_ns + MIN(slack_ns, SECOND), latest));
         struct perf_record record;
         perf_record_parse(ring_front(next.ring, recording->spare), &record);
         /* A counter's next sample shows how much it lost. */
         if (record.kind != RECORD_LOST || next.ring == &next.thread->sampler.ring)
-            TRY(on_record(recording, next.thread, &record,
-                          subtract_or_zero(next.time, recording->epoch.perf_ns)));
+            TRY(on_record(recording, next.thread, &record, time_ns));
     }
+    turns_hurry_at(epoch->monotonic_ns + latest);
     vector_for_each (thread, &recording->threads)
         gauges_drained(&(*thread)->gauges);
     return NULL;

@@ -38,6 +38,7 @@ struct lane {
     uint64_t searches;       /* for that thread */
     struct poll_watch polls;
     struct lane_samples samples;
+    size_t early_samples; /* the first so many, which no stretch up to now has reached */
     struct lane_history history;
     size_t thinned_history;                 /* its length when it was last thinned */
     uint64_t stretches_read, meetings_read; /* of its logs */

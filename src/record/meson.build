@@ -5,8 +5,9 @@ foreach _ : get_option('bindir').split('/')
 endforeach
 probe_from_bindir = probe_from_bindir / get_option('libdir') / 'rankprof'
 
+# librt has the timers before glibc 2.34.
 record = declare_dependency(
-  dependencies: [events, format, unwind, threads],
+  dependencies: [events, format, unwind, threads, cc.find_library('rt')],
   link_with: static_library(
     'record',
     [
@@ -44,6 +45,7 @@ record = declare_dependency(
       'program.c',
       'recorder.c',
       'recording.c',
+      'renumber.c',
       'ring.c',
       'sampler.c',
       'session.c',
@@ -52,6 +54,7 @@ record = declare_dependency(
       'supervisor.c',
       'thread.c',
       'timeline.c',
+      'turns.c',
       'watch.c',
     ],
     c_args: '-DRANKPROF_PROBE_FOLDER="@0@"'.format(probe_from_bindir),

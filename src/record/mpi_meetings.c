@@ -137,14 +137,22 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
                : NULL;
 }
 
-/* Numbers come round again in a very long run, and those that were kept once are kept again. */
+/* Numbers come round again in a very long run, and those that were kept once are kept again. The
+ * list has been thinned. */
 static bool has_twins(const struct rank_meeting_list *list)
 {
-    vector_for_each (one, list)
-        for (const struct rank_meeting *other = list->items; other < one; other++)
+    uint16_t places[4 * PROBE_KEPT_MEETINGS] = {0}; /* each an index plus 1 */
+    for (uint16_t i = 0; i < list->count; i++) {
+        const struct rank_meeting *one = &list->items[i];
+        size_t at = scramble(scramble(one->partner) + one->number) % COUNT_OF(places);
+        for (; places[at]; at = (at + 1) % COUNT_OF(places)) {
+            const struct rank_meeting *other = &list->items[places[at] - 1];
             if (one->number == other->number && one->partner == other->partner &&
                 one->part == other->part)
                 return true;
+        }
+        places[at] = (uint16_t)(i + 1);
+    }
     return false;
 }
 

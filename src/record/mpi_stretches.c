@@ -135,8 +135,9 @@ static struct error *use_samples(struct recording *recording, struct lane *lane)
 {
     struct lanes *lanes = &recording->lanes;
     const struct lane_history *history = &lane->history;
-    size_t kept = 0;
-    vector_for_each (sample, &lane->samples) {
+    size_t kept = lane->early_samples;
+    for (size_t i = kept; i < lane->samples.count; i++) {
+        const struct lane_sample *sample = &lane->samples.items[i];
         const uint64_t ticks = lanes_ticks_at(lanes, sample->monotonic_ns);
         const size_t at = lane_history_before(history, ticks);
         if (at == history->count) {
@@ -154,6 +155,7 @@ static struct error *use_samples(struct recording *recording, struct lane *lane)
     lane->samples.count = kept;
     while (lane->samples.count > MOST_WAITING_SAMPLES)
         halve_waiting(lanes, &lane->samples);
+    lane->early_samples = lane->samples.count;
     return NULL;
 }
 
@@ -198,6 +200,8 @@ struct error *mpi_stretches_read(struct recording *recording, struct lane *lane,
         if (memory->stretch_count - at < PROBE_LOGGED_STRETCHES)
             TRY(add_stretch(recording, lane, logged));
     }
+    if (count != lane->stretches_read)
+        lane->early_samples = 0;
     lane->stretches_read = count;
     return use_samples(recording, lane);
 }

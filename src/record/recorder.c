@@ -12,6 +12,7 @@
 #include "base/scope.h"
 #include "record/program.h"
 #include "record/session.h"
+#include "record/turns.h"
 
 /* Reaps the orphans that come to us, but not the program. */
 static bool program_ended(pid_t program, siginfo_t *ending, struct rusage *usage)
@@ -66,6 +67,7 @@ static void record_to_end(struct session *session, pid_t program)
 {
     sigset_t all;
     sigfillset(&all);
+    turns_init(&session->job->board->witnessed_ns[TURNS_SIGNAL]);
     AUTO_CLOSE int signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
     if (session->recording && epoll_ctl(session->recording->epoll_fd, EPOLL_CTL_ADD, signal_fd,
                                         &(struct epoll_event){.events = EPOLLIN}))
@@ -73,15 +75,15 @@ static void record_to_end(struct session *session, pid_t program)
 
     siginfo_t ending;
     struct rusage usage;
-    for (bool signalled = true;;) {
+    for (bool signalled = true, leads_group = false;;) {
         if (signalled) {
             witness_signals(session, program, signal_fd);
             if (program_ended(program, &ending, &usage))
                 break;
         }
         /* Somebody must outlive a SIGKILL to the group, to pass it on. */
-        if (getpgrp() != getpid() && program_left_group(session->job))
-            setpgid(0, 0);
+        if (!leads_group && program_left_group(session->job))
+            leads_group = !setpgid(0, 0);
         uint64_t timeout_ns = session_step(session);
         signalled = await_work(session->recording, signal_fd, timeout_ns);
     }

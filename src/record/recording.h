@@ -96,6 +96,7 @@ struct recording {
     struct timeline timeline;
     struct live_memory memory;
     struct walk walk;
+    struct shortcuts shortcuts;
     uint8_t spare[RING_MAX_RECORD];
 };
 

@@ -156,6 +156,19 @@ void sampler_deinit(struct sampler *sampler)
     scope_close(&sampler->doorbell_fd);
 }
 
+uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling)
+{
+    const size_t samples = sampler->ring.size / (sampler->plan.copy_size + SAMPLER_RECORD_MARGIN);
+    return sampling->counters ? 0 : samples * sampling->period_ns;
+}
+
+bool sampler_has_rung(struct sampler *sampler)
+{
+    const uint64_t before = sampler->doorbell.head;
+    ring_refresh(&sampler->doorbell);
+    return sampler->doorbell.head != before;
+}
+
 uint64_t sampler_on_cpu_ns(const struct sampler *sampler)
 {
     struct event_reading reading;

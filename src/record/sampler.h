@@ -27,6 +27,9 @@ unsigned sampling_max_rate(void);
 /* Samples a second of all a thread's counters: one or two get the timer's rate, and more share. */
 double sampling_counter_rate(const struct sampling *sampling);
 
+/* More than a sample holds beside its stack. */
+#define SAMPLER_RECORD_MARGIN 512
+
 struct sampler {
     int fd, timer_fd, doorbell_fd;
     struct ring ring, doorbell;
@@ -45,6 +48,12 @@ void sampler_deinit(struct sampler *sampler);
  * failure the sampler is closed. */
 MUST_USE struct error *sampler_retime(struct sampler *sampler, const struct sampling *sampling,
                                       pid_t tid, struct ring_plan plan);
+
+/* How long a busy thread takes to fill the ring; 0 if counters can do so at any moment. */
+uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling);
+
+/* Whether the thread has started another, or ended, since this was last asked. */
+bool sampler_has_rung(struct sampler *sampler);
 
 /* The thread's time on a CPU under this timer, time stolen by a hypervisor included. Works after
  * the thread's end too. It interrupts a running thread. */

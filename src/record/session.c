@@ -13,6 +13,8 @@
 #include "record/mpi_totals.h"
 #include "record/openmp_tags.h"
 #include "record/openmp_totals.h"
+#include "record/renumber.h"
+#include "record/turns.h"
 #include "record/watch.h"
 
 /* Waking up with cold caches is most of what we cost, so looks are rare while nobody sleeps. */
@@ -20,6 +22,8 @@
 #define RESTLESS_LOOK_GAP (40 * MILLISECOND)
 #define RESTLESS_FOR (500 * MILLISECOND)
 #define FIRST_LOOK_GAP (4 * MILLISECOND)
+/* Threads and libraries come thick and fast at first, and are not to be kept waiting. */
+#define START_UP SECOND
 
 static struct error *describe_job(const struct job *job, struct rank_info *info)
 {
@@ -247,9 +251,13 @@ uint64_t session_step(struct session *session)
 {
     if (!session->recording)
         return SECOND;
+    const struct epoch *epoch = &session->recording->epoch;
+    if (epoch_elapsed(epoch) >= START_UP && !session->checkpoints.hurried)
+        turns_begin(session->recording->epoll_fd);
     AUTO_ERROR struct error *error = try_step(session);
+    const bool has_news = turns_end();
     if (!error)
-        return subtract_or_zero(session->next_look_ns, epoch_elapsed(&session->recording->epoch));
+        return has_news ? 0 : subtract_or_zero(session->next_look_ns, epoch_elapsed(epoch));
     recording_drop(session);
     notice_warn(&session->notices, TOPIC_STOPPED,
                 "recording stopped (%s); the program goes on, and its profile ends at the last "
@@ -287,6 +295,7 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     info->cpu_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
     info->max_rss_bytes = MAX(info->max_rss_bytes, (uint64_t)usage->ru_maxrss * KIB);
     archive_new_modules(session);
+    error_free(rank_renumber(&recording->rank));
     save(session, true);
 }
 

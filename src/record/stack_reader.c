@@ -37,11 +37,12 @@ struct visit {
 };
 
 void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_space *space,
-                       struct live_memory *memory)
+                       struct live_memory *memory, struct shortcuts *shortcuts)
 {
     *reader = (struct stack_reader){tid,
                                     space,
                                     memory,
+                                    shortcuts,
                                     arch_cpu_here(),
                                     .copy_size = FIRST_COPY,
                                     .stretch = FIRST_STRETCH,
@@ -231,7 +232,8 @@ struct error *stack_reader_sample(struct stack_reader *reader, const struct samp
     reader->met_unmapped = false;
     walk_stack(walk, &sample->registers,
                &(struct walk_source){&visit, locate, read_live, sample->stack.at,
-                                     sample->stack.left, false, reader->cpu});
+                                     sample->stack.left, false, reader->cpu, reader->shortcuts,
+                                     reader->space->edition});
     uint64_t doubted = 0;
     if (walk->late_count)
         TRY(judge(reader, walk, age_ns < FRESH, &doubted));

@@ -24,6 +24,7 @@ struct stack_reader {
     pid_t tid;
     struct address_space *space;
     struct live_memory *memory;
+    struct shortcuts *shortcuts;
     struct arch_cpu cpu;
     struct slot_histories slots;
     bool met_unmapped; /* the last walk came to an address in no known mapping */
@@ -38,7 +39,7 @@ struct stack_reader {
 };
 
 void stack_reader_init(struct stack_reader *reader, pid_t tid, struct address_space *space,
-                       struct live_memory *memory);
+                       struct live_memory *memory, struct shortcuts *shortcuts);
 void stack_reader_deinit(struct stack_reader *reader);
 
 /* The sample is `age_ns` old, and its ring has room for copies of `max_copy` bytes. */

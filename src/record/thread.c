@@ -103,7 +103,8 @@ struct error *thread_begin(struct recording *recording, struct process *process,
         return error_no_memory();
     *thread = (struct thread){.process = process, .tid = tid, .sampler = SAMPLER_CLOSED};
     open_files(thread, take_fd(&stat_fd));
-    stack_reader_init(&thread->stacks, tid, &process->space, &recording->memory);
+    stack_reader_init(&thread->stacks, tid, &process->space, &recording->memory,
+                      &recording->shortcuts);
     struct procfs_schedstat schedstat = {0};
     procfs_schedstat(thread->schedstat_fd, &schedstat);
     thread->start_ns = thread->looked_ns =

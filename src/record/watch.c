@@ -133,8 +133,8 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
     thread->looked_ns = now;
     bool slept_on = thread->activity == PROCFS_BLOCKED && slices && thread->slices == slices;
 
+    struct procfs_stat stat = {0};
     if (thread->account.cpu_ns != cpu_ns || thread->sampler.fd < 0) {
-        struct procfs_stat stat;
         if (now - thread->detailed_ns >= MIN(TIMELINE_FIRST_STEP, (now - thread->start_ns) / 2)) {
             thread->detailed_ns = now;
             if (!read_details(thread, &stat))
@@ -159,7 +159,9 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
     /* A worker sleeps on when its region ends. */
     struct openmp_moment moment;
     TRY(openmp_moment_of(recording, thread, now, &moment));
-    if (!slept_on || moment.place.path != thread->openmp.blocked_path)
+    if (stat.state == 'R' && !stat.exiting)
+        thread->activity = PROCFS_RUNNABLE;
+    else if (!slept_on || moment.place.path != thread->openmp.blocked_path)
         TRY(find_blocked_path(recording, thread, &moment));
     if (gap > LONGEST_FAIR_GAP && !slept_on)
         return recording_add(recording, thread, RANK_ROOT_NODE, RANK_BLOCKED, now - gap / 2,

@@ -13,7 +13,7 @@ unwind = declare_dependency(
   dependencies: binary,
   link_with: static_library(
     'unwind',
-    ['cfi.c', 'code.c', 'rule.c', 'scaled_frames.c', 'walk.c'],
+    ['cfi.c', 'code.c', 'rule.c', 'scaled_frames.c', 'shortcut.c', 'walk.c'],
     unwind_by_machine[host_machine.cpu_family()],
     dependencies: binary,
   ),

@@ -113,8 +113,10 @@ size_t walk_once(struct walk *walk, const struct registers *registers,
                             .copy_start = registers->value[ARCH_SP],
                             .trials_left = SEARCH_TRIALS,
                             .careful = careful};
-    walk->late_count = 0;
     walk->copy_too_short = false;
+    if (!careful && (walk->complete = shortcut_walk(&walker, registers)))
+        return 0;
+    walk->late_count = 0;
     walk_cut(walk, 0);
 
     struct registers leaf = *registers;

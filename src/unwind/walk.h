@@ -2,7 +2,7 @@
 #ifndef RANKPROF_UNWIND_WALK_H
 #define RANKPROF_UNWIND_WALK_H
 
-#include "unwind/code.h"
+#include "unwind/shortcut.h"
 
 #define WALK_MAX_FRAMES 1000
 
@@ -16,6 +16,8 @@ struct walk_source {
     size_t copy_size;
     bool stands_still; /* the thread has not run since, so live memory is as good as a copy */
     struct arch_cpu cpu;
+    struct shortcuts *shortcuts; /* or NULL; threads and processes can share them */
+    uint32_t edition;            /* another whenever `locate` may answer otherwise */
 };
 
 struct walk_frame {

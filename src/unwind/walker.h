@@ -29,6 +29,9 @@ enum ending {
 size_t walk_once(struct walk *walk, const struct registers *registers,
                  const struct walk_source *source, bool careful);
 
+/* The same walk, if it is a usual one and reaches the root. If not, its frames mean nothing. */
+bool shortcut_walk(struct walker *walker, const struct registers *registers);
+
 /* The address that a return word stands for. */
 static inline uint64_t walker_address(const struct walker *walker, uint64_t word)
 {

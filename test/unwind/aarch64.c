@@ -61,7 +61,7 @@ static void walk_from(uint64_t pc, uint64_t lr, struct arch_cpu cpu)
         registers_set(&registers, ARCH_LR, lr);
     walk_stack(&walk, &registers,
                &(struct walk_source){NULL, locate, read_nothing, (const uint8_t *)stack,
-                                     sizeof stack, !lr, cpu});
+                                     sizeof stack, !lr, .cpu = cpu});
     memset(stack, 0, sizeof stack);
 }
 

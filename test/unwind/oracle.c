@@ -125,12 +125,23 @@ TEST(agrees_with_libunwind)
     struct address_space space = {0};
     assert_ok(address_space_reload(&space, &modules, getpid()));
 
-    static struct walk walk;
+    static struct walk walk, quick;
+    static struct shortcuts shortcuts;
     size_t complete = 0;
     for (const struct interruption *it = interruptions; it < interruptions + SAMPLES; it++) {
-        walk_stack(&walk, &it->registers,
-                   &(struct walk_source){&space, locate, read_nothing, it->stack, it->stack_size,
-                                         false, arch_cpu_here()});
+        struct walk_source source = {&space,
+                                     locate,
+                                     read_nothing,
+                                     it->stack,
+                                     it->stack_size,
+                                     .cpu = arch_cpu_here(),
+                                     .edition = space.edition};
+        walk_stack(&walk, &it->registers, &source);
+        source.shortcuts = &shortcuts;
+        walk_stack(&quick, &it->registers, &source);
+        assert_int_equal(quick.count, walk.count);
+        assert_int_equal(quick.complete, walk.complete);
+        assert_memory_equal(quick.frames, walk.frames, walk.count * sizeof *walk.frames);
         assert_in_range(walk.count, 1, it->count);
         for (size_t i = 0; i < walk.count; i++)
             assert_int_equal(walk.frames[i].word, it->expected[i]);

@@ -81,10 +81,8 @@ TEST(unknown_code_gives_no_guess)
 {
     static struct walk walk;
     struct code generated = {0};
-    const struct walk_source source = {&generated,   locate_in_generated_code,
-                                       read_stack,   (const uint8_t *)stack,
-                                       sizeof stack, false,
-                                       {0}};
+    const struct walk_source source = {&generated, locate_in_generated_code, read_stack,
+                                       (const uint8_t *)stack, .copy_size = sizeof stack};
     struct registers registers = {0};
     registers_set(&registers, ARCH_SP, BASE);
     registers_set(&registers, ARCH_PC, 0x10);

@@ -1,0 +1,32 @@
+/*
+ * The recorder usually shares its rank's core, and a collective spreads any delay to all ranks. So
+ * it works in short turns, and sleeps in between. A timer signal ends each turn, which also bounds
+ * the time in libdw, zlib and qsort. A system call is never cut short, so keep those brief.
+ *
+ * The state is the process's, and for its first thread alone.
+ */
+#ifndef RANKPROF_RECORD_TURNS_H
+#define RANKPROF_RECORD_TURNS_H
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The last few are taken by valgrind and qemu. */
+#define TURNS_SIGNAL (SIGRTMAX - 5)
+
+/* Unblocks the signal. When anyone else sends it, the time goes to `*foreign_ns`. Without a timer,
+ * work is never interrupted. */
+void turns_init(_Atomic uint64_t *foreign_ns);
+
+/* Work starts. Once `news_fd` is readable, the rest is done without a break. */
+void turns_begin(int news_fd);
+
+/* So it is from this time on, by the monotonic clock. */
+void turns_hurry_at(uint64_t ns);
+
+/* Returns whether there was news. A perf event tells only the first who asks. */
+bool turns_end(void);
+
+#endif
