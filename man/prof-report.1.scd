@@ -168,8 +168,9 @@ Long options must be spelled out.
 	Write to _FILE_ and not to standard output.
 
 *--no-cache*
-	Do not use or keep a remembered answer. Slow reports are remembered under
-	_$XDG_CACHE_HOME/rankprof_, or else _~/.cache/rankprof_.
+	Do not use or keep a remembered answer. Answers for launches of 512 ranks or
+	more are remembered under _$XDG_CACHE_HOME/rankprof_, or else
+	_~/.cache/rankprof_.
 
 *-h*, *--help*
 	Print a summary of the options.
