@@ -75,7 +75,7 @@ def show_parts(table: Table, workload: Workload, length: float) -> None:
     if entries:
         region, barrier = openmp_entry_ns(scratch)
         entry = (regions * region + (entries - regions) * barrier) / entries
-    parts = [("Launcher's CPU time", launcher_s, own["launcher_s"]),
+    parts = [("Launcher's CPU time", launcher_s, own["recorder_s"] + own["ends_s"]),
              (f"{own['samples']:,} samples x {stall / 1e3:.1f} us, at {stack_bytes / 1e3:.1f} KB",
               own["samples"] * stall / 1e9, own["samples_s"]),
              (f"{own['mpi_calls']:,} MPI calls x {call:.0f} ns", own["mpi_calls"] * call / 1e9,

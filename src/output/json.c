@@ -220,6 +220,26 @@ static json_t *run_value(const struct profile *profile)
     return run;
 }
 
+static json_t *overhead_value(const struct overhead *overhead)
+{
+    json_t *object = json_object();
+    set(&object, "share", real_value(overhead_share(overhead)));
+    set(&object, "total_s", real_value(overhead_seconds(overhead)));
+    set(&object, "thread_s", real_value(overhead->thread_s));
+    set(&object, "recorder_s", real_value(overhead->recorder_s));
+    set(&object, "ends_s", real_value(overhead->ends_s));
+    set(&object, "samples_s", real_value(overhead->samples_s));
+    set(&object, "mpi_s", real_value(overhead->mpi_s));
+    set(&object, "openmp_s", real_value(overhead->openmp_s));
+    set(&object, "samples", integer_value((double)overhead->samples));
+    set(&object, "stack_bytes",
+        real_value(overhead->samples ? overhead->copied_bytes / (double)overhead->samples : NAN));
+    set(&object, "mpi_calls", integer_value((double)overhead->mpi_calls));
+    set(&object, "openmp_entries", integer_value((double)overhead->openmp_entries));
+    set(&object, "openmp_region_entries", integer_value((double)overhead->openmp_region_entries));
+    return object;
+}
+
 static json_t *quality_value(const struct profile *profile)
 {
     const struct quality *quality = &profile->quality;
@@ -235,6 +255,7 @@ static json_t *quality_value(const struct profile *profile)
     set(&object, "partial", json_boolean(quality->partial));
     double counted = mpi_quality_counted(quality);
     set(&object, "mpi_counted", isnan(counted) ? json_null() : json_boolean(counted > 0));
+    set(&object, "overhead", overhead_value(&quality->overhead));
     set(&object, "warnings", list_value(&quality->warnings));
     return object;
 }

@@ -15,6 +15,7 @@
 #define LINES_OF_NOTE 2
 #define NOTABLE_SENTENCE 0.001
 #define NOTABLE_BRANCH 0.02 /* of the largest */
+#define SHORT_RUN SECOND    /* its overhead is mostly the start's, and a share would mislead */
 
 static bool has_sentences(const struct table *table)
 {
@@ -142,11 +143,33 @@ static struct error *describe_layout(const struct profile *profile, char **text)
     return text_set(text, "%s on %zu hosts", *text, profile->hosts.count);
 }
 
+static double to_one_digit(double number)
+{
+    const double unit = pow(10, floor(log10(number)));
+    return unit * round(number / unit);
+}
+
+/* The end of a line; empty if the overhead is not known. */
+static struct error *describe_overhead(const struct profile *profile, char **text)
+{
+    const struct overhead *overhead = &profile->quality.overhead;
+    const double share = overhead_share(overhead);
+    const bool narrowed = profile->selection->timed || profile->selection->threads.count;
+    const char *name = narrowed ? "whole run's est. overhead" : "est. overhead";
+    if (isnan(share))
+        return text_set(text, "%s", "");
+    if (overhead->longest_wall_ns >= SHORT_RUN)
+        return text_set(text, ", %s %g%%", name, to_one_digit(100 * share));
+    const double rank_s = overhead_seconds(overhead) / (double)profile->quality.ranks_read;
+    return text_set(text, ", %s %g ms", name, to_one_digit(1e3 * rank_s));
+}
+
 struct error *text_print_run(const struct screen *screen, const struct profile *profile)
 {
     const struct rank_info *info = &profile->launch->first.info;
     const struct selection *selection = profile->selection;
     AUTO_FREE char *line = NULL;
+    AUTO_FREE char *overhead = NULL;
     char started[TIMESTAMP_SIZE], memory[AMOUNT_SIZE];
     timestamp_format(info->started_unix_ns, started);
     TRY(command_format(&info->command, &line));
@@ -157,11 +180,16 @@ struct error *text_print_run(const struct screen *screen, const struct profile *
     TRY(text_set(&line, "%.*f s, %s", seconds_decimals(profile->wall_s), profile->wall_s, line));
     if (selection->timed)
         TRY(text_set(&line, "from %g s for %s", selection->window.from, line));
+    TRY(describe_overhead(profile, &overhead));
+    const size_t without_memory = strlen(line);
     if (!isnan(profile->max_rss_bytes)) {
         bytes_format(profile->max_rss_bytes, memory);
         TRY(text_set(&line, "%s, up to %s a rank", line, memory));
     }
-    return screen_line(screen, STYLE_PLAIN, "%s", line);
+    /* --ranks has the memory too. */
+    if (screen->width && strlen(line) + strlen(overhead) > screen->width)
+        line[without_memory] = '\0';
+    return screen_line(screen, STYLE_PLAIN, "%s%s", line, overhead);
 }
 
 struct error *text_print_warnings(const struct screen *screen, const struct text_vector *warnings,

@@ -6,11 +6,12 @@
  * Unit costs, as multiples of what the recorder timed on its host: an interrupt, and a reading of
  * the clock. They are fitted to `bench/overhead.py --part cost`, which prints both.
  */
-#define INTERRUPTS_PER_SAMPLE 1.6
-#define READS_PER_KB 6
+#define INTERRUPTS_PER_SAMPLE 1.8
+#define READS_PER_KB 7
 #define READS_PER_MPI_CALL 4
 #define READS_PER_REGION 16
 #define READS_PER_OTHER_ENTRY 6
+#define READS_AT_ENDS 130e3
 /* A slower clock is a system call, and says nothing of the CPU. */
 #define LONGEST_READ_S 60e-9
 
@@ -66,7 +67,8 @@ void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
     vector_for_each (member, &slice->cast)
         if (!role_is_helper(member->role))
             overhead->thread_s += seconds_of(member->thread->end_ns - member->thread->start_ns);
-    overhead->launcher_s += info->recorder_cpu_ns ? seconds_of(info->recorder_cpu_ns) : NAN;
+    overhead->recorder_s += info->recorder_cpu_ns ? seconds_of(info->recorder_cpu_ns) : NAN;
+    overhead->ends_s += READS_AT_ENDS * read_s;
 
     const uint64_t samples = count_samples(rank);
     overhead->samples += samples;
@@ -91,7 +93,8 @@ void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
 
 double overhead_seconds(const struct overhead *overhead)
 {
-    return overhead->launcher_s + overhead->samples_s + overhead->mpi_s + overhead->openmp_s;
+    return overhead->recorder_s + overhead->ends_s + overhead->samples_s + overhead->mpi_s +
+           overhead->openmp_s;
 }
 
 double overhead_share(const struct overhead *overhead)

@@ -80,6 +80,16 @@ static struct error *add_problems(struct quality *quality, const struct slice *s
     return NULL;
 }
 
+static void add_lifetime(struct quality *quality, const struct rank *rank)
+{
+    if (!rank->mpi.finalized || rank->info.ending != RANK_EXITED)
+        return;
+    const uint64_t start = rank->info.started_unix_ns, end = start + rank->info.wall_ns;
+    quality->last_start_unix_ns = MAX(quality->last_start_unix_ns, start);
+    if (!quality->first_end_unix_ns || end < quality->first_end_unix_ns)
+        quality->first_end_unix_ns = end;
+}
+
 struct error *quality_add_rank(struct quality *quality, const struct slice *slice)
 {
     const struct rank_info *info = &slice->rank.info;
@@ -98,6 +108,9 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
         if (cost->path == PATH_KERNEL && slice->sampled)
             quality->unplaced_kernel_s += cost->seconds;
     }
+
+    overhead_add_rank(&quality->overhead, slice);
+    add_lifetime(quality, &slice->rank);
 
     uint64_t followed = 0;
     vector_for_each (thread, &slice->rank.threads)
@@ -186,6 +199,18 @@ static struct error *warn_of_missing(struct quality *quality, const struct launc
                          " (not started under prof-run, or written to another host's disk?)");
 }
 
+/* MPI_Init and MPI_Finalize wait for all ranks, so the lives of a true launch's ranks overlap. */
+static struct error *warn_of_lifetimes(struct quality *quality)
+{
+    if (quality->last_start_unix_ns <= quality->first_end_unix_ns)
+        return NULL;
+    return text_list_add(&quality->warnings,
+                         "some ranks started %.1f s after others had ended; either two launches "
+                         "were copied into one folder, or the hosts' clocks differ and --time is "
+                         "wrong",
+                         seconds_of(quality->last_start_unix_ns - quality->first_end_unix_ns));
+}
+
 static bool notable(double seconds, double whole)
 {
     return seconds > NOTABLE_SECONDS && seconds > NOTABLE_SHARE * whole;
@@ -249,6 +274,7 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
         TRY(warn_of_ranks(quality, &quality->unreadable,
                           "unreadable, left out: ", quality->first_damage->message));
     TRY(warn_of_missing(quality, launch));
+    TRY(warn_of_lifetimes(quality));
     quality->ranks_present = launch->ranks.count - spans_size(&quality->unreadable);
     quality->partial |= quality->ranks_present < quality->ranks_expected;
     TRY(warn_of_ranks(quality, &quality->unfinished, "unfinished (still running, or killed)",

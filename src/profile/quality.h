@@ -4,7 +4,7 @@
 #define RANKPROF_PROFILE_QUALITY_H
 
 #include "profile/launch.h"
-#include "profile/slice.h"
+#include "profile/overhead.h"
 
 /* Which ranks have an interned text in common. */
 DEFINE_MAP(ranks_by_text, const char *, struct spans);
@@ -21,6 +21,8 @@ struct quality {
     struct text_vector warnings; /* sentences without a full stop, the gravest first */
 
     double thread_s, unsampled_s, unplaced_kernel_s, unfollowed_cpu_s, followed_cpu_s, helper_cpu_s;
+    struct overhead overhead;
+    uint64_t last_start_unix_ns, first_end_unix_ns; /* of ranks that saw MPI through; or 0 */
     struct spans unreadable, unfinished, unsampled;
     struct error *first_damage;
     struct ranks_by_text endings, notes;
