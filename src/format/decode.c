@@ -5,7 +5,7 @@
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
 
-static struct error *get_list(struct cursor *in, struct text_vector *list)
+static struct error *get_list(struct cursor *restrict in, struct text_vector *list)
 {
     TRY(text_vector_resize(list, get_count(in, 1)));
     vector_for_each (text, list)
@@ -13,7 +13,7 @@ static struct error *get_list(struct cursor *in, struct text_vector *list)
     return NULL;
 }
 
-static struct error *decode_info(struct cursor *in, struct rank *rank)
+static struct error *decode_info(struct cursor *restrict in, struct rank *rank)
 {
     struct rank_info *info = &rank->info;
 #define GET_NUMBER(field) info->field = cursor_varint(in);
@@ -34,7 +34,7 @@ static struct error *decode_info(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_threads(struct cursor *in, struct rank *rank)
+static struct error *decode_threads(struct cursor *restrict in, struct rank *rank)
 {
     TRY(rank_threads_resize(&rank->threads, get_count(in, 8 + RANK_STATE_COUNT)));
     vector_for_each (thread, &rank->threads) {
@@ -57,7 +57,7 @@ static struct error *decode_threads(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_modules(struct cursor *in, struct rank *rank)
+static struct error *decode_modules(struct cursor *restrict in, struct rank *rank)
 {
     TRY(rank_modules_resize(&rank->modules, get_count(in, 2)));
     vector_for_each (module, &rank->modules) {
@@ -70,7 +70,7 @@ static struct error *decode_modules(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_tree(struct cursor *in, struct rank *rank)
+static struct error *decode_tree(struct cursor *restrict in, struct rank *rank)
 {
     struct rank_frames *frames = &rank->frames;
     struct rank_nodes *nodes = &rank->nodes;
@@ -95,7 +95,7 @@ static struct error *decode_tree(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_weights(struct cursor *in, struct rank *rank)
+static struct error *decode_weights(struct cursor *restrict in, struct rank *rank)
 {
     vector_for_each (thread, &rank->threads) {
         uint64_t node = 0;
@@ -114,7 +114,7 @@ static struct error *decode_weights(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_timeline(struct cursor *in, struct rank *rank)
+static struct error *decode_timeline(struct cursor *restrict in, struct rank *rank)
 {
     vector_for_each (thread, &rank->threads) {
         struct rank_mark last = {0};
@@ -139,7 +139,7 @@ static struct error *decode_timeline(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_memory(struct cursor *in, struct rank *rank)
+static struct error *decode_memory(struct cursor *restrict in, struct rank *rank)
 {
     struct rank_memory_point last = {0};
     TRY(rank_memory_resize(&rank->memory, get_count(in, 2)));
@@ -150,7 +150,8 @@ static struct error *decode_memory(struct cursor *in, struct rank *rank)
     return NULL;
 }
 
-static struct error *decode_hits(struct cursor *in, const struct rank *rank, struct rank_hits *hits)
+static struct error *decode_hits(struct cursor *restrict in, const struct rank *rank,
+                                 struct rank_hits *hits)
 {
     uint64_t node = 0;
     TRY(rank_hits_resize(hits, get_count(in, 5)));
@@ -169,7 +170,7 @@ static struct error *decode_hits(struct cursor *in, const struct rank *rank, str
     return NULL;
 }
 
-static struct error *decode_events(struct cursor *in, struct rank *rank)
+static struct error *decode_events(struct cursor *restrict in, struct rank *rank)
 {
     TRY(rank_counters_resize(&rank->counters, get_index(in, RANK_MAX_COUNTERS + 1)));
     vector_for_each (counter, &rank->counters) {
