@@ -97,9 +97,9 @@ def show_growth(table: Table, workload: Workload, length: float) -> None:
         sizes.append(rank_file_bytes(profile))
         peaks.append(watch.peak())
     table.heading(workload.name, "growth", "usual", f"{LONGER} x steps")
-    table.row("Wall time", *(f"{each:.1f} s" for each in seconds))
-    table.row("Launcher's memory besides rings", *map(megabytes, peaks))
-    table.row("Largest rank's file", *(f"{size / 1e3:.1f} KB" for size in sizes))
+    table.row("Wall time", f"{seconds[0]:.1f} s", f"{seconds[1]:.1f} s")
+    table.row("Launcher's memory besides rings", megabytes(peaks[0]), megabytes(peaks[1]))
+    table.row("Largest rank's file", f"{sizes[0] / 1e3:.1f} KB", f"{sizes[1] / 1e3:.1f} KB")
     longer, larger = seconds[1] / seconds[0], sizes[1] / sizes[0]
     table.row("Growth of the run", "", f"{longer:.1f} x", f">= {LEAST_LONGER} x",
               longer >= LEAST_LONGER)

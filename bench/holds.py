@@ -73,8 +73,8 @@ def show_holds(table: Table, workload: Workload, length: float) -> None:
                       "longer workload")
 
     def row(name: str, share: float, target: str = "", met: bool | None = None) -> None:
-        table.row(name, *(f"{1e6 * percentile(each, share):,.0f} us"
-                          for each in (holds.later, holds.early)), target=target, met=met)
+        later, early = (1e6 * percentile(each, share) for each in (holds.later, holds.early))
+        table.row(name, f"{later:,.0f} us", f"{early:,.0f} us", target, met)
 
     table.heading(workload.name, "the launcher on a core", "after 1 s", "before")
     table.row("Times", f"{len(holds.later):,}", f"{len(holds.early):,}")

@@ -19,8 +19,9 @@ from runs import Table, Workload, command_path, conclude
 from wall import show_pairs, show_report
 
 # The commands that each part needs beside ours.
-PARTS = {"start": [], "memory": [], "cost": ["mpicc.openmpi"], "holds": ["perf"], "growth": [],
-         "report": ["perf"], "wall": ["perf", "eztrace", "otf2-print"]}
+PARTS: dict[str, list[str]] = {
+    "start": [], "memory": [], "cost": ["mpicc.openmpi"], "holds": ["perf"], "growth": [],
+    "report": ["perf"], "wall": ["perf", "eztrace", "otf2-print"]}
 WITHOUT_WORKLOAD = {"start", "memory"}
 
 

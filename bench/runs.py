@@ -36,10 +36,10 @@ class Table:
         self.missed: list[str] = []
         self.subject = ""
 
-    def heading(self, subject: str, text: str, *columns: str) -> None:
+    def heading(self, subject: str, text: str, one: str = "", other: str = "") -> None:
         self.subject = f"{subject}: " if subject else ""
         print()
-        self.row(self.subject + text, *columns)
+        self.row(self.subject + text, one, other)
 
     def row(self, name: str, one: str = "", other: str = "", target: str = "",
             met: bool | None = None) -> None:

@@ -55,8 +55,8 @@ int main(int argc, char **argv)
     const int fd = event_open(attr, 0);
     if (fd < 0)
         err(1, "perf_event_open");
-    void *ring = mmap(NULL, RING_BYTES + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                      fd, 0);
+    void *ring =
+        mmap(NULL, RING_BYTES + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (ring == MAP_FAILED)
         err(1, "cannot map the ring");
 
