@@ -2,6 +2,7 @@
 
 #include "base/scope.h"
 #include "record/procfs.h"
+#include "record/turns.h"
 
 void address_space_deinit(struct address_space *space)
 {
@@ -81,6 +82,7 @@ static bool parse_line(char *line, struct mapping *mapping, const char **name)
 struct error *address_space_reload(struct address_space *space, struct module_vector *modules,
                                    pid_t pid)
 {
+    turns_enforce();
     AUTO(buffer) struct buffer maps = {0};
     if (!procfs_read(pid, "maps", &maps) || !maps.size)
         return NULL;

@@ -90,5 +90,7 @@ struct error *call_tree_add(struct call_tree *tree, const struct walk *walk, uin
     if (*node != RANK_ROOT_NODE)
         return NULL;
     tree->overflowed = true;
-    return add_path(tree, walk->frames, MIN(walk->count, 1), false, true, node);
+    has_room = tree->rank->nodes.count < CALL_TREE_MAX_NODES + CALL_TREE_MAX_LEAVES;
+    TRY(add_path(tree, walk->frames, MIN(walk->count, 1), false, has_room, node));
+    return *node != RANK_ROOT_NODE ? NULL : add_path(tree, walk->frames, 0, false, true, node);
 }

@@ -7,6 +7,8 @@
 
 /* Beyond this, a new call path keeps its innermost frame only. */
 #define CALL_TREE_MAX_NODES 200000
+/* Beyond so many of those, a new one is all unknown. */
+#define CALL_TREE_MAX_LEAVES 50000
 
 /* Keyed by a hash of the whole path, so that a known one takes one look-up and not one per frame.
  * The chance of any collision in a full tree is 1e-9. */

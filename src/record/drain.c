@@ -136,38 +136,52 @@ static struct source oldest_record(const struct recording *recording)
     return found;
 }
 
-/* Returns how far behind the program we may fall. */
-static uint64_t refresh_rings(struct recording *recording)
+/* How long breaks may keep the rings waiting. */
+struct leisure {
+    uint64_t from_now_ns;
+    uint64_t behind_ns; /* the record at hand, for rings that get room only as we go on */
+};
+
+static void leisure_limit(uint64_t *limit_ns, uint64_t span_ns)
 {
-    uint64_t span_ns = UINT64_MAX;
+    *limit_ns = MIN(*limit_ns, span_ns - MIN(span_ns / 4, TIME_TO_GET_A_CPU));
+}
+
+static struct leisure refresh_rings(struct recording *recording)
+{
+    struct leisure leisure = {MOST_LEISURE, UINT64_MAX / 2};
     vector_for_each (thread, &recording->threads) {
         struct sampler *sampler = &(*thread)->sampler;
+        const size_t size = sampler->ring.size, room = ring_refresh(&sampler->ring);
         /* The kernel tells of dropped records too, but only with the next one that fits. */
-        if (sampler->fd >= 0 &&
-            ring_refresh(&sampler->ring) < sampler->plan.copy_size + SAMPLER_RECORD_MARGIN)
+        if (sampler->fd >= 0 && room < sampler->plan.copy_size + SAMPLER_RECORD_MARGIN)
             on_loss(*thread);
         ring_refresh(&(*thread)->gauges.ring);
-        if (sampler->ring.head == sampler->ring.tail)
+        if (room == size)
             continue;
-        /* A new thread goes unsampled until the step is done. */
-        span_ns = sampler_has_rung(sampler)
-                      ? 0
-                      : MIN(span_ns, sampler_span_ns(sampler, &recording->sampling));
+        if (sampler_has_rung(sampler)) /* a new thread goes unsampled until the step is done */
+            leisure.from_now_ns = 0;
+        else if (room > size / 2)
+            leisure_limit(&leisure.from_now_ns,
+                          sampler_span_ns(sampler, &recording->sampling, room));
+        else
+            leisure_limit(&leisure.behind_ns, sampler_span_ns(sampler, &recording->sampling, size));
     }
-    return subtract_or_zero(span_ns, TIME_TO_GET_A_CPU);
+    return leisure;
 }
 
 struct error *drain_rings(struct recording *recording)
 {
     const struct epoch *epoch = &recording->epoch;
-    const uint64_t now = epoch_elapsed(epoch), slack_ns = refresh_rings(recording);
-    const uint64_t latest = now + MIN(slack_ns, MOST_LEISURE);
+    const struct leisure leisure = refresh_rings(recording);
+    const uint64_t latest = epoch_elapsed(epoch) + leisure.from_now_ns;
     live_memory_next_round(&recording->memory);
     TRY(openmp_lanes_refresh(&recording->openmp));
     /* In order of time, since one thread's sample can need another's mapping. */
     for (struct source next; (next = oldest_record(recording)).thread; ring_pop(next.ring)) {
         const uint64_t time_ns = subtract_or_zero(next.time, epoch->perf_ns);
-        turns_hurry_at(epoch->monotonic_ns + MIN(time_ns + MIN(slack_ns, SECOND), latest));
+        turns_hurry_at(epoch->monotonic_ns + MIN(time_ns + leisure.behind_ns, latest));
+        turns_check();
         struct perf_record record;
         perf_record_parse(ring_front(next.ring, recording->spare), &record);
         /* A counter's next sample shows how much it lost. */

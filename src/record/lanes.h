@@ -62,6 +62,12 @@ struct stretch_hit_key {
 DEFINE_MAP(stretch_classes, struct stretch_class, bool);
 DEFINE_MAP(stretch_hit_index, struct stretch_hit_key, bool);
 
+/* Spares most stretches the look-up of their class. */
+struct class_memo {
+    struct stretch_class key; /* no length is 0 */
+    uint32_t class;
+};
+
 /* One moment on both clocks. */
 struct tick_mark {
     uint64_t ticks, ns;
@@ -76,6 +82,7 @@ struct lanes {
     struct site_names names;
     struct tick_mark first, last;
     struct stretch_classes classes;
+    struct class_memo memos[2048];
     struct stretch_hit_index hits;
     unsigned hit_halvings; /* a sample is kept one time in 2^this */
     uint64_t random;

@@ -8,6 +8,7 @@
 
 #include "base/scope.h"
 #include "base/text.h"
+#include "record/turns.h"
 
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anonymous]"
@@ -115,6 +116,7 @@ static bool read_instructions(void *context, uint64_t offset, void *bytes, size_
 
 static void module_load(struct module *module)
 {
+    turns_enforce();
     module->loaded = true;
     if (module->open_late)
         module->fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "record/mpi_stretches.h"
+#include "record/turns.h"
 
 #define LEAST_STEP (1.0 / 256) /* of the interval */
 #define MOST_CANDIDATES 128
@@ -122,6 +123,7 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
     all->threshold = MAX(all->threshold, memory->threshold >> probe_beat_bits());
     uint64_t at = MAX(lane->meetings_read, subtract_or_zero(count, PROBE_LOGGED_MEETINGS));
     for (; at < count; at++) {
+        turns_check();
         const struct probe_meeting logged = memory->meetings[at % PROBE_LOGGED_MEETINGS];
         atomic_thread_fence(memory_order_acquire);
         if (memory->meeting_count - at >= PROBE_LOGGED_MEETINGS || !makes_sense(&logged, lane))
@@ -132,9 +134,10 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
         TRY(add_meeting(all, lane, &logged));
     }
     lane->meetings_read = at;
-    return all->list.count > 2 * (size_t)PROBE_KEPT_MEETINGS
-               ? rank_meetings_thin(all, PROBE_KEPT_MEETINGS)
-               : NULL;
+    if (all->list.count <= 2 * (size_t)PROBE_KEPT_MEETINGS)
+        return NULL;
+    turns_enforce();
+    return rank_meetings_thin(all, PROBE_KEPT_MEETINGS);
 }
 
 /* Numbers come round again in a very long run, and those that were kept once are kept again. The

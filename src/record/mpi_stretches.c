@@ -1,10 +1,13 @@
 #include "record/mpi_stretches.h"
 
+#include "record/turns.h"
+
 #define LENGTH_BITS 3 /* 2^this classes to each doubling */
 #define SHORTEST_CLASS_BEATS 32
 #define MOST_CLASSES 4096 /* beyond this, new ones are a doubling wide */
 #define MOST_HITS 8192
 #define MOST_WAITING_SAMPLES 4096
+#define STRETCHES_PER_CHECK 64
 #define RECENT_STRETCHES 4096
 #define HISTORY_RESOLUTION 512 /* an entry spans no more than its age over this */
 
@@ -15,8 +18,8 @@ static uint32_t length_class(uint64_t beats)
     return (uint32_t)((shift << LENGTH_BITS) + (beats >> shift));
 }
 
-static struct error *classify(struct recording *recording, struct stretch_class key, uint64_t beats,
-                              uint32_t *class)
+static struct error *find_class(struct recording *recording, struct stretch_class key,
+                                uint32_t *class)
 {
     struct stretch_classes *classes = &recording->lanes.classes;
     struct rank_stretch_list *list = &recording->rank.meetings.stretches;
@@ -30,8 +33,23 @@ static struct error *classify(struct recording *recording, struct stretch_class 
     *class = (uint32_t)(entry - classes->items);
     if (*class == list->count)
         TRY(rank_stretch_list_push(list, (struct rank_stretches){key.thread, key.site, 0, 0}));
-    list->items[*class].count++;
-    list->items[*class].time += beats;
+    return NULL;
+}
+
+static struct error *classify(struct recording *recording, struct stretch_class key, uint64_t beats,
+                              uint32_t *class)
+{
+    struct lanes *lanes = &recording->lanes;
+    struct class_memo *memo =
+        &lanes->memos[(key.thread * 397 + key.site * 83 + key.length) % COUNT_OF(lanes->memos)];
+    if (memcmp(&memo->key, &key, sizeof key) != 0) {
+        TRY(find_class(recording, key, &memo->class));
+        memo->key = key;
+    }
+    *class = memo->class;
+    struct rank_stretches *sum = &recording->rank.meetings.stretches.items[*class];
+    sum->count++;
+    sum->time += beats;
     return NULL;
 }
 
@@ -63,7 +81,11 @@ static struct error *add_stretch(struct recording *recording, struct lane *lane,
 
 size_t lane_history_before(const struct lane_history *history, uint64_t ticks)
 {
-    size_t low = 0, high = history->count;
+    /* From the end, which is usually near and still in the cache. */
+    size_t back = 1;
+    while (back < history->count && history->items[history->count - back].entered >= ticks)
+        back *= 2;
+    size_t low = subtract_or_zero(history->count, back), high = history->count - back / 2;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (history->items[middle].entered < ticks)
@@ -96,6 +118,7 @@ static struct error *halve_hits(struct recording *recording)
     struct lanes *lanes = &recording->lanes;
     struct rank_stretch_hits *hits = &recording->rank.meetings.hits;
     const size_t count = hits->count;
+    turns_enforce();
     hits->count = 0;
     stretch_hit_index_deinit(&lanes->hits);
     lanes->hit_halvings++;
@@ -138,6 +161,7 @@ static struct error *use_samples(struct recording *recording, struct lane *lane)
     size_t kept = lane->early_samples;
     for (size_t i = kept; i < lane->samples.count; i++) {
         const struct lane_sample *sample = &lane->samples.items[i];
+        turns_check();
         const uint64_t ticks = lanes_ticks_at(lanes, sample->monotonic_ns);
         const size_t at = lane_history_before(history, ticks);
         if (at == history->count) {
@@ -176,6 +200,7 @@ static void thin_history(struct lane *lane, uint64_t *random)
     struct lane_history *history = &lane->history;
     if (history->count < lane->thinned_history + 2 * (size_t)RECENT_STRETCHES)
         return;
+    turns_enforce();
     const uint64_t now = history->items[history->count - 1].left;
     size_t kept = 1;
     for (size_t i = 1; i < history->count; i++) {
@@ -195,6 +220,8 @@ struct error *mpi_stretches_read(struct recording *recording, struct lane *lane,
     thin_history(lane, &recording->lanes.random);
     uint64_t at = MAX(lane->stretches_read, subtract_or_zero(count, PROBE_LOGGED_STRETCHES));
     for (; at < count; at++) {
+        if (at % STRETCHES_PER_CHECK == 0)
+            turns_check();
         const struct probe_stretch logged = memory->stretches[at % PROBE_LOGGED_STRETCHES];
         atomic_thread_fence(memory_order_acquire);
         if (memory->stretch_count - at < PROBE_LOGGED_STRETCHES)

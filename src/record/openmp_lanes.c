@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "record/clock.h"
+#include "record/turns.h"
 
 #define TRIES 4
 #define CLOCK_BASELINE (300 * MILLISECOND)
 #define LOG_KEPT (500 * MILLISECOND)
+#define MOST_LOGS_MAPPED 4
+#define UNMAP_GAP (100 * MILLISECOND)
 
 /* Spans can be a microsecond long, so this takes the best of a few readings. */
 static struct tick_mark mark_closely(void)
@@ -99,6 +103,20 @@ void openmp_lanes_drop_logs(struct openmp_lanes *lanes)
     }
 }
 
+void openmp_lanes_unmap_logs(struct openmp_lanes *lanes)
+{
+    if (lanes->all.count <= MOST_LOGS_MAPPED || lanes->last.ns < lanes->unmapped_ns + UNMAP_GAP)
+        return;
+    lanes->unmapped_ns = lanes->last.ns;
+    const size_t start = roundup(offsetof(struct openmp_lane, outcomes), (size_t)getpagesize());
+    vector_for_each (view, &lanes->all) {
+        turns_check();
+        if (view->was_read)
+            madvise((char *)view->memory + start, sizeof *view->memory - start, MADV_DONTNEED);
+        view->was_read = false;
+    }
+}
+
 static double ns_per_tick(struct tick_mark from, struct tick_mark to)
 {
     return (double)MAX(to.ns - from.ns, 1) / (double)MAX(to.ticks - from.ticks, 1);
@@ -152,8 +170,13 @@ static bool search_log(const struct openmp_lane *lane, uint64_t ticks, struct op
 {
     const uint64_t count = lane->span_count;
     /* The oldest entries may be overwritten as we look. */
-    uint64_t low = subtract_or_zero(count, OPENMP_SPANS - 64);
-    for (uint64_t high = count; low < high;) {
+    const uint64_t kept = MIN(count, OPENMP_SPANS - 64);
+    /* From the end, so that old pages stay untouched. */
+    uint64_t back = 1;
+    while (back < kept && lane->spans[(count - back) % OPENMP_SPANS].end > ticks)
+        back *= 2;
+    uint64_t low = count - MIN(back, kept);
+    for (uint64_t high = count - back / 2; low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         if (lane->spans[middle % OPENMP_SPANS].end > ticks)
             high = middle;

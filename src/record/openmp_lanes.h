@@ -16,6 +16,7 @@ struct openmp_view {
     uint64_t alive_ticks;         /* when its process was last known to live */
     uint64_t needed_ns;           /* when a sample could last have needed its log */
     uint64_t dropped_spans;       /* its count when the log was last dropped */
+    bool was_read;                /* its log, since that was last unmapped */
 };
 DEFINE_VECTOR(openmp_views, struct openmp_view);
 
@@ -59,6 +60,7 @@ struct openmp_lanes {
     struct openmp_views all;
     /* The clock's rate is taken from `first` for durations, and from `older` for moments. */
     struct tick_mark first, older, newer, last;
+    uint64_t unmapped_ns;
 
     struct construct_keys constructs;
     struct lock_numbers locks;
@@ -77,6 +79,10 @@ MUST_USE struct error *openmp_lanes_refresh(struct openmp_lanes *lanes);
  * up.
  */
 void openmp_lanes_drop_logs(struct openmp_lanes *lanes);
+
+/* The logs are the program's memory. A page that we have read would count as ours too, and batch
+ * systems add up resident sizes. */
+void openmp_lanes_unmap_logs(struct openmp_lanes *lanes);
 
 uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks);
 uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns);

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "record/follow.h"
 #include "record/openmp_code.h"
+#include "record/turns.h"
 
 /* Beyond this many, samples stop waiting for their stretch to end. */
 #define MAX_PENDING 32768
@@ -91,6 +92,7 @@ struct error *openmp_moment_of(struct recording *recording, struct thread *threa
         return NULL;
     }
     struct openmp_view *view = &lanes->all.items[seat->lane - 1];
+    view->was_read = true;
     const bool found = openmp_lanes_place_at(lanes, view->memory, ticks, place);
     if (found && place->state == OPENMP_OUTSIDE) {
         *moment = (struct openmp_moment){0};
@@ -148,6 +150,7 @@ static struct error *conclude_pending(struct openmp_lanes *lanes)
     AUTO(tag_sums) struct tag_sums before = lanes->pending;
     lanes->pending = (struct tag_sums){0};
     vector_for_each (entry, &before) {
+        turns_check();
         struct tag_key key = entry->key;
         if (!conclude(lanes, &key) && before.count > MAX_PENDING)
             key.lane = key.stretch = 0;
@@ -177,6 +180,7 @@ struct error *openmp_catch_up(struct recording *recording)
             lanes->all.items[(*thread)->openmp.lane - 1].needed_ns = lanes->last.ns;
     }
     vector_for_each (view, &lanes->all) {
+        turns_check();
         TRY(openmp_name_rows(recording, view));
         if (follow_process(recording, (pid_t)view->memory->pid))
             view->alive_ticks = lanes->last.ticks;
@@ -184,5 +188,6 @@ struct error *openmp_catch_up(struct recording *recording)
     if (can_conclude(lanes))
         TRY(conclude_pending(lanes));
     openmp_lanes_drop_logs(lanes);
+    openmp_lanes_unmap_logs(lanes);
     return NULL;
 }

@@ -156,9 +156,10 @@ void sampler_deinit(struct sampler *sampler)
     scope_close(&sampler->doorbell_fd);
 }
 
-uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling)
+uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling,
+                         size_t bytes)
 {
-    const size_t samples = sampler->ring.size / (sampler->plan.copy_size + SAMPLER_RECORD_MARGIN);
+    const size_t samples = bytes / (sampler->plan.copy_size + SAMPLER_RECORD_MARGIN);
     return sampling->counters ? 0 : samples * sampling->period_ns;
 }
 

@@ -49,8 +49,9 @@ void sampler_deinit(struct sampler *sampler);
 MUST_USE struct error *sampler_retime(struct sampler *sampler, const struct sampling *sampling,
                                       pid_t tid, struct ring_plan plan);
 
-/* How long a busy thread takes to fill the ring; 0 if counters can do so at any moment. */
-uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling);
+/* How long a busy thread takes to write so much; 0 if counters can do so at any moment. */
+uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling,
+                         size_t bytes);
 
 /* Whether the thread has started another, or ended, since this was last asked. */
 bool sampler_has_rung(struct sampler *sampler);

@@ -236,6 +236,7 @@ static struct error *try_step(struct session *session)
     warn_of_limits(session);
 
     if (checkpoints_take(&session->checkpoints, now, mpi_longest_wait(recording))) {
+        turns_enforce();
         TRY(watch_settle(recording));
         TRY(counting_settle(recording));
         TRY(mpi_totals_settle(recording));
@@ -295,6 +296,8 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     info->cpu_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
     info->max_rss_bytes = MAX(info->max_rss_bytes, (uint64_t)usage->ru_maxrss * KIB);
     archive_new_modules(session);
+    const struct rank_mpi *mpi = &recording->rank.mpi;
+    error_free(rank_meetings_fit(&recording->rank.meetings, mpi->world_rank, mpi->world_size));
     error_free(rank_renumber(&recording->rank));
     save(session, true);
 }

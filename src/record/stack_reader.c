@@ -14,6 +14,8 @@
  */
 #include "record/stack_reader.h"
 
+#include "record/turns.h"
+
 #define FIRST_COPY (16 * KIB)
 #define LEAST_COPY (6 * KIB)
 #define COPY_STEP (2 * KIB)
@@ -57,6 +59,7 @@ void stack_reader_deinit(struct stack_reader *reader)
 static bool locate(void *context, uint64_t address, struct site *site)
 {
     const struct visit *visit = context;
+    turns_check(); /* the address may be new to libdw */
     bool found = address_space_locate(visit->reader->space, address, site);
     visit->reader->met_unmapped |= !found;
     return found;

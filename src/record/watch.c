@@ -4,6 +4,7 @@
 #include "record/host.h"
 #include "record/openmp_code.h"
 #include "record/openmp_tags.h"
+#include "record/turns.h"
 
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
 #define LONGEST_FAIR_GAP (500 * MILLISECOND)
@@ -118,6 +119,7 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
 
 static struct error *look_at(struct recording *recording, struct thread *thread, bool working)
 {
+    turns_check();
     const uint64_t now = epoch_elapsed(&recording->epoch), gap = now - thread->looked_ns;
     const uint64_t slices = thread->slices, cpu_ns = thread->account.cpu_ns;
     const uint64_t blocked_ns = thread_record(recording, thread)->ledger.ns[RANK_BLOCKED];

@@ -84,6 +84,13 @@ TEST(a_full_tree_keeps_leaves_and_known_paths)
     assert_true(tree.overflowed);
     assert_int_equal(node, first);
     assert_in_range(rank.nodes.count, CALL_TREE_MAX_NODES, CALL_TREE_MAX_NODES + 30);
+
+    for (uint64_t leaf = 2; leaf < 2 * CALL_TREE_MAX_LEAVES; leaf++) {
+        walk.frames[0].site.address = leaf;
+        assert_ok(call_tree_add(&tree, &walk, &node));
+    }
+    assert_int_equal(rank.nodes.count, CALL_TREE_MAX_NODES + CALL_TREE_MAX_LEAVES);
+    assert_int_equal(rank.nodes.items[node].frame, RANK_UNKNOWN_FRAME);
     call_tree_deinit(&tree);
     code_deinit(&module.code);
 }

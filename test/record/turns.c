@@ -12,13 +12,14 @@
 
 static _Atomic uint64_t foreign_ns;
 
-static long breaks_in_work(void)
+static long breaks_in_work(bool checks)
 {
     struct rusage before, after;
     getrusage(RUSAGE_THREAD, &before);
     const uint64_t end = clock_read(CLOCK_THREAD_CPUTIME_ID) + WORK;
     while (clock_read(CLOCK_THREAD_CPUTIME_ID) < end)
-        continue;
+        if (checks)
+            turns_check();
     getrusage(RUSAGE_THREAD, &after);
     return after.ru_nvcsw - before.ru_nvcsw;
 }
@@ -27,9 +28,13 @@ TEST(only_work_is_broken_up)
 {
     AUTO_CLOSE int news = eventfd(0, 0);
     turns_begin(news);
-    assert_true(breaks_in_work() >= 3);
+    assert_true(breaks_in_work(true) >= 3);
+    assert_int_equal(breaks_in_work(false), 0);
+    turns_enforce();
+    assert_true(breaks_in_work(false) >= 3);
     assert_false(turns_end());
-    assert_int_equal(breaks_in_work(), 0);
+    turns_enforce();
+    assert_int_equal(breaks_in_work(true), 0);
     assert_int_equal(foreign_ns, 0);
 }
 
@@ -38,11 +43,11 @@ TEST(urgent_work_gets_no_break)
     AUTO_CLOSE int news = eventfd(0, 0);
     turns_begin(news);
     turns_hurry_at(clock_read(CLOCK_MONOTONIC));
-    assert_int_equal(breaks_in_work(), 0);
+    assert_int_equal(breaks_in_work(true), 0);
     turns_hurry_at(UINT64_MAX);
-    assert_true(breaks_in_work() >= 3);
+    assert_true(breaks_in_work(true) >= 3);
     eventfd_write(news, 1);
-    assert_int_equal(breaks_in_work(), 0);
+    assert_int_equal(breaks_in_work(true), 0);
     assert_true(turns_end());
     assert_false(turns_end());
 }
