@@ -12,7 +12,7 @@
 struct screen screen_of(FILE *stream, bool unicode)
 {
     struct screen screen = {
-        .stream = stream, .terminal = isatty(fileno(stream)), .unicode = unicode};
+        .stream = stream, .terminal = stream && isatty(fileno(stream)), .unicode = unicode};
     const char *columns = getenv("COLUMNS"), *no_colour = getenv("NO_COLOR"),
                *term = getenv("TERM");
     screen.width = columns ? strtoul(columns, NULL, 10) : 0;

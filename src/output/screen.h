@@ -13,7 +13,7 @@ struct screen {
     bool unicode; /* block characters will show */
 };
 
-/* By the stream's size, COLUMNS, NO_COLOR and TERM. */
+/* By the stream's size, COLUMNS, NO_COLOR and TERM. A NULL stream is no terminal. */
 struct screen screen_of(FILE *stream, bool unicode);
 
 #define STYLE_PLAIN ""
