@@ -20,7 +20,7 @@ struct archive_copy {
     const char *launch_folder;
     char *name;
     char *folder, *target;
-    char *draft; /* in the launch's folder, where a killed copy blocks no later launch */
+    char *claim, *draft; /* in the launch's folder, where a killed copy blocks no later launch */
 };
 
 static void copy_free(struct archive_copy *copy)
@@ -28,6 +28,7 @@ static void copy_free(struct archive_copy *copy)
     free(copy->name);
     free(copy->folder);
     free(copy->target);
+    free(copy->claim);
     free(copy->draft);
     free(copy);
 }
@@ -54,20 +55,25 @@ static struct error *copy_bytes(int source, int target, const struct stat *statu
 
 static struct error *copy_make(const struct archive_copy *copy)
 {
-    struct stat status;
     if (!access(copy->target, F_OK))
         return NULL;
+    /* The claim stays: other hosts may not see the copy yet, and a failure is not worth repeating
+     * on every rank. */
+    AUTO_CLOSE int claim = open(copy->claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (claim < 0)
+        return errno == EEXIST ? NULL : error_from_errno("cannot create %s", copy->claim);
+    struct stat status;
     if (fstat(copy->source, &status))
         return error_from_errno("cannot examine it");
     struct statvfs disk;
     if (!statvfs(copy->launch_folder, &disk) && disk.f_blocks &&
         (uint64_t)status.st_size > disk.f_bavail * disk.f_frsize / 10)
         return error_new("it would take over a tenth of the free space");
-    /* No more readable than the original. */
+    /* No more readable than the original. Writable, so that cp can merge the hosts' folders. */
     AUTO_CLOSE int draft = open(copy->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                (status.st_mode & 0444) | S_IRUSR);
+                                (status.st_mode & 0444) | S_IRUSR | S_IWUSR);
     if (draft < 0)
-        return errno == EEXIST ? NULL : error_from_errno("cannot create %s", copy->draft);
+        return error_from_errno("cannot create %s", copy->draft);
     struct error *error = copy_bytes(copy->source, draft, &status);
     if (!error && (close(take_fd(&draft)) || (mkdir(copy->folder, 0777) && errno != EEXIST) ||
                    rename(copy->draft, copy->target)))
@@ -90,6 +96,7 @@ static struct error *copy_start(struct archive_copy *copy, const struct archive 
     TRY(text_set(&copy->name, "%s", path));
     TRY(text_set(&copy->folder, "%s/" FOLDER_MODULES, archive->output));
     TRY(text_set(&copy->target, "%s/%s", copy->folder, id));
+    TRY(text_set(&copy->claim, "%s/.claimed-%s", archive->launch_folder, id));
     TRY(text_set(&copy->draft, "%s/.copying-%s", archive->launch_folder, id));
     errno = pthread_create(&copy->thread, NULL, copy_run, copy);
     return errno ? error_from_errno("no copy of %s was saved", path) : NULL;

@@ -24,24 +24,59 @@ static struct error *make_folders(char *path)
     return error_from_errno("cannot create %s", path);
 }
 
+/* A launch's folder and our file in it. */
+struct place {
+    const char *output;
+    const struct identity *identity;
+    char *folder, *path;
+};
+
+static void place_deinit(struct place *place)
+{
+    free(place->folder);
+    free(place->path);
+}
+
+static struct error *place_choose(struct place *place, unsigned number)
+{
+    TRY(text_set(&place->folder, "%s/%s", place->output, place->identity->launch));
+    if (number > 1)
+        TRY(text_set(&place->folder, "%s.%u", place->folder, number));
+    return text_set(&place->path, "%s/" FOLDER_RANK_FORMAT, place->folder, place->identity->rank);
+}
+
+/* Goes from a taken number to a free one that follows a taken one, by doubling and then halving.
+ * Trying each in turn would cost every rank a look-up for every earlier launch. */
+static struct error *place_skip_taken(struct place *place, unsigned *number)
+{
+    unsigned taken = *number, vacant = 0;
+    while (vacant != taken + 1 && taken <= MAX_LAUNCHES_OF_ONE_NAME) {
+        unsigned next = vacant ? (taken + vacant) / 2 : 2 * taken;
+        TRY(place_choose(place, next));
+        if (access(place->path, F_OK))
+            vacant = next;
+        else
+            taken = next;
+    }
+    *number = taken + 1;
+    return NULL;
+}
+
 struct error *store_init(struct store *store, const char *output, const struct identity *identity)
 {
     *store = (struct store){0};
-    AUTO_FREE char *folder = NULL;
-    AUTO_FREE char *path = NULL;
-    for (unsigned attempt = 1; attempt <= MAX_LAUNCHES_OF_ONE_NAME; attempt++) {
-        TRY(text_set(&folder, "%s/%s", output, identity->launch));
-        if (attempt > 1)
-            TRY(text_set(&folder, "%s.%u", folder, attempt));
-        TRY(make_folders(folder));
-        TRY(text_set(&path, "%s/" FOLDER_RANK_FORMAT, folder, identity->rank));
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    AUTO(place) struct place place = {.output = output, .identity = identity};
+    for (unsigned number = 1; number <= MAX_LAUNCHES_OF_ONE_NAME;) {
+        TRY(place_choose(&place, number));
+        TRY(make_folders(place.folder));
+        int fd = open(place.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (fd >= 0) {
-            *store = (struct store){TAKE(folder), TAKE(path), {.fd = fd}};
+            *store = (struct store){TAKE(place.folder), TAKE(place.path), {.fd = fd}};
             return NULL;
         }
         if (errno != EEXIST)
-            return error_from_errno("cannot create %s", path);
+            return error_from_errno("cannot create %s", place.path);
+        TRY(place_skip_taken(&place, &number));
     }
     return error_new("%s holds %d launches named %s", output, MAX_LAUNCHES_OF_ONE_NAME,
                      identity->launch);
