@@ -38,6 +38,9 @@ standard output.
 	there too, so that you can rebuild them before you read the report. On Arm,
 	so are the system's libraries, for a login node of another architecture.
 
+	_DIR_ may be on each node's own disk. Afterwards, copy the nodes' folders into
+	one, as with *cp -a* _DIR_*/.* _ALL_.
+
 *-F*, *--rate* _HZ_
 	Samples for each second that a thread runs; the default is 293. Raise it for
 	runs of a few seconds; the cost rises with it. A rate above 10000, or above
