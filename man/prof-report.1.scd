@@ -8,6 +8,8 @@ prof-report - show where a program that ran under prof-run spent its time
 
 *prof-report* [_VIEW_] [_OPTION_...] [_PROFILE_]
 
+[*mpirun* ...] *prof-report --pack* _FILE_ [*--source-dir* _DIR_]... [_PROFILE_]
+
 # DESCRIPTION
 
 *prof-report* reads what *prof-run*(1) recorded, even while the job runs. With
@@ -22,7 +24,8 @@ _PROFILE_ is one of:
   default is _prof.out_;
 - one launch's folder;
 - a label or a launch's name in _prof.out_, or _FOLDER_/_LABEL_, for the newest
-  launch with that label.
+  launch with that label;
+- a file that *--pack* wrote.
 
 Tables lead with a row's share of all selected thread time and with seconds per
 rank. On a terminal they drop minor columns and shorten names to fit. CSV and
@@ -103,6 +106,16 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--export folded*
 	One line for each call path, for flame graph tools: the functions from the
 	root down with semicolons between them, then microseconds.
+
+*--pack* _FILE_
+	Write the whole launch into one file, with its symbols and the source lines
+	near those that were sampled. Every view reads that file on a machine
+	without the binaries or the sources. _FILE_ appears only when it is whole,
+	and replaces nothing but a packed or an empty file. *--source-dir* applies.
+	Options that select or format are refused.
+
+	Under *mpirun* or *srun* the ranks share the work, through the folder
+	_FILE.parts_. With any other view, only rank 0 reports.
 
 # OPTIONS
 
@@ -186,6 +199,10 @@ Long options must be spelled out.
 *COLUMNS*
 	The width to fit when the output is no terminal.
 
+*RANKPROF_PACK_TIMEOUT*
+	How many seconds the ranks of a shared *--pack* wait for a sign of life from
+	each other. The default is 60.
+
 *RANKPROF_DEBUG_DIRS*
 	Folders, separated by colons, to search for separate debug files as
 	_/usr/lib/debug_ is.
@@ -235,7 +252,15 @@ Every rank's functions, for a spreadsheet:
 prof-report --functions --per-rank --format csv -o functions.csv
 ```
 
+Pack a launch on the cluster, and read it somewhere else:
+
+```
+prof-report --pack run.pack
+prof-report --lines run.pack
+```
+
 # SEE ALSO
 
 *prof-run*(1). _docs/reports.md_ in the source explains the numbers and lists
-the keys; _docs/verdict.md_ covers the summary's findings and *--efficiency*.
+the keys; _docs/verdict.md_ covers the summary's findings and *--efficiency*,
+and _docs/pack.md_ packed files.

@@ -12,6 +12,7 @@ subdir('events')
 subdir('probe')
 subdir('record')
 subdir('symbols')
+subdir('pack')
 subdir('profile')
 
 foreach name, unit : unit_tests

@@ -10,6 +10,7 @@
 void launch_deinit(struct launch *launch)
 {
     free(launch->path);
+    pack_close(launch->pack);
     free(launch->name);
     free(launch->archive);
     u32_vector_deinit(&launch->ranks);
@@ -25,12 +26,29 @@ void launch_list_deinit(struct launches *list)
     launches_deinit(list);
 }
 
+/* Damage is told as it was of the rank's own file, which lay at `path`. */
+static struct error *read_packed(const struct pack *pack, uint32_t number, const char *path,
+                                 enum rank_extent extent, struct rank *rank)
+{
+    const struct pack_rank *entry = pack_tables_rank(&pack->tables, number);
+    if (!entry)
+        return error_new("%s has no rank %u", pack->path, number);
+    AUTO(buffer) struct buffer bytes = {0};
+    TRY(pack_read_rank(pack, entry, &bytes));
+    if (entry->state == PACK_RANK_UNREAD)
+        return error_new("%s", (const char *)bytes.bytes);
+    struct error *error = rank_parse(bytes.bytes, bytes.size, extent, rank);
+    return error ? error_wrap(error, "%s", path) : NULL;
+}
+
 struct error *launch_read_rank(const struct launch *launch, uint32_t number,
                                enum rank_extent extent, struct rank *rank)
 {
     AUTO_FREE char *path = NULL;
-    TRY(text_set(&path, "%s/" FOLDER_RANK_FORMAT, launch->path, number));
-    TRY(rank_read(path, extent, rank));
+    const struct pack *pack = launch->pack;
+    TRY(text_set(&path, "%s/" FOLDER_RANK_FORMAT, pack ? pack->tables.folder : launch->path,
+                 number));
+    TRY(pack ? read_packed(pack, number, path, extent, rank) : rank_read(path, extent, rank));
     unsigned held = (unsigned)rank->info.rank;
     if (held == number)
         return NULL;
@@ -102,6 +120,21 @@ static struct error *add_launch(struct launches *list, const char *path)
     return NULL;
 }
 
+static struct error *add_packed(struct launches *list, const char *path)
+{
+    AUTO(launch) struct launch launch = {0};
+    TRY(pack_open(path, &launch.pack));
+    TRY(text_set(&launch.path, "%s", path));
+    TRY(text_set(&launch.name, "%s", launch.pack->tables.name));
+    TRY(text_set(&launch.archive, "%s", path));
+    vector_for_each (rank, &launch.pack->tables.ranks)
+        TRY(u32_vector_push(&launch.ranks, rank->number));
+    TRY(launch_read_first(&launch));
+    TRY(launches_push(list, launch));
+    launch = (struct launch){0};
+    return NULL;
+}
+
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -155,9 +188,9 @@ static struct error *explain_absence(const char *profile)
         return error_new("%s is not a profile: it holds no rank files and no launches; name the "
                          "folder that prof-run -o wrote",
                          profile);
-    if (!access(profile, F_OK))
-        return error_new("%s is a file, not a profile; name the folder that prof-run -o wrote, or "
-                         "a launch in it",
+    if (!access(profile, R_OK))
+        return error_new("%s is a file, not a profile; name the folder that prof-run -o wrote, a "
+                         "launch in it, or a file that prof-report --pack wrote",
                          profile);
     if (errno != ENOENT)
         return error_from_errno("cannot open %s", profile);
@@ -178,6 +211,8 @@ static int compare_starts(const void *left, const void *right)
 
 struct error *launch_list_find(const char *profile, struct launches *list)
 {
+    if (pack_is_at(profile))
+        return add_packed(list, profile);
     if (is_folder(profile)) {
         TRY(add_launch(list, profile));
         if (!list->count)

@@ -3,10 +3,12 @@
 #define RANKPROF_PROFILE_LAUNCH_H
 
 #include "format/reader.h"
+#include "pack/reader.h"
 
 /* Owns all that it points to; all zeroes is an empty one. */
 struct launch {
-    char *path;
+    char *path;              /* of its folder, or of the packed file */
+    struct pack *pack;       /* or NULL */
     char *name;              /* of its folder */
     char *archive;           /* the folder of saved modules, which need not exist */
     struct u32_vector ranks; /* that have a file, ascending; at least one */
@@ -21,12 +23,13 @@ void launch_deinit(struct launch *launch);
 void launch_list_deinit(struct launches *list);
 
 /* The launches that `profile` names, oldest first and at least one. It is an -o folder, one
- * launch's folder, FOLDER/LABEL, or a label or launch in the default folder. */
+ * launch's folder, a packed file, FOLDER/LABEL, or a label or launch in the default folder. */
 MUST_USE struct error *launch_list_find(const char *profile, struct launches *list);
 
 /* The newest of those. Fails if none of its ranks can be read: an older one is no substitute. */
 MUST_USE struct error *launch_find(const char *profile, struct launch *launch);
 
+/* Thread-safe. */
 MUST_USE struct error *launch_read_rank(const struct launch *launch, uint32_t number,
                                         enum rank_extent extent, struct rank *rank);
 

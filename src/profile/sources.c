@@ -14,6 +14,7 @@ void sources_deinit(struct sources *sources)
     vector_for_each (file, &sources->files) {
         buffer_deinit(&file->value.text);
         u32_vector_deinit(&file->value.lines);
+        u32_vector_deinit(&file->value.numbers);
     }
     source_files_deinit(&sources->files);
     text_list_deinit(&sources->consulted);
@@ -25,7 +26,7 @@ static struct error *split_lines(struct source_file *file)
     char *text = (char *)file->text.bytes;
     size_t at = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     while (at < file->text.size) {
-        size_t start = at + strspn(text + at, BLANKS), end = start;
+        size_t start = at, end = start;
         while (end < file->text.size && text[end] != '\n' && text[end] != '\r')
             end++;
         at = end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
@@ -69,6 +70,31 @@ static struct error *try_folders(struct sources *sources, struct source_file *fi
     return NULL;
 }
 
+static struct error *add_line(struct source_file *file, struct pack_line line)
+{
+    if (file->text.size > UINT32_MAX)
+        return error_no_memory();
+    TRY(u32_vector_push(&file->numbers, line.number));
+    TRY(u32_vector_push(&file->lines, (uint32_t)file->text.size));
+    buffer_add_string(&file->text, line.text);
+    return file->text.failed ? error_no_memory() : NULL;
+}
+
+static struct error *try_pack(struct source_file *file, const struct pack_tables *tables,
+                              const char *path)
+{
+    const struct pack_source *source = pack_tables_source(tables, path);
+    if (!source)
+        return NULL;
+    file->modified_unix_ns = source->modified_unix_ns;
+    file->moved = source->moved;
+    /* The file was found, even if none of its lines was kept. */
+    TRY(add_line(file, (struct pack_line){0}));
+    for (uint32_t i = 0; i < source->count; i++)
+        TRY(add_line(file, tables->lines.items[source->first + i]));
+    return NULL;
+}
+
 struct error *sources_find(struct sources *sources, const char *path,
                            const struct source_file **file)
 {
@@ -79,12 +105,32 @@ struct error *sources_find(struct sources *sources, const char *path,
     if (sources->files.count == known || !*path)
         return NULL;
     TRY(try_folders(sources, &entry->value, path));
-    return entry->value.moved ? NULL : try_path(sources, &entry->value, path);
+    if (entry->value.moved)
+        return NULL;
+    return sources->pack ? try_pack(&entry->value, &sources->pack->tables, path)
+                         : try_path(sources, &entry->value, path);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+const char *source_file_indented(const struct source_file *file, uint32_t line)
+{
+    const struct u32_vector *numbers = &file->numbers;
+    size_t index = (size_t)line - 1;
+    if (line && numbers->count) {
+        const uint32_t *found =
+            bsearch(&line, numbers->items, numbers->count, sizeof line, compare_numbers);
+        index = found ? (size_t)(found - numbers->items) : SIZE_MAX;
+    }
+    return index < file->lines.count ? (const char *)file->text.bytes + file->lines.items[index]
+                                     : NULL;
 }
 
 const char *source_file_line(const struct source_file *file, uint32_t line)
 {
-    if (!line || line > file->lines.count)
-        return NULL;
-    return (const char *)file->text.bytes + file->lines.items[line - 1];
+    const char *text = source_file_indented(file, line);
+    return text ? text + strspn(text, BLANKS) : NULL;
 }

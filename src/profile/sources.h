@@ -2,21 +2,22 @@
 #ifndef RANKPROF_PROFILE_SOURCES_H
 #define RANKPROF_PROFILE_SOURCES_H
 
-#include "base/buffer.h"
-#include "base/text.h"
+#include "pack/reader.h"
 
 struct source_file {
-    struct buffer text;      /* with a NUL after each line */
-    struct u32_vector lines; /* where each starts; none if the file was not found */
+    struct buffer text;        /* with a NUL after each line */
+    struct u32_vector lines;   /* where each starts; none if the file was not found */
+    struct u32_vector numbers; /* of `lines`, if those are only the ones that were packed */
     uint64_t modified_unix_ns;
     bool moved; /* found in one of `folders` */
 };
 
 DEFINE_MAP(source_files, const char *, struct source_file);
 
-/* Start with `folders`, which are searched before the recorded path, and zeroes. */
+/* Start with `folders`, which are searched before the recorded path or the pack, and zeroes. */
 struct sources {
     const struct text_vector *folders;
+    const struct pack *pack; /* which stands in for the recorded paths, or NULL */
     struct source_files files;
     struct text_vector consulted; /* every path that was tried, found or not */
 };
@@ -29,5 +30,8 @@ MUST_USE struct error *sources_find(struct sources *sources, const char *path,
 
 /* Without the space around it, in whatever encoding it has; NULL if there is no such line. */
 const char *source_file_line(const struct source_file *file, uint32_t line);
+
+/* The same with the space before it. */
+const char *source_file_indented(const struct source_file *file, uint32_t line);
 
 #endif

@@ -54,7 +54,7 @@ static const char *class_name(Dwarf_Die *entry)
 }
 
 static struct error *describe(struct module *module, Dwarf_Die entry,
-                              struct symbol_function **function);
+                              const struct function_facts **function);
 
 /* Puts the scopes around `entry` before `*name`. */
 static struct error *qualify(struct module *module, Dwarf_Die entry, char **name)
@@ -65,7 +65,7 @@ static struct error *qualify(struct module *module, Dwarf_Die entry, char **name
         if (!found)
             break;
         if (is_function(&entry)) {
-            struct symbol_function *host;
+            const struct function_facts *host;
             TRY(describe(module, entry, &host));
             if (!host)
                 break;
@@ -113,7 +113,8 @@ static struct error *prefer_alias(struct module *module, char **name)
 }
 
 static struct error *describe_plain(struct module *module, Dwarf_Die entry,
-                                    struct source_name *source, struct symbol_function **function)
+                                    struct source_name *source,
+                                    const struct function_facts **function)
 {
     Dwarf_Die closure;
     bool lambda;
@@ -153,15 +154,15 @@ static struct error *describe_plain(struct module *module, Dwarf_Die entry,
     return module_function(module, facts, function);
 }
 
-static struct error *region_of(struct module *module, struct symbol_function *parent,
-                               struct symbol_function **function)
+static struct error *region_of(struct module *module, const struct function_facts *parent,
+                               const struct function_facts **function)
 {
     if (strstr(parent->name, SYMBOL_REGION_SUFFIX)) {
         *function = parent;
         return NULL;
     }
     struct function_facts facts = {
-        .identity = ((struct function *)parent)->identity,
+        .identity = parent->identity,
         .name = parent->name,
         .file = parent->file,
         .line = parent->line,
@@ -170,7 +171,8 @@ static struct error *region_of(struct module *module, struct symbol_function *pa
 }
 
 static struct error *describe_region(struct module *module, Dwarf_Die entry,
-                                     struct source_name *source, struct symbol_function **function)
+                                     struct source_name *source,
+                                     const struct function_facts **function)
 {
     /* gcc puts a region's entry inside its parent's. */
     Dwarf_Die parent;
@@ -178,7 +180,7 @@ static struct error *describe_region(struct module *module, Dwarf_Die entry,
     TRY(find_parent(module, entry, &parent, &found));
     if (!found || !is_function(&parent))
         TRY(regions_find_parent(&module->units, &entry, &parent, &found, &ambiguous));
-    struct symbol_function *host = NULL;
+    const struct function_facts *host = NULL;
     if (found)
         TRY(describe(module, parent, &host));
     if (host && !ambiguous)
@@ -203,55 +205,61 @@ static struct error *describe_region(struct module *module, Dwarf_Die entry,
 }
 
 static struct error *describe(struct module *module, Dwarf_Die entry,
-                              struct symbol_function **function)
+                              const struct function_facts **function)
 {
     entry = origin_of(entry);
-    struct function_map_entry *known = function_map_find(&module->known, entry.addr);
+    struct facts_map_entry *known = facts_map_find(&module->known, entry.addr);
     *function = known ? known->value : NULL;
     const char *symbol = entry_symbol(&entry);
     if (known || !symbol[0] || module->depth >= DEEPEST_SCOPE)
         return NULL;
 
     /* Entered as nameless first, which ends any circle of parents. */
-    TRY(function_map_insert(&module->known, entry.addr, &known));
+    TRY(facts_map_insert(&module->known, entry.addr, &known));
     AUTO(source_name) struct source_name source = {0};
     TRY(source_name_init(&source, symbol, module->table.has_fortran));
     module->depth++;
     struct error *error =
         (source.outlined ? describe_region : describe_plain)(module, entry, &source, function);
     module->depth--;
-    function_map_find(&module->known, entry.addr)->value = *function;
+    facts_map_find(&module->known, entry.addr)->value = *function;
     return error;
 }
 
 /* DWARF has no symbol for C or for local functions. */
-static struct error *add_symbol(struct module *module, uint64_t address,
-                                struct symbol_function *function)
+static struct error *add_symbol(struct module *module, const struct table_symbol *symbol,
+                                struct function_facts facts, const struct function_facts **function)
 {
-    const struct table_symbol *symbol = symbol_table_find(&module->table, address);
-    if (!symbol)
-        return NULL;
     AUTO(source_name) struct source_name source = {0};
     TRY(source_name_init(&source, symbol->name, false));
-    ((struct function *)function)->has_code = true;
     /* With -g1 gcc describes no namespaces or classes either. */
-    const char *last = strstr(source.name, function->name);
-    if (last && last > source.name && last[-1] == ':' && !strstr(function->name, "::"))
-        TRY(text_pool_intern(module->texts, source.name, &function->name));
-    return text_pool_intern(module->texts, source.outlined ? symbol->name : source.symbol,
-                            &function->symbol);
+    const char *last = strstr(source.name, facts.name);
+    if (last && last > source.name && last[-1] == ':' && !strstr(facts.name, "::"))
+        facts.name = source.name;
+    facts.symbol = source.outlined ? symbol->name : source.symbol;
+    facts.has_code = 1;
+    return module_function(module, facts, function);
 }
 
 struct error *function_from_dwarf(struct module *module, Dwarf_Die entry, uint64_t address,
-                                  struct symbol_function **function)
+                                  const struct function_facts **function)
 {
     TRY(describe(module, entry, function));
     if (!*function || dwarf_tag(&entry) != DW_TAG_subprogram)
         return NULL;
+    const struct table_symbol *symbol = symbol_table_find(&module->table, address);
+    if (!symbol)
+        return NULL;
     /* With -gline-tables-only an entry has just a bare name, and the symbol says more. */
-    if (!(*function)->file && symbol_table_find(&module->table, address)) {
+    if (!(*function)->file) {
         *function = NULL;
         return NULL;
     }
-    return ((struct function *)*function)->has_code ? NULL : add_symbol(module, address, *function);
+    struct confirmed_map_entry *known;
+    TRY(confirmed_map_insert(&module->confirmed, (struct confirmed_key){*function, symbol},
+                             &known));
+    if (!known->value)
+        TRY(add_symbol(module, symbol, **function, &known->value));
+    *function = known->value;
+    return NULL;
 }

@@ -7,7 +7,7 @@
 #include "symbols/sections.h"
 
 static struct error *from_name(struct module *module, const char *name,
-                               struct symbol_function **function)
+                               const struct function_facts **function)
 {
     return module_function(module, (struct function_facts){.identity = name, .name = name},
                            function);
@@ -19,7 +19,7 @@ static struct error *name_by_start(struct module *module, uint64_t start, char *
 }
 
 static struct error *from_stub(struct module *module, uint64_t address,
-                               struct symbol_function **function)
+                               const struct function_facts **function)
 {
     if (!module->has_stubs) {
         module->has_stubs = true;
@@ -62,7 +62,7 @@ static struct error *add_origin(struct module *module, const struct table_symbol
 }
 
 static struct error *from_symbol(struct module *module, const struct table_symbol *symbol,
-                                 struct symbol_function **function)
+                                 const struct function_facts **function)
 {
     AUTO(source_name) struct source_name source = {0};
     TRY(source_name_init(&source, symbol->name, module->table.has_fortran));
@@ -80,10 +80,10 @@ static struct error *from_symbol(struct module *module, const struct table_symbo
 }
 
 static struct error *from_known_symbol(struct module *module, const struct table_symbol *symbol,
-                                       struct symbol_function **function)
+                                       const struct function_facts **function)
 {
-    struct function_map_entry *known;
-    TRY(function_map_insert(&module->known, symbol, &known));
+    struct facts_map_entry *known;
+    TRY(facts_map_insert(&module->known, symbol, &known));
     if (!known->value)
         TRY(from_symbol(module, symbol, &known->value));
     *function = known->value;
@@ -121,7 +121,7 @@ static const struct table_symbol *find_vdso_export(const struct module *module, 
 }
 
 struct error *function_from_symbols(struct module *module, uint64_t address,
-                                    struct symbol_function **function)
+                                    const struct function_facts **function)
 {
     AUTO_FREE char *name = NULL;
     const struct range *section = ranges_find(&module->code, address);

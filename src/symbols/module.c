@@ -8,37 +8,47 @@
 #include "symbols/sections.h"
 
 /* The first problem stands: later ones tend to follow from it. */
+static struct error *word_problem(struct module *module, const char *before, const char *subject,
+                                  const char *after, const char **problem)
+{
+    if (*problem)
+        return NULL;
+    AUTO_FREE char *text = NULL;
+    TRY(text_set(&text, "%s %s%s%s", module->shown.name, before, subject, after));
+    return text_pool_intern(module->texts, text, problem);
+}
+
 static struct error *set_problem(struct module *module, const char *before, const char *subject,
                                  const char *after)
 {
-    if (module->shown.problem)
-        return NULL;
-    AUTO_FREE char *problem = NULL;
-    TRY(text_set(&problem, "%s %s%s%s", module->shown.name, before, subject, after));
-    return text_pool_intern(module->texts, problem, &module->shown.problem);
+    return word_problem(module, before, subject, after, &module->problem);
 }
 
-static struct error *set_damaged(struct module *module)
+static struct error *word_damage(struct module *module, const char **problem)
 {
-    return set_problem(module, "has debug information that is damaged or in an unknown format", "",
-                       ", so lines are missing: rebuild it with -g and profile again");
+    return word_problem(module, "has debug information that is damaged or in an unknown format", "",
+                        ", so lines are missing: rebuild it with -g and profile again", problem);
 }
 
-struct error *module_check_units(struct module *module)
+struct error *module_check_units(struct module *module, const char **problem)
 {
-    if (module->units.damaged)
-        return set_damaged(module);
-    if (module->units.missing_dwo)
-        return set_problem(module, "needs ", module->units.missing_dwo,
-                           ", which is gone or from another build, so inlined functions count as "
-                           "their callers: restore it, or build without -gsplit-dwarf");
+    const char *missing_dwo = TAKE(module->units.missing_dwo);
+    if (module->units.damaged) {
+        module->units.damaged = false;
+        return word_damage(module, problem);
+    }
+    if (missing_dwo)
+        return word_problem(module, "needs ", missing_dwo,
+                            ", which is gone or from another build, so inlined functions count as "
+                            "their callers: restore it, or build without -gsplit-dwarf",
+                            problem);
     return NULL;
 }
 
 static struct error *open_dwarf(struct module *module, Elf *elf, const char *path)
 {
     if (!(module->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL)))
-        return set_damaged(module);
+        return word_damage(module, &module->problem);
     const char *link;
     const void *id;
     if (dwelf_dwarf_gnu_debugaltlink(module->dwarf, &link, &id) > 0) {
@@ -55,7 +65,7 @@ static struct error *open_dwarf(struct module *module, Elf *elf, const char *pat
     TRY(units_init(&module->units, module->dwarf, module->built, &module->code, module->texts,
                    module->tried));
     module->shown.has_lines = module->units.extents.count > 0;
-    return module_check_units(module);
+    return module_check_units(module, &module->problem);
 }
 
 static struct error *explain_missing_files(struct module *module)
@@ -110,7 +120,12 @@ void module_deinit(struct module *module)
     vector_for_each (entry, &module->functions)
         free(entry->value);
     function_map_deinit(&module->functions);
-    function_map_deinit(&module->known);
+    function_map_deinit(&module->joined);
+    vector_for_each (entry, &module->facts)
+        free(entry->value);
+    facts_pool_deinit(&module->facts);
+    facts_map_deinit(&module->known);
+    confirmed_map_deinit(&module->confirmed);
     text_vector_deinit(&module->shown.compilers);
     stubs_deinit(&module->stubs);
     ranges_deinit(&module->frames);
@@ -125,34 +140,22 @@ void module_deinit(struct module *module)
 }
 
 struct error *module_function(struct module *module, struct function_facts facts,
-                              struct symbol_function **function)
+                              const struct function_facts **function)
 {
-    const char *identity;
-    TRY(text_pool_intern(module->texts, facts.identity, &identity));
-    struct function_map_entry *entry;
-    TRY(function_map_insert(&module->functions, identity, &entry));
+    TRY(function_facts_intern(&facts, module->texts));
+    struct facts_pool_entry *entry;
+    TRY(facts_pool_insert(&module->facts, facts, &entry));
     if (!entry->value) {
-        struct function *made = malloc(sizeof *made);
-        if (!made)
+        if (!(entry->value = malloc(sizeof facts)))
             return error_no_memory();
-        *made = (struct function){.shown.module = &module->shown, .identity = identity};
-        entry->value = &made->shown;
+        *entry->value = facts;
     }
-
-    struct symbol_function *found = *function = entry->value;
-    if (!found->name)
-        TRY(text_pool_intern(module->texts, facts.name, &found->name));
-    if (!found->symbol && facts.symbol)
-        TRY(text_pool_intern(module->texts, facts.symbol, &found->symbol));
-    if (!found->file) {
-        found->file = facts.file;
-        found->line = facts.line;
-    }
+    *function = entry->value;
     return NULL;
 }
 
 struct error *module_region(struct module *module, struct function_facts parent,
-                            struct symbol_function **function)
+                            const struct function_facts **function)
 {
     AUTO_FREE char *identity = NULL;
     AUTO_FREE char *name = NULL;

@@ -1,22 +1,8 @@
 #include "symbols/symbols.h"
 
-#include <dwarf.h>
-
 #include "base/scope.h"
+#include "symbols/files.h"
 #include "symbols/module.h"
-
-struct module_key {
-    const char *path, *id; /* interned */
-};
-
-DEFINE_MAP(module_map, struct module_key, struct module *);
-
-struct symbolizer {
-    char *archive;
-    struct text_pool texts;
-    struct module_map modules;
-    struct text_vector consulted;
-};
 
 struct error *symbolizer_create(const char *archive, struct symbolizer **symbolizer)
 {
@@ -50,6 +36,28 @@ const struct text_vector *symbolizer_consulted(const struct symbolizer *symboliz
     return &symbolizer->consulted;
 }
 
+static uint64_t modified(const char *path)
+{
+    struct stat status;
+    /* Some package managers set every file's time to the epoch. */
+    return stat(path, &status) || status.st_mtim.tv_sec <= 1 ? 0 : files_time(&status);
+}
+
+static struct error *date_module(const struct symbolizer *symbolizer, struct module *module)
+{
+    struct symbol_module *shown = &module->shown;
+    if (!symbolizer->glossary) {
+        AUTO_FREE char *copy = NULL;
+        TRY(text_set(&copy, "%s/%s", symbolizer->archive, module->id));
+        shown->modified_unix_ns = modified(shown->path);
+        shown->saved_unix_ns = modified(copy);
+    } else if (module->packed) {
+        shown->modified_unix_ns = module->packed->value.modified_unix_ns;
+        shown->saved_unix_ns = module->packed->value.saved_unix_ns;
+    }
+    return NULL;
+}
+
 struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path, const char *id,
                                 struct symbol_module **module)
 {
@@ -68,15 +76,16 @@ struct error *symbolizer_module(struct symbolizer *symbolizer, const char *path,
             .id = key.id,
             .texts = &symbolizer->texts,
             .tried = &symbolizer->consulted,
+            .packed = symbolizer->glossary ? glossary_find_module(symbolizer->glossary, key) : NULL,
         };
+        TRY(date_module(symbolizer, entry->value));
     }
     *module = &entry->value->shown;
     return NULL;
 }
 
-static struct error *note_compiler(struct module *module, struct unit *unit)
+static struct error *note_compiler(struct module *module, const char *compiler)
 {
-    const char *compiler = entry_text(&unit->root, DW_AT_producer);
     if (!compiler)
         return NULL;
     TRY(text_pool_intern(module->texts, compiler, &compiler));
@@ -106,61 +115,63 @@ static struct error *add_place(struct symbol_places *places, struct symbol_place
     return symbol_places_push(places, place);
 }
 
+/* Finds or adds the function with that identity, and fills in what was not known of it. */
+static struct error *join(struct module *module, struct function_facts facts,
+                          struct function **function)
+{
+    TRY(function_facts_intern(&facts, module->texts));
+    struct function_map_entry *entry;
+    TRY(function_map_insert(&module->functions, facts.identity, &entry));
+    if (!entry->value && !(entry->value = calloc(1, sizeof *entry->value)))
+        return error_no_memory();
+
+    *function = entry->value;
+    struct symbol_function *shown = &entry->value->shown;
+    bool outranks = facts.has_code && !entry->value->has_code;
+    entry->value->has_code |= outranks;
+    shown->module = &module->shown;
+    if (!shown->name || outranks)
+        shown->name = facts.name;
+    if (!shown->symbol || outranks)
+        shown->symbol = facts.symbol;
+    if (!shown->file) {
+        shown->file = facts.file;
+        shown->line = facts.line;
+    }
+    return NULL;
+}
+
 /* Innermost first. */
-static struct error *add_places(struct module *module, uint64_t address,
+static struct error *add_places(struct module *module, const struct answer_steps *steps,
                                 struct symbol_places *places)
 {
-    struct symbol_place place = {0};
-    struct symbol_function *function = NULL;
-    const struct scope *scope = NULL;
-    struct unit *unit;
-    TRY(units_find(&module->units, address, &unit));
-    if (unit) {
-        const struct line_row *row = line_table_find(&unit->lines, address);
-        if (row) {
-            TRY(units_path(&module->units, unit->root.cu, row->file, &place.file));
-            place.line = row->line;
-        }
-        /* An assembler describes each alias as a function; the symbol table picks the best. */
-        if (dwarf_srclang(&unit->root) != DW_LANG_Mips_Assembler) {
-            TRY(note_compiler(module, unit));
-            scope = unit_scope_at(unit, address);
-        }
+    for (size_t i = 0; i < steps->count; i++) {
+        struct answer_step step = steps->items[i];
+        struct function_map_entry *known;
+        TRY(function_map_insert(&module->joined, step.function, &known));
+        if (!known->value)
+            TRY(join(module, *step.function, &known->value));
+        TRY(add_place(places, (struct symbol_place){&known->value->shown, step.file, step.line,
+                                                    i + 1 < steps->count}));
     }
-
-    for (; scope; scope = unit_scope_parent(unit, scope)) {
-        Dwarf_Die entry = unit_scope_entry(unit, scope);
-        TRY(function_from_dwarf(module, entry, address, &function));
-        if (dwarf_tag(&entry) != DW_TAG_inlined_subroutine)
-            break;
-        place.function = TAKE(function);
-        place.inlined = true;
-        if (place.function)
-            TRY(add_place(places, place));
-        TRY(units_entry_path(&module->units, &entry, DW_AT_call_file, &place.file));
-        place.line = (uint32_t)entry_number(&entry, DW_AT_call_line);
-    }
-    if (!function)
-        TRY(function_from_symbols(module, address, &function));
-    place.function = function;
-    place.inlined = false;
-    return add_place(places, place);
+    return NULL;
 }
 
 struct error *symbolizer_look_up(struct symbolizer *symbolizer, struct symbol_module *module,
                                  uint64_t address, struct symbol_places *places)
 {
     struct module *own = (struct module *)module;
-    if (!own->opened) {
-        own->opened = true;
-        TRY(module_open(own, symbolizer->archive));
-    }
+    AUTO(answer) struct answer answer = {0};
+    TRY(symbolizer->glossary ? answer_from_glossary(own, symbolizer->glossary, address, &answer)
+                             : answer_from_files(own, symbolizer->archive, address, &answer));
+    if (!module->problem)
+        module->problem = answer.problem;
     places->count = 0;
-    TRY(add_places(own, address, places));
+    TRY(add_places(own, &answer.steps, places));
     for (size_t low = 0, high = places->count - 1; low < high; low++, high--) {
         struct symbol_place inner = places->items[low];
         places->items[low] = places->items[high];
         places->items[high] = inner;
     }
-    return module_check_units(own);
+    return note_compiler(own, answer.compiler);
 }

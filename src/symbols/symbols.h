@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 
+struct glossary;
 struct symbolizer;
 
 /* Ends the name of the one function that stands for all OpenMP regions of its parent. */
@@ -26,7 +27,19 @@ struct symbol_module {
     const char *problem;
     /* The distinct compilers and flags of the units that look-ups have touched. */
     struct text_vector compilers;
+    /* When the file at `path` and the profile's copy were last written; 0 if not known. */
+    uint64_t modified_unix_ns, saved_unix_ns;
 };
+
+/* When a module that ran at `started_unix_ns` was built, at the latest. */
+static inline uint64_t symbol_module_built(const struct symbol_module *module,
+                                           uint64_t started_unix_ns)
+{
+    if (module->modified_unix_ns && module->modified_unix_ns < started_unix_ns)
+        return module->modified_unix_ns;
+    /* The copy can date from an earlier, identical build, so it counts only after a rebuild. */
+    return module->saved_unix_ns ? MIN(module->saved_unix_ns, started_unix_ns) : started_unix_ns;
+}
 
 /* One address per function: rows are keyed by it. A function's inlined copies and the compiler's
  * clones of it (.cold, .part, .constprop, .isra) are that function. Overloads, template instances
@@ -56,6 +69,9 @@ DEFINE_VECTOR(symbol_places, struct symbol_place);
 MUST_USE struct error *symbolizer_create(const char *archive, struct symbolizer **symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
+/* Makes a new symbolizer answer from `glossary` alone, which must outlive it and not change. */
+void symbolizer_use_glossary(struct symbolizer *symbolizer, const struct glossary *glossary);
+
 /* Every path at which look-ups have sought a file so far, found or not. Some may repeat. */
 const struct text_vector *symbolizer_consulted(const struct symbolizer *symbolizer);
 
@@ -70,5 +86,10 @@ MUST_USE struct error *symbolizer_module(struct symbolizer *symbolizer, const ch
 MUST_USE struct error *symbolizer_look_up(struct symbolizer *symbolizer,
                                           struct symbol_module *module, uint64_t address,
                                           struct symbol_places *places);
+
+/* Adds to `glossary` what a look-up of that address needs, unless it is there already. */
+MUST_USE struct error *symbolizer_explain(struct symbolizer *symbolizer,
+                                          struct symbol_module *module, uint64_t address,
+                                          struct glossary *glossary);
 
 #endif

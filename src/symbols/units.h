@@ -29,6 +29,7 @@ struct unit {
     struct ranges extents;      /* of functions and inlined calls; the value indexes `scopes` */
     struct line_table lines;
     struct unit_paths paths; /* by file number */
+    const char *problem;     /* that a look-up in it has met, or NULL */
 };
 
 DEFINE_VECTOR(unit_roots, Dwarf_Die);
@@ -44,7 +45,7 @@ struct units {
     struct unit_roots roots;
     struct ranges extents; /* the value indexes `roots` */
     struct unit_map opened;
-    /* What has gone wrong so far. Whatever is intact is still used. */
+    /* What has gone wrong since these were cleared. Whatever is intact is still used. */
     bool damaged;
     const char *missing_dwo;
 };

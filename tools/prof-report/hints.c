@@ -44,6 +44,10 @@ struct error *hint_for_option(const char *word, const struct option *known)
         {"csv", "--format csv"},
         {"folded", "--export folded"},
         {"flamegraph", "--export folded"},
+        {"archive", "--pack FILE"},
+        {"bundle", "--pack FILE"},
+        {"merge", "--pack FILE"},
+        {"unpack", "the packed file alone, as PROFILE"},
         {"events", "--counters"},
         {"e", "--counters"},
         {"metrics", "--counters"},
@@ -102,6 +106,8 @@ struct error *hint_for_missing_value(const char *word)
     if (!strcmp(word, "--rank") || !strcmp(word, "--thread"))
         return error_new("%s needs a list such as 0,4-7; for a table of the %ss, use %ss", word,
                          word + 2, word);
+    if (!strcmp(word, "--pack"))
+        return error_new("--pack needs the file to write, as in --pack run.pack [PROFILE]");
     return error_new("%s needs a value; see prof-report --help", word);
 }
 

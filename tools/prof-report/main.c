@@ -2,6 +2,8 @@
 #include <locale.h>
 
 #include "base/scope.h"
+#include "pack.h"
+#include "record/identity.h"
 #include "report.h"
 
 #define EXIT_USAGE 2
@@ -16,11 +18,22 @@ static bool use_utf8(void)
     return false;
 }
 
+/* A launcher gives all its ranks the same command, and one answer is enough. A script that runs in
+ * each rank may well mean something else by each. */
+static bool is_spare_rank(void)
+{
+    struct identity identity;
+    identity_detect(&identity);
+    return identity.rank > 0 && !identity_is_inherited();
+}
+
 int main(int argc, char **argv)
 {
     bool unicode = use_utf8(), misused = false;
     AUTO(options) struct options options = {0};
     AUTO_ERROR struct error *error = options_parse(&options, argc, argv);
+    if ((error || options.action != ACTION_PACK) && is_spare_rank())
+        return EXIT_SUCCESS;
     if (error) {
         report_message("", error->message);
         return EXIT_USAGE;
@@ -29,7 +42,11 @@ int main(int argc, char **argv)
         fputs(options_help, stdout);
     else if (options.action == ACTION_VERSION)
         puts("prof-report (rankprof) " RANKPROF_VERSION);
-    else if ((error = report_run(&options, unicode, &misused)))
+    else if (options.action == ACTION_PACK)
+        error = pack_run(&options, unicode);
+    else
+        error = report_run(&options, unicode, &misused);
+    if (error)
         report_message("", error->message);
     return misused ? EXIT_USAGE : error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,6 +1,14 @@
 prof_report = executable(
   'prof-report',
-  ['help.c', 'hints.c', 'main.c', 'options.c', 'report.c', 'settle.c'],
-  dependencies: output,
+  [
+    'help.c',
+    'hints.c',
+    'main.c',
+    'options.c',
+    'pack.c',
+    'report.c',
+    'settle.c',
+  ],
+  dependencies: [output, packer],
   install: true,
 )

@@ -12,6 +12,7 @@ enum {
     OPTION_VIEW = 256, /* and the next ones, in the order of `views` */
     OPTION_LIST = OPTION_VIEW + 32,
     OPTION_EXPORT,
+    OPTION_PACK,
     OPTION_RANK,
     OPTION_THREAD,
     OPTION_TIME,
@@ -53,6 +54,7 @@ static const struct option known[] = {
     {"openmp", no_argument, NULL, OPTION_VIEW + 16},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
+    {"pack", required_argument, NULL, OPTION_PACK},
     {"rank", required_argument, NULL, OPTION_RANK},
     {"thread", required_argument, NULL, OPTION_THREAD},
     {"time", required_argument, NULL, OPTION_TIME},
@@ -180,6 +182,12 @@ static struct error *take_option(struct options *options, const char **format, i
                              value);
         options->format = FORMAT_FOLDED;
         return choose_view(options, code, &stacks_view);
+    case OPTION_PACK:
+        if (!*value || *value == '-')
+            return hint_for_missing_value("--pack");
+        options->action = ACTION_PACK;
+        options->argument = value;
+        return choose_view(options, code, NULL);
     case OPTION_RANK:
         return take_spans(&options->selection.ranks, "rank", value);
     case OPTION_THREAD:

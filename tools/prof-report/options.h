@@ -7,6 +7,7 @@
 enum action {
     ACTION_REPORT,
     ACTION_LIST,
+    ACTION_PACK,
     ACTION_HELP,
     ACTION_VERSION
 };
@@ -25,7 +26,7 @@ struct options {
     enum format format;
     const struct view *view;
     const char *view_option; /* that chose it, without dashes; NULL for the summary */
-    const char *argument;    /* the view's */
+    const char *argument;    /* the view's, or the file to pack into */
     const char *profile;
     const char *output; /* NULL for stdout */
     const char *sort;   /* or NULL */

@@ -47,12 +47,41 @@ static struct error *settle_mpi(const struct options *options)
     return NULL;
 }
 
+static struct error *settle_pack(const struct options *options, const char *format)
+{
+    const struct selection *selection = &options->selection;
+    const struct {
+        const char *name;
+        bool given;
+    } unfit[] = {
+        {"rank", selection->ranks.count},
+        {"thread", selection->threads.count},
+        {"time", selection->timed},
+        {"user-code", selection->user_code.count},
+        {"unfold-mpi", selection->unfold_mpi},
+        {"per-rank", options->per_rank},
+        {"by-node", options->by_node},
+        {"depth", options->depth_given},
+        {"top", options->top},
+        {"sort", options->sort},
+        {"format", format},
+        {"output", options->output},
+    };
+    for (size_t i = 0; i < COUNT_OF(unfit); i++)
+        if (unfit[i].given)
+            return error_new("--pack keeps the whole launch; use --%s when you report on %s",
+                             unfit[i].name, options->argument);
+    return NULL;
+}
+
 struct error *options_settle(struct options *options, const char *format)
 {
     const struct selection *selection = &options->selection;
     const struct view *view = options->view;
     if (!options->profile)
         options->profile = FOLDER_DEFAULT;
+    if (options->action == ACTION_PACK)
+        return settle_pack(options, format);
     if (format)
         TRY(settle_format(options, format));
     if (options->format == FORMAT_FOLDED && (options->top || options->sort))

@@ -1,0 +1,32 @@
+/* Writes a packed file under a name of its own, and gives it the final one only when whole. */
+#ifndef RANKPROF_PACK_WRITER_H
+#define RANKPROF_PACK_WRITER_H
+
+#include "pack/tables.h"
+
+/* All zeroes is one that was never started. */
+struct pack_writer {
+    char *path;
+    char *target; /* `path`, or the file that it links to */
+    char *draft;  /* NULL unless that file exists, and then `fd` is open on it or -1 */
+    int fd;
+    uint64_t size;
+    struct pack_tables tables; /* the caller fills all but `ranks` */
+};
+
+/* Fails if writing to `path` would replace anything but a packed or an empty file. */
+MUST_USE struct error *pack_writer_check(const char *path);
+
+/* Call pack_writer_deinit after a failure too. */
+MUST_USE struct error *pack_writer_init(struct pack_writer *writer, const char *path);
+
+/* Removes what was written, unless it was finished. */
+void pack_writer_deinit(struct pack_writer *writer);
+
+/* Ranks come in ascending order, with all but `offset` set. */
+MUST_USE struct error *pack_writer_add_rank(struct pack_writer *writer, struct pack_rank rank,
+                                            const void *bytes);
+
+MUST_USE struct error *pack_writer_finish(struct pack_writer *writer, uint64_t stamp);
+
+#endif

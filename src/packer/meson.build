@@ -1,0 +1,17 @@
+# Of the recorder, it uses only what tells a launcher's ranks apart.
+packer = declare_dependency(
+  dependencies: [pack, profile, threads],
+  link_with: static_library(
+    'packer',
+    [
+      'desk.c',
+      'hot_source.c',
+      'packer.c',
+      'ranks.c',
+      'team.c',
+      '../record/identity.c',
+      '../record/procfs.c',
+    ],
+    dependencies: [pack, profile, threads],
+  ),
+)

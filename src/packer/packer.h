@@ -1,0 +1,65 @@
+/* Fills one packed file from a launch. Its ranks must be added in order. */
+#ifndef RANKPROF_PACKER_PACKER_H
+#define RANKPROF_PACKER_PACKER_H
+
+#include <signal.h>
+
+#include "pack/writer.h"
+#include "profile/launch.h"
+#include "symbols/symbols.h"
+
+struct packing {
+    const struct launch *launch; /* in a folder */
+    const char *path;
+    const struct text_vector *source_folders;
+    const volatile sig_atomic_t *stop; /* once it is not 0, the work fails and is removed */
+    /* Called by one thread at a time, with a count of rank files. */
+    void (*progress)(void *context, size_t done, size_t all);
+    void *context;
+};
+
+/* What went into a finished file. */
+struct receipt {
+    uint64_t size;
+    size_t ranks, unreadable_ranks, source_files, source_lines;
+    unsigned processes;
+    struct text_vector warnings;
+};
+
+static inline void receipt_deinit(struct receipt *receipt)
+{
+    text_list_deinit(&receipt->warnings);
+}
+
+/* All zeroes is one that was never started. */
+struct packer {
+    const struct packing *packing;
+    unsigned threads;
+    struct pack_writer writer;
+    struct symbolizer *symbolizer;
+    int pulse_fd; /* a file to touch as a sign of life, or -1 */
+    uint64_t pulse_due_ns;
+};
+
+/* `sharers` is how many processes on this host may be at it. Call packer_deinit in any case. */
+MUST_USE struct error *packer_init(struct packer *packer, const struct packing *packing,
+                                   const char *path, unsigned sharers);
+void packer_deinit(struct packer *packer);
+
+/* To be called often, by one thread at a time. Fails if the work is to stop. */
+MUST_USE struct error *packer_pulse(struct packer *packer);
+
+/* ranks.c: copies the launch's rank files from index `first` up to `end`, and names their code. */
+MUST_USE struct error *packer_add_ranks(struct packer *packer, size_t first, size_t end);
+
+/* Takes over the ranks and names of a file that another process packed. */
+MUST_USE struct error *packer_add_part(struct packer *packer, const char *path);
+
+/* hot_source.c: adds the source lines that the names refer to, and warns of those that it lacks. */
+MUST_USE struct error *packer_add_sources(struct packer *packer, struct text_vector *warnings);
+
+/* Adds the sources, and completes the file and the receipt. */
+MUST_USE struct error *packer_finish(struct packer *packer, uint64_t stamp,
+                                     struct receipt *receipt);
+
+#endif

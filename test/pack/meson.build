@@ -1,0 +1,1 @@
+unit_tests += {'pack-refusals': {'sources': files('refusals.c'), 'dependencies': [pack]}}
