@@ -13,7 +13,8 @@ from runs import DEFAULT_RATE, ROOT, Failure, Table, Workload, build, percent, r
 
 MOST_SHARE = 0.005
 MOST_SHARE_BY_NAME = {"openfoam": 0.012}
-STALL_SECONDS = 2
+STALL_SECONDS = 3
+MPI_REPEATS = 3
 LONGEST_STALL = 10  # medians; in a longer gap, something else had the core
 
 
@@ -35,7 +36,7 @@ def mpi_call_ns(scratch: Path) -> float:
     """The mean over the cases of mpi_cost.py, with Open MPI."""
     program = build(scratch, "mpi_calls.c", compiler="mpicc.openmpi")
     profile, added = scratch / "calls", []
-    for ranks in 1, 2:
+    for ranks in (1, 2) * MPI_REPEATS:
         said = output_of(*mpi_cost.LAUNCHERS["openmpi"], "-n", ranks, "prof-run", "-o", profile,
                          program)
         mpi_cost.require_counts(profile)

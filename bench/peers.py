@@ -1,6 +1,7 @@
 """How to run each profiler, and how to see that it recorded."""
 import re
 import struct
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -52,8 +53,11 @@ def gperftools_samples(folder: Path) -> int:
 
 
 def require_trace(folder: Path) -> None:
-    definitions = output_of("otf2-print", "-G", largest_file(folder, "*/*.otf2"))
-    if not re.search(r'^REGION .*"MPI_', definitions, re.MULTILINE):
+    with subprocess.Popen(["otf2-print", largest_file(folder, "*/*.otf2")], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as printer:
+        found = any(re.match(r'ENTER .*Region: "MPI_', line) for line in printer.stdout or [])
+        printer.kill()
+    if not found:
         raise Failure("EZTrace saw no MPI call; is --mpi the workload's MPI?")
 
 

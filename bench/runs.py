@@ -44,7 +44,7 @@ class Table:
     def row(self, name: str, one: str = "", other: str = "", target: str = "",
             met: bool | None = None) -> None:
         verdict = "" if met is None else "  met" if met else "  MISSED"
-        print(f"{name:48}{one:>14}{other:>14}   {target}{verdict}".rstrip(), flush=True)
+        print(f"{name:48}{one:>11} {other:>15}   {target}{verdict}".rstrip(), flush=True)
         if met is not None and not met:
             self.missed.append(self.subject + name.strip())
 
@@ -162,6 +162,6 @@ def perf_record(output: Path, rate: int, *options: str) -> list[object]:
     paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     event = "cpu-clock:u" if os.geteuid() and paranoid >= 2 else "cpu-clock"
     return ["sh", "-c", 'exec perf record --output "$0/$$.data" "$@"', output, "--quiet",
-            "--event", event, "--freq", rate, "--no-buildid-cache",
+            "--event", event, "--freq", rate, "--no-buildid-cache", "--no-bpf-event",
             # An ordinary user may not ask for the kernel's frames, and they are not needed.
             "--user-callchains", *options, "--"]

@@ -61,8 +61,8 @@ def show_pairs(table: Table, workload: Workload, tools: list[Tool], pairs: int,
             folder = workload.new_folder()
             output = folder / "output"
             output.mkdir()
-            seconds = workload.run([workload.meter, folder / "meter",
-                                    *(tool.command(output, rate) if tool else [])], length)
+            seconds = workload.run([*(tool.command(output, rate) if tool else []), workload.meter,
+                                    folder / "meter"], length)
             (times[tool.name] if tool else bare).append(seconds)
             if tool:
                 cpu_s = sum(reading.cpu_s for reading in read_meter(folder / "meter").values())
