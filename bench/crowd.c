@@ -12,6 +12,7 @@
 #include "format/folder.h"
 #include "format/reader.h"
 #include "format/writer.h"
+#include "record/renumber.h"
 
 #define RANKS_A_HOST 64
 #define MOVED_LEAVES 4   /* one in so many */
@@ -136,6 +137,7 @@ static struct error *write_copy(const char *launch, const char *folder, struct c
         shake_times(&copy, thread);
     /* As the recorder of such a job does. */
     TRY(rank_meetings_fit(&rank.meetings, copy.number, copy.ranks));
+    TRY(rank_renumber(&rank));
 
     AUTO_FREE char *path = NULL;
     TRY(text_set(&path, "%s/" FOLDER_RANK_FORMAT, folder, (unsigned)copy.number));

@@ -13,6 +13,7 @@ struct question {
     struct sources *sources;
     const char *argument; /* the view's own, or NULL */
     bool by_node;
+    bool at_a_glance; /* for people, who have asked for no number or order of rows */
     unsigned depth;   /* levels of callers to split MPI's sites by */
     size_t most_rows; /* that will be shown, in the view's own order; 0 for all */
 };

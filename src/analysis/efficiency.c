@@ -51,18 +51,13 @@ static double most_at_once(const struct lives *lives)
 }
 
 /* Workers that have not been started are idle in no thread's time. */
-static struct error *add_serial_start(struct efficiency *efficiency, const struct code *code,
-                                      const struct slice *slice)
+static void add_serial_start(struct efficiency *efficiency, const struct code *code,
+                             const struct slice *slice)
 {
-    AUTO(tagged_list) struct tagged_list samples = {0};
-    vector_for_each (thread, &slice->threads) {
-        TRY(tagged_list_fill(&samples, thread->recorded));
-        vector_for_each (tagged, &samples)
-            if (tag_is(tagged->tag, OPENMP_PRELUDE) &&
-                !code_call_of(code, slice->paths.items[tagged->weight.node]))
+    vector_for_each (thread, &slice->threads)
+        vector_for_each (tagged, &slice->tagged.items[thread->number])
+            if (tag_is(tagged->tag, OPENMP_PRELUDE) && !code_call_of(code, tagged->path))
                 efficiency->serial_start_s += tagged->seconds;
-    }
-    return NULL;
 }
 
 struct error *efficiency_add(struct efficiency *efficiency, const struct code *code,
@@ -102,6 +97,8 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
     double outside_s = fmax(run_s - mpi_s, useful_s / threads);
     efficiency->ranks++;
     efficiency->blind |= !slice->sampled && (!slice->counted || threads > 1);
+    if (fmax(run_s, outside_s) > efficiency->run_s)
+        efficiency->longest_rank = slice->number;
     efficiency->run_s = fmax(efficiency->run_s, fmax(run_s, outside_s));
     efficiency->most_outside_s = fmax(efficiency->most_outside_s, outside_s);
     efficiency->threads += threads;
@@ -111,7 +108,9 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
     efficiency->runs_s += run_s;
     for (int loss = 0; loss < LOSS_COUNT; loss++)
         efficiency->losses[loss] += slice->openmp.losses[loss];
-    return threads > 1 && slice->openmp_timed ? add_serial_start(efficiency, code, slice) : NULL;
+    if (threads > 1 && slice->openmp_timed)
+        add_serial_start(efficiency, code, slice);
+    return NULL;
 }
 
 static double ratio(double part, double whole)

@@ -29,6 +29,7 @@ struct efficiency {
     size_t ranks;
     bool blind;                   /* some rank had neither samples nor counts */
     double run_s, most_outside_s; /* the longest of a rank; outside is outside MPI */
+    uint32_t longest_rank;
     double threads;
     /* Summed over threads. */
     double outside_s, useful_s, losses[LOSS_COUNT];

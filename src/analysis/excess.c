@@ -213,12 +213,18 @@ struct error *suspects_find(const struct excess *excess, const struct code *code
     return list_named(&climbers, code, suspects);
 }
 
-bool suspect_covers(const struct suspect *suspect, const struct code *code, uint32_t path)
+struct error *suspects_cover(const struct suspects *suspects, const struct code *code,
+                             struct u32_vector *covers)
 {
-    const uint32_t function = code_place(code, suspect->path)->function;
-    while (path != PATH_ROOT && code_place(code, path)->function != function)
-        path = code_caller(code, path);
-    return path != PATH_ROOT;
+    AUTO(u32_vector) struct u32_vector by_function = {0};
+    TRY(u32_vector_resize(&by_function, code->functions.count));
+    for (size_t i = 0; i < suspects->count; i++)
+        by_function.items[code_place(code, suspects->items[i].path)->function] |= UINT32_C(1) << i;
+    TRY(u32_vector_resize(covers, code->paths.count));
+    for (uint32_t path = PATH_ROOT + 1; path < covers->count; path++)
+        covers->items[path] = covers->items[code_caller(code, path)] |
+                              by_function.items[code_place(code, path)->function];
+    return NULL;
 }
 
 double suspects_scale(const struct suspects *suspects, double wait_s)

@@ -30,8 +30,9 @@ DEFINE_VECTOR(suspects, struct suspect);
 MUST_USE struct error *suspects_find(const struct excess *excess, const struct code *code,
                                      struct suspects *suspects);
 
-/* Whether time at `path` is the suspect's. */
-bool suspect_covers(const struct suspect *suspect, const struct code *code, uint32_t path);
+/* For up to 32 suspects. Fills an empty list, by path, with a bit for each one that it is in. */
+MUST_USE struct error *suspects_cover(const struct suspects *suspects, const struct code *code,
+                                      struct u32_vector *covers);
 
 /*
  * What to multiply each suspect's excess by, to get its part of the wait. They get all of it if

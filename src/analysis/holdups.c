@@ -4,6 +4,7 @@
 
 #include "analysis/matching.h"
 #include "base/scope.h"
+#include "base/sort.h"
 
 /* A send in the same call as a receive must be clearly later to count: it may not have blocked. */
 #define SEND_HANDICAP 0.8
@@ -157,19 +158,18 @@ static double correction(const struct sums *sums, const struct post *post)
     return fmin(fmax(ratio, 1.0 / MOST_CORRECTION), MOST_CORRECTION);
 }
 
-static int compare_claims(const void *one, const void *other)
+static uint64_t rest_of(const void *claim)
 {
-    return COMPARE(((const struct claim *)one)->rest_s, ((const struct claim *)other)->rest_s);
+    return key_of_float(((const struct claim *)claim)->rest_s);
 }
 
 /*
  * Calls can seem to add up to more than their site's time, mostly since each kept operation stands
  * for whole calls. Those that ended soonest after their arrival are then the likeliest to have been
- * the last, and get the time first.
+ * the last, and get the time first: the claims come in that order.
  */
 static void settle_claims(struct survey *survey)
 {
-    claims_sort(&survey->claims, compare_claims);
     vector_for_each (claim, &survey->claims) {
         struct sums *sums = &survey->sums.items[claim->post];
         const struct post *post = &survey->all->posts.items[claim->post];
@@ -226,6 +226,7 @@ struct error *holdups_find(struct meetings *all, struct holdups *holdups, double
             end++;
         TRY(add_call(&survey, first, end));
     }
+    TRY(vector_sort_by_key(&survey.claims, rest_of));
     settle_claims(&survey);
     *estimated_s = 0;
     vector_for_each (holdup, holdups) {

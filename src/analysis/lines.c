@@ -47,6 +47,7 @@ DEFINE_MAP(sums_by_line, struct place, struct sums);
 
 struct state {
     struct sums_by_line lines;
+    struct u32_vector by_path; /* the index of its line, plus 1; or 0 */
     struct coverage coverage;
 };
 
@@ -56,6 +57,7 @@ static void deinit(void *memory)
     vector_for_each (line, &state->lines)
         portion_deinit(&line->value.portion);
     sums_by_line_deinit(&state->lines);
+    u32_vector_deinit(&state->by_path);
     coverage_deinit(&state->coverage);
 }
 
@@ -80,15 +82,18 @@ static struct error *find_line(struct state *state, const struct code *code, uin
 {
     struct place key = *code_place(code, charged_path(code, path));
     uint32_t function = key.function;
-    if (code_traits(code, path)->user_path == PATH_ROOT)
-        key = (struct place){.function = function};
-    else if (key.line)
-        key.function = 0;
-
-    struct sums_by_line_entry *line;
-    TRY(sums_by_line_insert(&state->lines, key, &line));
-    vote(&line->value, function, seconds);
-    *sums = &line->value;
+    uint32_t *known = &state->by_path.items[path];
+    if (!*known) {
+        struct sums_by_line_entry *line;
+        if (code_traits(code, path)->user_path == PATH_ROOT)
+            key = (struct place){.function = function};
+        else if (key.line)
+            key.function = 0;
+        TRY(sums_by_line_insert(&state->lines, key, &line));
+        *known = (uint32_t)(line - state->lines.items) + 1;
+    }
+    *sums = &state->lines.items[*known - 1].value;
+    vote(*sums, function, seconds);
     return NULL;
 }
 
@@ -98,6 +103,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     const struct code *code = &analysis->question.profile->code;
     const struct measures *measures = &analysis->question.profile->measures;
     struct sums *sums;
+    TRY(u32_vector_resize(&state->by_path, code->paths.count));
     vector_for_each (cost, &slice->costs) {
         TRY(find_line(state, code, cost->path, cost->seconds, &sums));
         tally_add(&sums->time, slice->number, cost);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/scope.h"
+#include "base/sort.h"
 
 /* Where no clock can tell, a transfer is taken to last at least this long. */
 #define LATENCY_S 5e-6
@@ -11,9 +12,12 @@
 #define CLOCK_SLACK_S 20e-6
 
 struct ticket {
-    uint64_t channel;
-    uint32_t number;
-    uint32_t meeting : 31, is_message : 1;
+    uint32_t channel; /* in the order of finding */
+    uint32_t number, meeting;
+};
+
+struct channel {
+    uint64_t id, is_message;
 };
 
 /* A party, on a clock that it shares with the others. */
@@ -24,6 +28,7 @@ struct party {
 
 DEFINE_VECTOR(tickets, struct ticket);
 DEFINE_VECTOR(parties, struct party);
+DEFINE_MAP(channels, struct channel, bool);
 
 struct matcher {
     struct meetings *all;
@@ -47,17 +52,10 @@ static void matcher_deinit(struct matcher *matcher)
     u32_vector_deinit(&matcher->marks);
 }
 
-static int compare_channels(const struct ticket *a, const struct ticket *b)
+static uint64_t channel_and_number(const void *item)
 {
-    return a->is_message != b->is_message ? (int)a->is_message - (int)b->is_message
-                                          : COMPARE(a->channel, b->channel);
-}
-
-static int compare_tickets(const void *one, const void *other)
-{
-    const struct ticket *a = one, *b = other;
-    const int order = compare_channels(a, b);
-    return order ? order : COMPARE(a->number, b->number);
+    const struct ticket *ticket = item;
+    return (uint64_t)ticket->channel << 32 | ticket->number;
 }
 
 static const struct meeting *meeting_at(const struct matcher *matcher, uint32_t index)
@@ -299,12 +297,13 @@ static struct error *match_channel(struct matcher *matcher, const struct ticket 
             continue;
         const uint32_t one = matcher->parties.items[0].meeting;
         const uint32_t other = matcher->parties.items[1].meeting;
+        const struct meeting *meeting = meeting_at(matcher, one);
         if (for_anchors) {
             TRY(add_anchors(matcher));
-        } else if (!first->is_message) {
+        } else if (!meeting_is_message(meeting)) {
             judge_collective(matcher, chance);
-        } else if (meeting_at(matcher, one)->part != meeting_at(matcher, other)->part &&
-                   first->channel >> 32 != (uint32_t)first->channel) {
+        } else if (meeting->part != meeting_at(matcher, other)->part &&
+                   meeting->channel >> 32 != (uint32_t)meeting->channel) {
             judge_end(matcher, one, other, chance);
             judge_end(matcher, other, one, chance);
         }
@@ -318,26 +317,36 @@ static struct error *match_all(struct matcher *matcher, bool for_anchors)
 {
     const struct tickets *tickets = &matcher->tickets;
     for (size_t first = 0, end = 0; first < tickets->count; first = end) {
-        while (end < tickets->count &&
-               !compare_channels(&tickets->items[first], &tickets->items[end]))
+        while (end < tickets->count && tickets->items[first].channel == tickets->items[end].channel)
             end++;
+        if (for_anchors && meeting_is_message(meeting_at(matcher, tickets->items[first].meeting)))
+            continue;
         TRY(match_channel(matcher, tickets->items + first, tickets->items + end, for_anchors));
     }
     return NULL;
+}
+
+static struct error *issue_tickets(const struct meeting_list *list, struct tickets *tickets)
+{
+    AUTO(channels) struct channels channels = {0};
+    TRY(tickets_resize(tickets, list->count));
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct meeting *meeting = &list->items[i];
+        struct channels_entry *channel;
+        TRY(channels_insert(
+            &channels, (struct channel){meeting->channel, meeting_is_message(meeting)}, &channel));
+        tickets->items[i] =
+            (struct ticket){(uint32_t)(channel - channels.items), meeting->number, i};
+    }
+    return vector_sort_by_key(tickets, channel_and_number);
 }
 
 struct error *meetings_match(struct meetings *all, struct matches *matches)
 {
     AUTO(matcher) struct matcher matcher = {.all = all, .matches = matches};
     TRY(matches_resize(matches, all->list.count));
-    TRY(tickets_resize(&matcher.tickets, all->list.count));
+    TRY(issue_tickets(&all->list, &matcher.tickets));
     TRY(u32_vector_resize(&matcher.marks, all->ranks.count + all->clocks.hosts.count));
-    for (uint32_t i = 0; i < all->list.count; i++) {
-        const struct meeting *meeting = &all->list.items[i];
-        matcher.tickets.items[i] = (struct ticket){meeting->channel, meeting->number, i & INT32_MAX,
-                                                   meeting_is_message(meeting)};
-    }
-    tickets_sort(&matcher.tickets, compare_tickets);
     if (all->clocks.hosts.count > 1)
         TRY(match_all(&matcher, true));
     clocks_settle(&all->clocks);

@@ -15,6 +15,7 @@ analysis_sources = files(
   'finding.c',
   'functions.c',
   'holdups.c',
+  'likeness.c',
   'lines.c',
   'list.c',
   'matching.c',

@@ -178,57 +178,81 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     return add_trail(evidence, late_trail, ranks.other, (struct sides){.late = holdup->weight});
 }
 
-/* Among the paths that end in the OpenMP runtime, or among the others. */
-static struct error *find_suspects(const struct evidence *evidence, bool in_runtime,
-                                   struct suspects *suspects)
+/* Apart for the paths that end in the OpenMP runtime, which are `teams`. */
+static struct error *find_suspects(const struct evidence *evidence, struct suspects *suspects,
+                                   struct suspects *teams)
 {
     const struct meetings *all = evidence->inquiry->meetings;
-    AUTO(excess) struct excess excess = {0};
+    const struct code *code = evidence->inquiry->code;
+    AUTO(excess) struct excess outside = {0}, inside = {0};
     vector_for_each (entry, &evidence->stretches) {
         const struct stretch *stretch = &all->stretches.items[entry->key];
         const struct sides count = entry->value;
         const double net = count.late - count.early;
         for (size_t i = 0; i < stretch->outlay_count; i++) {
             const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
-            if (code_in_runtime(evidence->inquiry->code, outlay->path) != in_runtime)
-                continue;
-            TRY(excess_add(&excess, outlay->path,
+            TRY(excess_add(code_in_runtime(code, outlay->path) ? &inside : &outside, outlay->path,
                            (struct contrast){count.late * outlay->seconds,
                                              count.early * outlay->seconds,
                                              net * net * outlay->variance}));
         }
     }
-    TRY(suspects_find(&excess, evidence->inquiry->code, suspects));
+    TRY(suspects_find(&outside, code, suspects));
+    TRY(suspects_find(&inside, code, teams));
     suspects->count = MIN(suspects->count, MOST_SUSPECTS);
+    teams->count = MIN(teams->count, MOST_SUSPECTS);
     return NULL;
 }
 
-/* Each late rank's time in it, less its part of the waiters'. */
-static struct error *find_ranks_of(const struct evidence *evidence, const struct suspect *suspect,
-                                   struct spans *spans)
+/* Each rank's time in each suspect, on the late side and the early one. */
+struct alibis {
+    struct seconds_by_rank late[2 * MOST_SUSPECTS];
+    double early_s[2 * MOST_SUSPECTS];
+};
+
+static void alibis_deinit(struct alibis *alibis)
+{
+    for (size_t i = 0; i < COUNT_OF(alibis->late); i++)
+        seconds_by_rank_deinit(&alibis->late[i]);
+}
+
+static struct error *take_alibis(const struct evidence *evidence, const struct suspects *suspects,
+                                 struct alibis *alibis)
 {
     const struct meetings *all = evidence->inquiry->meetings;
-    AUTO(seconds_by_rank) struct seconds_by_rank ranks = {0};
-    double early_s = 0;
+    AUTO(u32_vector) struct u32_vector covers = {0};
+    if (!suspects->count)
+        return NULL;
+    TRY(suspects_cover(suspects, evidence->inquiry->code, &covers));
     vector_for_each (entry, &evidence->stretches) {
         const struct stretch *stretch = &all->stretches.items[entry->key];
-        double seconds = 0;
+        double seconds[COUNT_OF(alibis->late)] = {0};
         for (size_t i = 0; i < stretch->outlay_count; i++) {
             const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
-            if (suspect_covers(suspect, evidence->inquiry->code, outlay->path))
-                seconds += outlay->seconds;
+            for (uint32_t bits = covers.items[outlay->path]; bits; bits &= bits - 1)
+                seconds[__builtin_ctz(bits)] += outlay->seconds;
         }
-        early_s += entry->value.early * seconds;
-        TRY(seconds_by_rank_add(&ranks, all->posts.items[stretch->post].rank,
-                                entry->value.late * seconds));
+        for (size_t i = 0; i < suspects->count; i++) {
+            alibis->early_s[i] += entry->value.early * seconds[i];
+            if (entry->value.late * seconds[i] != 0)
+                TRY(seconds_by_rank_add(&alibis->late[i], all->posts.items[stretch->post].rank,
+                                        entry->value.late * seconds[i]));
+        }
     }
-    vector_for_each (entry, &ranks) {
+    return NULL;
+}
+
+/* Each late rank's time in a suspect, less its part of the waiters'. */
+static struct error *name_ranks(const struct evidence *evidence, struct seconds_by_rank *late,
+                                double early_s, struct spans *spans)
+{
+    vector_for_each (entry, late) {
         const struct seconds_by_rank_entry *caused =
             seconds_by_rank_find(&evidence->compared, entry->key);
         const double wait_s = caused ? caused->value : 0;
         entry->value = fmin(entry->value - early_s * wait_s / evidence->compared_s, wait_s);
     }
-    return seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans);
+    return seconds_by_rank_foremost(late, LEAST_RANK_SHARE, spans);
 }
 
 static struct cause cause_of(double share, enum verdict verdict, uint32_t path)
@@ -291,11 +315,12 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
 {
     AUTO(suspects) struct suspects suspects = {0};
     AUTO(suspects) struct suspects teams = {0};
-    TRY(find_suspects(evidence, false, &suspects));
-    TRY(find_suspects(evidence, true, &teams));
+    AUTO(alibis) struct alibis alibis = {0};
+    TRY(find_suspects(evidence, &suspects, &teams));
     const size_t first_team = suspects.count;
     vector_for_each (team, &teams)
         TRY(suspects_push(&suspects, *team));
+    TRY(take_alibis(evidence, &suspects, &alibis));
     TRY(add_calls(evidence, causes));
     const size_t in_code = suspects.count;
     vector_for_each (cause, causes)
@@ -312,7 +337,7 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
         }
         struct spans *spans;
         TRY(add_cause(causes, cause, &spans));
-        TRY(find_ranks_of(evidence, suspect, spans));
+        TRY(name_ranks(evidence, &alibis.late[i], alibis.early_s[i], spans));
     }
     const double reach = 1 + fmin(evidence->lopsided_s / evidence->compared_s, MOST_LOPSIDED);
     const double scale = suspects_scale(&suspects, evidence->compared_s) * reach / evidence->wait_s;

@@ -5,6 +5,7 @@
 #include "analysis/holdups.h"
 #include "analysis/mpi_causes.h"
 #include "base/scope.h"
+#include "base/sort.h"
 
 #define LEAST_FOLLOWED 0.005 /* of a wait */
 #define MOST_LINKS 64
@@ -45,9 +46,9 @@ static const struct post *post_of(const struct meetings *all, const struct holdu
     return &all->posts.items[all->list.items[holdup->waiter].post];
 }
 
-static int compare_holdups(const void *one, const void *other)
+static uint64_t group_of(const void *holdup)
 {
-    return COMPARE(((const struct holdup *)one)->group, ((const struct holdup *)other)->group);
+    return ((const struct holdup *)holdup)->group;
 }
 
 static struct error *add_group(struct tracer *tracer, const struct inquiry *inquiry,
@@ -83,7 +84,7 @@ static struct error *form_groups(struct tracer *tracer, struct holdups *holdups,
             holdups->items[kept++] = *holdup;
     }
     holdups->count = kept;
-    holdups_sort(holdups, compare_holdups);
+    TRY(vector_sort_by_key(holdups, group_of));
     TRY(inquiry_prepare(&inquiry, holdups));
     TRY(u32_vector_resize(&tracer->firsts, tracer->all->spots.count + 1));
     for (size_t first = 0, end = 0; first < holdups->count; first = end) {

@@ -1,7 +1,7 @@
 /* How did the ranks of each host spend their time? */
 #include <math.h>
 
-#include "analysis/usage.h"
+#include "analysis/likeness.h"
 #include "base/scope.h"
 
 struct row {
@@ -60,10 +60,21 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     return spans_add(&host->value.ranks, slice->number);
 }
 
+static struct error *tabulate_groups(const struct hosts *hosts, struct table *table)
+{
+    AUTO(members) struct members members = {0};
+    vector_for_each (host, hosts)
+        TRY(members_push(
+            &members, (struct member){.usage = &host->value.usage, .ranks = &host->value.ranks}));
+    return likeness_tabulate(&members, "hosts", table);
+}
+
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
     struct hosts *hosts = analysis->state;
     AUTO_FREE char *list = NULL;
+    if (likeness_is_wanted(analysis, hosts->count))
+        return tabulate_groups(hosts, table);
     vector_for_each (host, hosts) {
         struct row row = {.usage = host->value.usage,
                           .ranks = (double)spans_size(&host->value.ranks)};

@@ -117,7 +117,7 @@ static struct error *add_small_teams(struct openmp_case *found, const struct ope
 struct error *openmp_cases_add_idle(struct openmp_cases *cases, const struct openmp_scene *scene,
                                     const struct crew *crew)
 {
-    AUTO(tagged_list) struct tagged_list samples = {0};
+    const struct tagged_list *samples = &scene->slice->tagged.items[crew->leader];
     struct idleness idleness = find_idleness(scene->slice, crew);
     struct delay wait = idle;
     struct openmp_case *found;
@@ -127,10 +127,9 @@ struct error *openmp_cases_add_idle(struct openmp_cases *cases, const struct ope
         return NULL;
     TRY(openmp_case_open(cases, scene, wait, &found));
     TRY(openmp_case_add_late(found, crew->leader, wait.wait_s));
-    TRY(tagged_list_fill(&samples, scene->slice->cast.items[crew->leader].thread));
     if (idleness.serial_s > 0)
-        TRY(add_serial(found, scene, crew, &samples, idleness.serial_s));
+        TRY(add_serial(found, scene, crew, samples, idleness.serial_s));
     return idleness.left_out_s > 0
-               ? add_small_teams(found, scene, crew, &samples, idleness.left_out_s)
+               ? add_small_teams(found, scene, crew, samples, idleness.left_out_s)
                : NULL;
 }

@@ -20,7 +20,7 @@ void openmp_scene_deinit(struct openmp_scene *scene)
 
 struct clue openmp_scene_clue(const struct openmp_scene *scene, const struct tagged *tagged)
 {
-    uint32_t path = scene->slice->paths.items[tagged->weight.node];
+    uint32_t path = tagged->path;
     return (struct clue){.path = path == PATH_ROOT ? PATH_UNKNOWN
                                                    : code_traits(scene->code, path)->folded,
                          .lateness = tagged->tag ? tagged->tag->lateness : LATENESS_EVEN,
@@ -52,8 +52,7 @@ static struct error *add_clue(struct openmp_scene *scene, uint32_t thread, uint3
     return clues_push(&visits->items[visits->count - 1].clues, openmp_scene_clue(scene, tagged));
 }
 
-static struct error *add_thread(struct openmp_scene *scene, uint32_t number,
-                                struct tagged_list *samples)
+static struct error *add_thread(struct openmp_scene *scene, uint32_t number)
 {
     const struct rank *rank = &scene->slice->rank;
     const struct rank_thread *thread = scene->slice->cast.items[number].thread;
@@ -61,8 +60,7 @@ static struct error *add_thread(struct openmp_scene *scene, uint32_t number,
     vector_for_each (total, &thread->openmp.totals)
         TRY(visits_push(&scene->visits.items[total->construct],
                         (struct visit){.thread = number, .total = total}));
-    TRY(tagged_list_fill(samples, thread));
-    vector_for_each (tagged, samples) {
+    vector_for_each (tagged, &scene->slice->tagged.items[number]) {
         if (!tag_is(tagged->tag, OPENMP_WORK))
             continue;
         uint32_t barrier = tagged->tag->barrier, construct = tagged->tag->construct;
@@ -98,14 +96,13 @@ static double find_starvation(const struct openmp_scene *scene)
 struct error *openmp_scene_init(struct openmp_scene *scene, const struct slice *slice,
                                 struct code *code)
 {
-    AUTO(tagged_list) struct tagged_list samples = {0};
     *scene = (struct openmp_scene){.slice = slice, .code = code};
     TRY(teammates_resize(&scene->threads, slice->cast.count));
     TRY(visits_by_construct_resize(&scene->visits, slice->rank.openmp.constructs.count));
     vector_for_each (thread, &slice->threads)
         scene->threads.items[thread->number].selected = true;
     for (uint32_t number = 0; number < slice->cast.count; number++)
-        TRY(add_thread(scene, number, &samples));
+        TRY(add_thread(scene, number));
     scene->starvation = find_starvation(scene);
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* How did each rank spend its time? */
-#include "analysis/usage.h"
+#include "analysis/likeness.h"
+#include "base/scope.h"
 
 struct row {
     struct usage usage;
@@ -36,9 +37,19 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     return readings_add(&rows->items[rows->count - 1].usage.readings, &slice->readings);
 }
 
+static struct error *tabulate_groups(const struct rows *rows, struct table *table)
+{
+    AUTO(members) struct members members = {0};
+    vector_for_each (row, rows)
+        TRY(members_push(&members, (struct member){.usage = &row->usage}));
+    return likeness_tabulate(&members, "ranks", table);
+}
+
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
     struct rows *rows = analysis->state;
+    if (likeness_is_wanted(analysis, rows->count))
+        return tabulate_groups(rows, table);
     vector_for_each (row, rows) {
         usage_finish(&row->usage, &analysis->whole);
         TRY(usage_add_row(analysis, table, &row->usage, sizeof *row));

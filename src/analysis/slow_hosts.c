@@ -37,6 +37,7 @@ void slow_hosts_deinit(struct slow_hosts *slow)
 {
     work_by_host_deinit(&slow->hosts);
     seconds_by_host_function_deinit(&slow->functions);
+    u32_vector_deinit(&slow->latest);
     spans_deinit(&slow->ranks);
     *slow = (struct slow_hosts){0};
 }
@@ -48,6 +49,7 @@ struct error *slow_hosts_add(struct slow_hosts *slow, struct profile *profile,
     struct work_by_host_entry *host;
     TRY(text_pool_intern(&profile->code.texts, slice->rank.info.host, &name));
     TRY(work_by_host_insert(&slow->hosts, name, &host));
+    TRY(u32_vector_resize(&slow->latest, profile->code.functions.count));
     double seconds = 0;
     vector_for_each (cost, &slice->costs) {
         if (cost->part != PART_COMPUTE || !cost->timer)
@@ -55,8 +57,13 @@ struct error *slow_hosts_add(struct slow_hosts *slow, struct profile *profile,
         struct seconds_by_host_function_entry *entry;
         struct host_function key = {(uint32_t)(host - slow->hosts.items),
                                     code_place(&profile->code, cost->path)->function};
-        TRY(seconds_by_host_function_insert(&slow->functions, key, &entry));
-        entry->value += cost->seconds;
+        uint32_t *latest = &slow->latest.items[key.function];
+        if (!slow->functions.count ||
+            memcmp(&slow->functions.items[*latest].key, &key, sizeof key) != 0) {
+            TRY(seconds_by_host_function_insert(&slow->functions, key, &entry));
+            *latest = (uint32_t)(entry - slow->functions.items);
+        }
+        slow->functions.items[*latest].value += cost->seconds;
         seconds += cost->seconds;
     }
     struct host_work *work = &host->value;

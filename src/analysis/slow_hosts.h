@@ -24,6 +24,7 @@ DEFINE_MAP(seconds_by_host_function, struct host_function, double);
 struct slow_hosts {
     struct work_by_host hosts;
     struct seconds_by_host_function functions;
+    struct u32_vector latest; /* by function: its last entry there, which spares most look-ups */
 
     /* Set by slow_hosts_conclude. */
     uint32_t count;      /* of slow hosts */

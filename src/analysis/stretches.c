@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/scope.h"
+#include "base/sort.h"
 
 /* Taking a sample stalls the thread, which moves that very stretch to a longer class. */
 #define LONGEST_STALL_S 30e-6
@@ -56,15 +57,15 @@ static double class_count(const struct rank *rank, uint32_t class)
     return (double)MAX(rank->meetings.stretches.items[class].count, 1);
 }
 
-static int compare_booked(const void *one, const void *other)
+static uint64_t class_and_path(const void *item)
 {
-    const struct booked *a = one, *b = other;
-    return a->class != b->class ? COMPARE(a->class, b->class) : COMPARE(a->path, b->path);
+    const struct booked *booked = item;
+    return (uint64_t)booked->class << 32 | booked->path;
 }
 
 static struct error *sort_booked(struct stretch_book *book)
 {
-    booked_list_sort(&book->booked, compare_booked);
+    TRY(vector_sort_by_key(&book->booked, class_and_path));
     book->firsts.count = 0;
     TRY(u32_vector_resize(&book->firsts, book->rank->meetings.stretches.count + 1));
     vector_for_each (booked, &book->booked)
@@ -115,12 +116,11 @@ struct rung {
 
 DEFINE_VECTOR(rungs, struct rung);
 
-static int compare_rungs(const void *one, const void *other)
+/* Threads and sites beyond 16 bits only get mixed up, which leaves their samples where they are. */
+static uint64_t place_and_length(const void *item)
 {
-    const struct rung *a = one, *b = other;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
-    return a->site != b->site ? COMPARE(a->site, b->site) : COMPARE(a->length_s, b->length_s);
+    const struct rung *rung = item;
+    return (uint64_t)(rung->thread << 16 ^ rung->site) << 32 | key_of_float((float)rung->length_s);
 }
 
 static struct error *take(const struct stretch_book *book, struct rung *from, double share,
@@ -187,7 +187,7 @@ static struct error *unstall(struct stretch_book *book)
         else
             TRY(booked_list_push(&moved, *booked));
     }
-    rungs_sort(&rungs, compare_rungs);
+    TRY(vector_sort_by_key(&rungs, place_and_length));
     for (size_t first = 0, end = 0; first < rungs.count; first = end) {
         while (end < rungs.count && rungs.items[end].thread == rungs.items[first].thread &&
                rungs.items[end].site == rungs.items[first].site)

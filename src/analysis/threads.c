@@ -1,7 +1,8 @@
 /* How did each thread spend its time? The only view that shows helpers. */
 #include <math.h>
 
-#include "analysis/usage.h"
+#include "analysis/likeness.h"
+#include "base/scope.h"
 
 struct row {
     struct usage usage;
@@ -65,9 +66,19 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     return NULL;
 }
 
+static struct error *tabulate_groups(const struct rows *rows, struct table *table)
+{
+    AUTO(members) struct members members = {0};
+    vector_for_each (row, rows)
+        TRY(members_push(&members, (struct member){&row->usage, NULL, row->role, row->thread}));
+    return likeness_tabulate(&members, "threads", table);
+}
+
 static struct error *tabulate(struct analysis *analysis, struct table *table)
 {
     struct rows *rows = analysis->state;
+    if (likeness_is_wanted(analysis, rows->count))
+        return tabulate_groups(rows, table);
     vector_for_each (row, rows) {
         usage_finish(&row->usage, &analysis->whole);
         if (row->helper)

@@ -5,6 +5,7 @@
 #define NO_KEY UINT64_MAX
 #define ADDRESS_BITS 44
 #define LOOK_AHEAD 16
+#define NEAR 3
 #define MOST_FRESH 4096 /* beyond that it is worth waiting for the readers */
 
 static void pages_deinit(struct atlas_pages *pages)
@@ -47,10 +48,17 @@ static uint64_t step_key(const struct bearings *bearings, const struct rank_node
     return (uint64_t)bearings->paths.items[node->parent] << 32 | bearings->sites.items[node->frame];
 }
 
-static uint32_t value_at(const struct atlas_pairs *pairs, uint64_t key)
+/* Ranks list their frames and nodes in much the same order, so the entry is often the one at
+ * `*last` or the next, which spares a wait for memory. */
+static inline uint32_t value_near(const struct atlas_pairs *pairs, uint64_t key, size_t *last)
 {
+    for (size_t at = *last; at < MIN(*last + NEAR, pairs->count); at++)
+        if (pairs->items[at].key == key)
+            return pairs->items[*last = at].value;
     const struct atlas_pairs_entry *entry = atlas_pairs_find(pairs, key);
-    return entry ? entry->value : NOT_KNOWN;
+    if (!entry)
+        return NOT_KNOWN;
+    return pairs->items[*last = (size_t)(entry - pairs->items)].value;
 }
 
 static void look_up(const struct atlas_pages *known, const struct rank *rank,
@@ -65,15 +73,16 @@ static void look_up(const struct atlas_pages *known, const struct rank *rank,
         bearings->modules.items[i] = same ? entry->value.index : NOT_KNOWN;
     }
     const struct rank_frame *frames = rank->frames.items;
+    size_t site = 0, step = 0;
     bearings->sites.items[RANK_UNKNOWN_FRAME] = UNKNOWN_FRAME_SITE;
     for (size_t i = RANK_UNKNOWN_FRAME + 1; i < rank->frames.count; i++) {
         uint64_t ahead = site_key(bearings, &frames[MIN(i + LOOK_AHEAD, rank->frames.count - 1)]);
         map_index_prefetch(&known->sites.index, &ahead, sizeof ahead);
-        bearings->sites.items[i] = value_at(&known->sites, site_key(bearings, &frames[i]));
+        bearings->sites.items[i] = value_near(&known->sites, site_key(bearings, &frames[i]), &site);
     }
     for (size_t i = RANK_ROOT_NODE + 1; i < rank->nodes.count; i++)
         bearings->paths.items[i] =
-            value_at(&known->steps, step_key(bearings, &rank->nodes.items[i]));
+            value_near(&known->steps, step_key(bearings, &rank->nodes.items[i]), &step);
 }
 
 struct error *atlas_look_up(struct atlas *atlas, const struct rank *rank, struct bearings *bearings)
@@ -128,7 +137,7 @@ static struct error *add_node(struct atlas *atlas, struct code *code, const stru
                               const struct bearings *bearings, uint32_t *path)
 {
     uint64_t key = step_key(bearings, node);
-    if ((*path = value_at(&atlas->known.steps, key)) != NOT_KNOWN)
+    if ((*path = value_near(&atlas->known.steps, key, &(size_t){0})) != NOT_KNOWN)
         return NULL;
     *path = bearings->paths.items[node->parent];
     TRY(node->frame == RANK_UNKNOWN_FRAME

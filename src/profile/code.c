@@ -41,6 +41,7 @@ struct error *code_append(struct code *code, uint32_t place, uint32_t *path)
     entry->value = traits_extend(*code_traits(code, parent), step->value, in_library, *path);
     entry->value.cut |= place == PATH_UNKNOWN;
     entry->value.folded = *path;
+    entry->value.bookmark = 0;
     if (call && !entry->value.call)
         entry->value.call = step->key.function;
     return NULL;
@@ -72,7 +73,7 @@ struct error *code_init(struct code *code, const char *archive, const struct tex
         [PATH_BARRIER] = "[OpenMP barrier]",
         [PATH_LOCK] = "[OpenMP lock]",
     };
-    *code = (struct code){.archive = archive, .user_code = user_code};
+    *code = (struct code){.user_code = user_code};
     for (uint32_t i = 0; i < PATH_STAND_IN_COUNT; i++) {
         struct code_functions_entry *function;
         struct code_places_entry *place;
@@ -106,15 +107,6 @@ void code_deinit(struct code *code)
     *code = (struct code){0};
 }
 
-static uint64_t modified_or(const char *path, uint64_t latest)
-{
-    struct stat status;
-    /* Some package managers set every file's time to the epoch. */
-    if (stat(path, &status) || status.st_mtim.tv_sec <= 1)
-        return latest;
-    return MIN(latest, (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec);
-}
-
 struct error *code_add_module(struct code *code, const struct rank *rank, uint32_t local,
                               uint32_t *index)
 {
@@ -129,12 +121,7 @@ struct error *code_add_module(struct code *code, const struct rank *rank, uint32
 
     if (origin_is_mpi_interface(symbols->name))
         code->mpi_module = *index + 1;
-    AUTO_FREE char *copy = NULL;
-    TRY(text_set(&copy, "%s/%s", code->archive, recorded->id));
-    /* The copy can date from an earlier, identical build, so it counts only after a rebuild. */
-    uint64_t started = rank->info.started_unix_ns, built = modified_or(recorded->path, started);
-    if (built == started)
-        built = modified_or(copy, started);
+    uint64_t built = symbol_module_built(symbols, rank->info.started_unix_ns);
     entry->value = (struct module){.symbols = symbols,
                                    .name = symbols->name,
                                    .origin = origin_of_module(symbols->name),

@@ -47,6 +47,7 @@ struct path_traits {
     uint32_t user_path; /* the longest prefix that ends in the user's code, or PATH_ROOT */
     uint32_t folded;    /* the same path with MPI's insides folded into the call */
     uint32_t call;      /* of a folded path: its outermost function that is a call, or 0 */
+    uint32_t bookmark;  /* scratch space for tagged_list_fill */
     enum origin start;  /* of the outermost place outside libc */
     bool cut;           /* some frames are unknown */
     bool in_mpi, in_static_mpi, in_openmp;
@@ -94,7 +95,6 @@ DEFINE_MAP(code_sites, struct site_key, struct site);
 DEFINE_MAP(code_chains, struct chain_key, uint32_t); /* the first site with just those, plus 1 */
 
 struct code {
-    const char *archive;
     const struct text_vector *user_code;
     struct symbolizer *symbolizer;
     struct code_modules modules;

@@ -59,15 +59,14 @@ static struct error *add_call(struct crew *crew, struct serial_call call, double
 }
 
 /* The probe's clock says how long a site's calls took, and samples how many were serial. */
-static struct error *find_calls(struct crew *crew, const struct rank *rank,
-                                const struct rank_thread *leader, struct code *code,
-                                const struct u32_vector *paths)
+static struct error *find_calls(struct crew *crew, const struct slice *slice, struct code *code)
 {
-    AUTO(tagged_list) struct tagged_list samples = {0};
+    const struct rank *rank = &slice->rank;
+    const struct rank_thread *leader = slice->cast.items[crew->leader].thread;
+    const struct u32_vector *paths = &slice->paths;
     AUTO(samples_by_frame) struct samples_by_frame sites = {0};
     struct samples_by_frame_entry *seen;
-    TRY(tagged_list_fill(&samples, leader));
-    vector_for_each (tagged, &samples) {
+    vector_for_each (tagged, &slice->tagged.items[crew->leader]) {
         uint32_t node = tagged->weight.node;
         struct serial_call call = {code_call_of(code, paths->items[node]), RANK_UNKNOWN_FRAME};
         if (!call.function || tag_is(tagged->tag, OPENMP_UNKNOWN))
@@ -99,9 +98,10 @@ static struct error *find_calls(struct crew *crew, const struct rank *rank,
     return NULL;
 }
 
-struct error *crews_gather(struct crews *crews, const struct rank *rank, const struct cast *cast,
-                           struct code *code, const struct u32_vector *paths)
+struct error *crews_gather(struct slice *slice, struct code *code)
 {
+    struct crews *crews = &slice->crews;
+    const struct cast *cast = &slice->cast;
     for (uint32_t number = 0; number < cast->count; number++) {
         const struct rank_thread *thread = cast->items[number].thread;
         uint64_t ns = thread->openmp.is_worker ? 0 : opened_ns(thread);
@@ -113,8 +113,8 @@ struct error *crews_gather(struct crews *crews, const struct rank *rank, const s
     }
     vector_for_each (crew, crews) {
         const struct rank_thread *leader = cast->items[crew->value.leader].thread;
-        crew->value.serial_s = serial_seconds(rank, leader);
-        TRY(find_calls(&crew->value, rank, leader, code, paths));
+        crew->value.serial_s = serial_seconds(&slice->rank, leader);
+        TRY(find_calls(&crew->value, slice, code));
     }
     return NULL;
 }

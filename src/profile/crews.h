@@ -21,10 +21,9 @@ struct crew {
 /* By process id. */
 DEFINE_MAP(crews, uint64_t, struct crew);
 
-/* Fills an empty map. `paths` is from code_add_rank. */
-MUST_USE struct error *crews_gather(struct crews *crews, const struct rank *rank,
-                                    const struct cast *cast, struct code *code,
-                                    const struct u32_vector *paths);
+/* A step of slice_fill. */
+struct slice;
+MUST_USE struct error *crews_gather(struct slice *slice, struct code *code);
 void crew_list_deinit(struct crews *crews);
 
 /* All of a thread's time in regions. */

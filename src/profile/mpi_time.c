@@ -96,23 +96,28 @@ static bool is_notable(const struct slice *slice, double seconds, double samples
     return seconds >= NOTABLE_SHARE * slice->thread_s && samples >= NOTABLE_SAMPLES;
 }
 
+static bool may_pass_probe(const struct rank *rank, const struct u32_vector *is_probe,
+                           uint32_t node)
+{
+    for (; node != RANK_ROOT_NODE; node = rank->nodes.items[node].parent) {
+        uint32_t frame = rank->nodes.items[node].frame;
+        if (frame == RANK_UNKNOWN_FRAME || is_probe->items[rank->frames.items[frame].module])
+            return true;
+    }
+    return false;
+}
+
 /* A library that the probe has not seen can call a function, be it counted elsewhere or not. */
 static struct error *find_bypass(struct slice *slice, struct code *code,
                                  struct evidence_by_function *functions, bool all_timed)
 {
     const struct rank *rank = &slice->rank;
-    AUTO(u32_vector) struct u32_vector is_probe = {0}, through = {0};
+    AUTO(u32_vector) struct u32_vector is_probe = {0};
     vector_for_each (module, &rank->modules)
         TRY(u32_vector_push(&is_probe, origin_is_probe(basename(module->path))));
-    TRY(u32_vector_resize(&through, rank->nodes.count));
-    for (size_t i = 1; i < rank->nodes.count; i++) {
-        const struct rank_node *node = &rank->nodes.items[i];
-        through.items[i] = through.items[node->parent] || node->frame == RANK_UNKNOWN_FRAME ||
-                           is_probe.items[rank->frames.items[node->frame].module];
-    }
     vector_for_each (cost, &slice->costs) {
         struct evidence_by_function_entry *entry =
-            cost->part == PART_MPI && !through.items[cost->node]
+            cost->part == PART_MPI && !may_pass_probe(rank, &is_probe, cost->node)
                 ? evidence_by_function_find(functions, code_call_of(code, cost->path))
                 : NULL;
         if (entry) {

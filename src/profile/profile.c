@@ -56,6 +56,8 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
         return error_new("--time starts at %g s, but the run lasted %.3f s", selection->window.from,
                          length);
     TRY(code_init(&profile->code, launch->archive, &selection->user_code));
+    if (launch->pack)
+        symbolizer_use_glossary(profile->code.symbolizer, &launch->pack->tables.glossary);
     if (needs.hosts)
         TRY(find_hosts(profile));
     return start_reading(profile, needs.meetings);
@@ -63,7 +65,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
 
 void profile_deinit(struct profile *profile)
 {
-    intake_destroy(profile->intake);
+    intake_destroy(TAKE(profile->intake));
     atlas_deinit(&profile->atlas);
     u32_vector_deinit(&profile->wanted);
     slice_deinit(&profile->slice);

@@ -1,6 +1,7 @@
 #include "profile/selection.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/buffer.h"
@@ -80,6 +81,10 @@ struct error *spans_format(const struct spans *spans, size_t limit, char **text)
 
 struct error *spans_name_ranks(const struct spans *spans, char **text)
 {
+    if (spans->count > SPANS_IN_A_SENTENCE) {
+        TRY(spans_format(spans, SPANS_IN_A_SENTENCE / 2, text));
+        return text_set(text, "%" PRIu64 " ranks (%s)", spans_size(spans), *text);
+    }
     TRY(spans_format(spans, SPANS_IN_A_SENTENCE, text));
     return text_set(text, "%s %s", spans_size(spans) == 1 ? "rank" : "ranks", *text);
 }

@@ -24,7 +24,7 @@ bool spans_admit(const struct spans *spans, uint32_t number);
 /* Sets `*text` as text_set does. After `limit` spans, "..." stands for the rest. */
 MUST_USE struct error *spans_format(const struct spans *spans, size_t limit, char **text);
 
-/* The same for a sentence: "rank 3", or "ranks 0-2,5", kept short. */
+/* The same for a sentence: "rank 3", "ranks 0-2,5", or "512 ranks (1,3,5,7,...)". */
 MUST_USE struct error *spans_name_ranks(const struct spans *spans, char **text);
 
 /* Seconds. `to` may be infinite. */

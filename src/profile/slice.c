@@ -20,6 +20,9 @@ void slice_deinit(struct slice *slice)
     slice_threads_deinit(&slice->threads);
     u32_vector_deinit(&slice->paths);
     cast_deinit(&slice->cast);
+    vector_for_each (list, &slice->tagged)
+        tagged_list_deinit(list);
+    tagged_lists_deinit(&slice->tagged);
     crew_list_deinit(&slice->crews);
     costs_deinit(&slice->costs);
     readings_deinit(&slice->readings);
@@ -162,7 +165,8 @@ static struct error *share_out(struct sharing *sharing, const struct tagged_list
 {
     struct stratum stratum = {.id = ++sharing->last_stratum, .seconds = seconds};
     double value = 0;
-    vector_for_each (tagged, weights) {
+    for (size_t i = 0; state < RANK_METRIC_COUNT && i < weights->count; i++) {
+        const struct tagged *tagged = &weights->items[i];
         const struct rank_weight *weight = &tagged->weight;
         if (weight->metric == (uint32_t)state) {
             value += (double)weight->value;
@@ -204,18 +208,19 @@ static struct error *add_thread(struct sharing *sharing, struct window window)
         return NULL;
 
     /* The weights hold every sample, and the timeline only some. */
-    AUTO(tagged_list) struct tagged_list weights = {0};
+    AUTO(tagged_list) struct tagged_list moments = {0};
+    const struct tagged_list *weights =
+        whole ? &sharing->slice->tagged.items[thread->number] : &moments;
     double seconds[RANK_STATE_COUNT];
     if (whole) {
-        TRY(tagged_list_fill(&weights, recorded));
         for (int state = 0; state < RANK_STATE_COUNT; state++)
             seconds[state] = seconds_of(recorded->ledger.ns[state]);
     } else {
-        TRY(moments_within(recorded, window, &weights));
+        TRY(moments_within(recorded, window, &moments));
         ledger_within(recorded, window, seconds);
     }
     for (int state = 0; state < RANK_STATE_COUNT; state++)
-        TRY(share_out(sharing, &weights, state, seconds[state]));
+        TRY(share_out(sharing, weights, state, seconds[state]));
 
     if (role_is_helper(thread->role))
         sharing->slice->helper_cpu_s +=
@@ -259,8 +264,11 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
 
     const struct u32_vector *paths = &slice->paths;
     TRY(cast_assign(&slice->cast, &slice->rank, code, paths));
+    TRY(tagged_lists_resize(&slice->tagged, slice->cast.count));
+    for (size_t i = 0; i < slice->cast.count; i++)
+        TRY(tagged_list_fill(&slice->tagged.items[i], slice->cast.items[i].thread, code, paths));
     if (slice->openmp_timed)
-        TRY(crews_gather(&slice->crews, &slice->rank, &slice->cast, code, paths));
+        TRY(crews_gather(slice, code));
     struct sharing sharing = {
         .slice = slice, .code = code, .paths = paths, .last_stratum = info->rank << 32};
     for (uint32_t number = 0; number < slice->cast.count; number++) {

@@ -76,9 +76,10 @@ struct slice {
     bool uses_openmp;
     bool openmp_timed; /* by the probe, and no window of time is selected */
     bool unfold_mpi;
-    struct u32_vector paths; /* of each node, not folded */
-    struct cast cast;        /* all threads by their numbers, selected or not */
-    struct crews crews;      /* empty unless `openmp_timed` */
+    struct u32_vector paths;    /* of each node, not folded */
+    struct cast cast;           /* all threads by their numbers, selected or not */
+    struct tagged_lists tagged; /* for each of those, whatever time is selected */
+    struct crews crews;         /* empty unless `openmp_timed` */
     double offset_s; /* of its start from the launch's; 0 unless the profile has a timeline */
     double wall_s, thread_s, helper_cpu_s;
     double parts[PART_COUNT];

@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include "base/scope.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 struct pair {
@@ -36,6 +37,26 @@ TEST(vector_keeps_its_items_as_it_grows_and_sorts_them)
     vector_for_each (number, &numbers)
         assert_int_equal(*number, expected++);
     assert_int_equal(expected, 1000);
+}
+
+static uint64_t all_but_the_low_half(const void *number)
+{
+    return *(const uint64_t *)number >> 32;
+}
+
+/* The low half counts upwards, so qsort on the whole gives what a stable sort must. */
+TEST(sorting_by_key_agrees_with_qsort)
+{
+    for (uint64_t spread = 1; spread <= UINT32_MAX; spread *= 200) {
+        AUTO(u64_vector) struct u64_vector ours = {0}, theirs = {0};
+        for (uint64_t i = 0; i < 1000; i++) {
+            assert_ok(u64_vector_push(&ours, scramble(i) % spread << 32 | i));
+            assert_ok(u64_vector_push(&theirs, ours.items[i]));
+        }
+        assert_ok(vector_sort_by_key(&ours, all_but_the_low_half));
+        u64_vector_sort(&theirs, ascending);
+        assert_memory_equal(ours.items, theirs.items, 1000 * sizeof *ours.items);
+    }
 }
 
 TEST(resize_zeroes_items_that_were_used_before)
@@ -139,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(empty_vector_is_usable),
         cmocka_unit_test(vector_keeps_its_items_as_it_grows_and_sorts_them),
+        cmocka_unit_test(sorting_by_key_agrees_with_qsort),
         cmocka_unit_test(resize_zeroes_items_that_were_used_before),
         cmocka_unit_test(size_that_overflows_leaves_the_vector_alone),
         cmocka_unit_test(map_agrees_with_a_plain_array),

@@ -9,6 +9,7 @@ made_up_launches = declare_dependency(
 )
 unit_tests += {
   'profile-counts': {'sources': files('counts.c'), 'dependencies': [made_up_launches]},
+  'profile-crowds': {'sources': files('crowds.c'), 'dependencies': [made_up_launches]},
   'profile-event-tables': {'sources': files('event_tables.c'), 'dependencies': [made_up_launches, output]},
   'profile-portions': {'sources': files('portions.c'), 'dependencies': [made_up_launches]},
   'profile-launches': {'sources': files('launches.c'), 'dependencies': [made_up_launches]},

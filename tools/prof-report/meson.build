@@ -6,6 +6,8 @@ prof_report = executable(
     'main.c',
     'options.c',
     'pack.c',
+    'printer.c',
+    'recall.c',
     'report.c',
     'settle.c',
   ],
