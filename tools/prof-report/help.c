@@ -44,7 +44,7 @@ const char options_help[] =
     "  --sort COLUMN        by a JSON key, heading or event, such as total or ipc\n"
     "  --format FORMAT      table (default), csv or json\n"
     "  -o, --output FILE    write there and not to stdout\n"
-    "  --no-cache           do not use or keep a remembered answer (512 ranks or more)\n"
+    "  --no-cache           do not use or keep a remembered answer (512+ ranks)\n"
     "  -h, --help           this text; 'man prof-report' has more\n"
     "  -V, --version\n"
     "\n"
