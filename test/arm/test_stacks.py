@@ -6,11 +6,14 @@ import pytest
 from pytest import approx
 
 from harness import Bench, measured
+from machine import HERE
 
 UNKNOWN = "[unknown]"
 # An instruction takes 16 ns, so that samples come quickly.
 SIGNING = {"cpu": "max,pauth-impdef=on", "shift": 4}
 A64FX = {"cpu": "a64fx", "shift": 4}
+# For tests of shares, which lost samples would skew.
+GIVE_WAY = HERE / "give_way.c"
 SVE = "-march=armv8.2-a+sve"
 BUILDS = {
     "standard": ["-mbranch-protection=standard"],
@@ -35,7 +38,8 @@ def build(arm, source, kind, *flags):
 @pytest.fixture(scope="module", params=BUILDS)
 def frames(request, new_arm):
     arm = new_arm(**SIGNING)
-    done = arm.profile("-F", 1500, build(arm, "arm_frames.c", request.param, "-fno-builtin"))
+    program = build(arm, "arm_frames.c", request.param, "-fno-builtin", GIVE_WAY)
+    done = arm.profile("-F", 1500, program)
     assert measured(done.stdout)["signs"] == 1
     arm.paths = arm.stacks()
     return arm
@@ -92,7 +96,7 @@ def test_a_library_is_never_taken_from_this_machine(new_arm):
     ours = arm.run("gcc", f"-print-file-name={name}").stdout.strip()
     theirs = next((arm.machines.rig / "sysroot").glob(f"**/lib/aarch64-linux-gnu/{name}"))
     arm.build("plugin.c", "-shared", "-fPIC", "-DNAME=on_arm", output=name)
-    arm.profile("-F", 1000, arm.build("plugin_host.c"), f"./{name}", 0.05)
+    arm.profile("-F", 1000, arm.build("plugin_host.c", GIVE_WAY), f"./{name}", 0.05)
     shutil.rmtree(arm.folder / "prof.out/modules")
     copy = arm.folder / "tree" / arm.folder.relative_to("/")
     copy.mkdir(parents=True)
@@ -124,7 +128,7 @@ def test_blocked_leaves_have_their_callers_or_a_gap(new_arm, kind):
 @pytest.mark.parametrize("kind", ["standard", "leaf+b-key"])
 def test_sve_frames_at_two_lengths_and_after_a_change(new_arm, kind):
     arm = new_arm(**A64FX)
-    build(arm, "arm_sve.c", kind, SVE)
+    build(arm, "arm_sve.c", kind, SVE, GIVE_WAY)
     runs = {"16": (16, 16), "64": (64, 64), "shrunk": (64, 16), "grown": (16, 64)}
     done = arm.guest("\n".join(
         f"echo {first} >/proc/sys/abi/sve_default_vector_length; "
@@ -150,7 +154,7 @@ def test_sve_frames_at_two_lengths_and_after_a_change(new_arm, kind):
 def test_guarded_stubs_are_named(new_arm):
     """Debian's C library cannot run with these guards, so the machine is one that ignores them."""
     arm = new_arm(**A64FX)
-    arm.profile("-F", 1000, arm.build("arm_frames.c", "-fno-builtin", "-no-pie",
+    arm.profile("-F", 1000, arm.build("arm_frames.c", "-fno-builtin", "-no-pie", GIVE_WAY,
                                       "-Wl,-z,force-bti,-z,pac-plt"))
     stacks = arm.stacks()
     assert seconds(stacks, "labs@plt") == seconds(stacks, "main", "through_plt", "labs@plt") > 0.005
@@ -159,8 +163,8 @@ def test_guarded_stubs_are_named(new_arm):
 
 def test_callers_beyond_a_frame_of_a_megabyte(new_arm):
     arm = new_arm(**SIGNING)
-    arm.profile("-F", 1000, build(arm, "alternation.c", "standard", "-fstack-clash-protection"),
-                100000, 100000)
+    program = build(arm, "alternation.c", "standard", "-fstack-clash-protection", GIVE_WAY)
+    arm.profile("-F", 1000, program, 100000, 100000)
     stacks = arm.stacks()
     assert seconds(stacks, "A", "mid", "f") == approx(seconds(stacks, "f"), rel=0.02)
     assert seconds(stacks, "B", "mid", "g") == approx(seconds(stacks, "g"), rel=0.02)
@@ -177,7 +181,8 @@ def test_a_large_function_with_alloca_does_not_stall_the_recorder(new_arm):
 @pytest.fixture(scope="module")
 def by_clang(new_arm):
     arm = new_arm(**A64FX)
-    Bench.build(arm, "arm_clang.c", "--target=aarch64-linux-gnu", "-fuse-ld=lld", compiler="clang")
+    Bench.build(arm, "arm_clang.c", "--target=aarch64-linux-gnu", "-fuse-ld=lld", GIVE_WAY,
+                compiler="clang")
     arm.profile("-F", 1000, "./arm_clang")
     return arm.stacks()
 
