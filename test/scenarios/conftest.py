@@ -4,16 +4,16 @@ They use the prof-run and prof-report on PATH, as a user would.
 """
 import pytest
 
-from harness import Bench
+from harness import Bench, inflate_debug_files
 
 pytest.register_assert_rewrite("planted")
 
 # These go by counts and CPU time, or leave room for delays, so tools/check builds and lints in the
 # time that they leave. Any other file, and a test that is marked `alone`, runs by itself.
 SHARING_CORES = {
-    "counters", "endings", "events", "harmless", "install", "launches", "limits", "mpi_counts",
-    "mpi_loading", "probe_openmp", "report", "report_events", "report_text", "stacks", "stuck",
-    "symbols", "symbols_names"}
+    "counters", "crowds", "endings", "events", "harmless", "install", "launches", "limits",
+    "mpi_counts", "mpi_loading", "pack", "probe_openmp", "recall", "report", "report_events",
+    "report_text", "stacks", "stuck", "symbols", "symbols_names"}
 
 
 def pytest_addoption(parser):
@@ -35,6 +35,11 @@ def pytest_collection_modifyitems(config, items):
         topic = item.path.stem.removeprefix("test_")
         if topic in SHARING_CORES and not item.get_closest_marker("alone"):
             item.add_marker("shares_cores")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_reports(tmp_path_factory):
+    inflate_debug_files(tmp_path_factory.mktemp("debug"))
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,6 +14,10 @@ PROF_RUN = shutil.which("prof-run")
 PROF_REPORT = shutil.which("prof-report")
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 MPIS = ["openmpi", "mpich"]
+# With these, more than the source and the flags goes into a build, or more than one file comes out.
+NOT_REUSABLE = re.compile("[^-]|-[IL]|-gsplit-dwarf")
+
+built = {}
 
 
 def mpirun(mpi, ranks):
@@ -22,6 +27,21 @@ def mpirun(mpi, ranks):
                 "--mca", "pml", "ob1",  # skips 0.2 s of looking for a fabric
                 "--bind-to", "none", "-n", str(ranks)]
     return ["mpiexec.mpich", "-n", str(ranks)]
+
+
+def inflate_debug_files(folder):
+    """Has later reports read plain copies of the C library's debug files, if it has any.
+
+    Inflating them would take two thirds of the time of each small report.
+    """
+    bench = Bench(folder)
+    for library in re.findall(r"/\S+", bench.run("ldd", PROF_REPORT).stdout):
+        for digits in re.findall(r"Build ID: (\w+)", bench.run("readelf", "-n", library).stdout):
+            name = Path(".build-id", digits[:2], digits[2:] + ".debug")
+            if ("/usr/lib/debug" / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                bench.run("objcopy", "--decompress-debug-sections", "/usr/lib/debug" / name, name)
+    os.environ["RANKPROF_DEBUG_DIRS"] = str(folder)
 
 
 def measured(output):
@@ -70,8 +90,15 @@ class Bench:
         """Compiles a file of test/programs with -O2 -g, then the flags."""
         source = PROGRAMS / source
         output = self.folder / (output or source.stem)
-        self.run(compiler or COMPILERS[source.suffix], "-O2", "-g", source,
-                 "-o", output, *flags)
+        command = (compiler or COMPILERS[source.suffix], "-O2", "-g", source, *map(str, flags))
+        if command in built:
+            output.unlink(missing_ok=True)
+            output.write_bytes(built[command])
+            output.chmod(0o755)
+            return output
+        self.run(*command, "-o", output)
+        if source.parent == PROGRAMS and not any(NOT_REUSABLE.match(str(flag)) for flag in flags):
+            built[command] = output.read_bytes()
         return output
 
     def profile(self, *arguments, launcher=(), **options):

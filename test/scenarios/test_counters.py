@@ -124,15 +124,17 @@ def test_context_switches_are_right_or_not_measured(bench, faults):
 def test_totals_agree_with_perf_stat(bench, faults, event, within):
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
-    command = [faults, "alternate", 1000]
-    done = bench.run("perf", "stat", "-x,", "-e", f"{event}:u", *command,
-                     status=None)
-    # With P and E cores there is a line for each, scaled to the whole run.
-    lines = [line.split(",") for line in done.stderr.splitlines()]
-    theirs = sum(float(line[0]) * float(line[4]) / 100
-                 for line in lines if line[0].isdigit())
-    if not theirs:
+
+    def perf_stat(*command):
+        done = bench.run("perf", "stat", "-x,", "-e", f"{event}:u", *command, status=None)
+        # With P and E cores there is a line for each, scaled to the whole run.
+        lines = [line.split(",") for line in done.stderr.splitlines()]
+        return sum(float(line[0]) * float(line[4]) / 100 for line in lines if line[0].isdigit())
+
+    if not perf_stat(faults, "alternate", 1):
         pytest.skip(f"this machine has no PMU: perf stat cannot count {event}")
+    command = [faults, "alternate", 1000]
+    theirs = perf_stat(*command)
     bench.profile("--no-mpi", "--no-openmp", "-e", event, *command)  # the probe's would count
     assert counted(bench, event)["total"] == pytest.approx(theirs, rel=within)
 

@@ -20,6 +20,7 @@ def figures(report, function):
     return found["calls"], found["bytes_sent"] or 0, found["bytes_received"] or 0
 
 
+@pytest.mark.shares_cores
 def test_threads_that_come_and_go(bench, mpi):
     brief = 600  # and as many again that wait: more threads than the probe has tables
     told = measured(record(bench, mpi, 1, "mpi_threads.c", brief).stdout)
@@ -44,6 +45,7 @@ def long_life(mpi, tmp_path_factory):
     return bench, measured(bench.run(*mpirun(mpi, 1), PROF_RUN, program).stdout)
 
 
+@pytest.mark.shares_cores
 def test_queries_before_init_and_finalize_from_atexit(long_life):
     bench, told = long_life
     assert (told["before"], told["during"], told["after"]) == (100, 110, 111)
@@ -52,6 +54,7 @@ def test_queries_before_init_and_finalize_from_atexit(long_life):
     assert not report["quality"]["partial"]
 
 
+@pytest.mark.shares_cores
 def test_ten_million_polls_in_flat_memory(long_life):
     bench, told = long_life
     report = bench.report("--mpi")
@@ -60,6 +63,7 @@ def test_ten_million_polls_in_flat_memory(long_life):
     assert told["growth_bytes"] < 400_000  # four bytes a request would exceed it
 
 
+@pytest.mark.shares_cores
 def test_more_sites_than_the_table_holds(long_life):
     bench, _ = long_life
     report = bench.report("--mpi")

@@ -226,6 +226,10 @@ def test_tables_fit_the_terminal(job, columns):
             continue  # their numbers alone need more
         shown = ESCAPE.sub("", on_terminal(job, *view.split(), columns=columns))
         assert max(map(len, shown.splitlines())) <= columns, shown
+
+
+def test_no_line_ends_in_a_space(job):
+    for view in VIEWS:
         assert not re.search(r" \r?$", job.text(*view.split()).stdout, re.MULTILINE)
 
 
