@@ -14,6 +14,7 @@
 static struct error *on_sample(struct recording *recording, struct thread *thread,
                                const struct sample *sample, uint64_t time_ns)
 {
+    thread->sampled_ns = time_ns;
     recording->rank.info.copied_bytes += sample->stack.left;
     struct gauge *gauge;
     if (gauges_find(&thread->gauges, sample->id, &gauge) && !gauge)
@@ -157,7 +158,7 @@ static struct leisure refresh_rings(struct recording *recording)
         if (sampler->fd >= 0 && room < sampler->plan.copy_size + SAMPLER_RECORD_MARGIN)
             on_loss(*thread);
         ring_refresh(&(*thread)->gauges.ring);
-        if (room == size)
+        if (room == size && !(*thread)->is_muted)
             continue;
         if (sampler_has_rung(sampler)) /* a new thread goes unsampled until the step is done */
             leisure.from_now_ns = 0;
@@ -174,7 +175,7 @@ struct error *drain_rings(struct recording *recording)
 {
     const struct epoch *epoch = &recording->epoch;
     const struct leisure leisure = refresh_rings(recording);
-    const uint64_t latest = epoch_elapsed(epoch) + leisure.from_now_ns;
+    const uint64_t now = epoch_elapsed(epoch), latest = now + leisure.from_now_ns;
     live_memory_next_round(&recording->memory);
     TRY(openmp_lanes_refresh(&recording->openmp));
     /* In order of time, since one thread's sample can need another's mapping. */
@@ -188,7 +189,7 @@ struct error *drain_rings(struct recording *recording)
         if (record.kind != RECORD_LOST || next.ring == &next.thread->sampler.ring)
             TRY(on_record(recording, next.thread, &record, time_ns));
     }
-    turns_hurry_at(epoch->monotonic_ns + latest);
+    turns_hurry_at(epoch->monotonic_ns + MIN(now + leisure.behind_ns, latest));
     vector_for_each (thread, &recording->threads)
         gauges_drained(&(*thread)->gauges);
     return NULL;

@@ -52,6 +52,8 @@ struct thread {
     struct sampler sampler;
     struct ring_plan planned; /* what that was last asked for */
     bool missed_news;         /* it may have forked or executed while it had no ring */
+    bool is_muted;            /* its ring does not wake us */
+    uint64_t sampled_ns;      /* when last */
     uint64_t on_cpu_before;   /* its timer was opened */
     struct stack_reader stacks;
     struct openmp_seat openmp;

@@ -163,6 +163,13 @@ uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *s
     return sampling->counters ? 0 : samples * sampling->period_ns;
 }
 
+uint64_t sampler_patience_ns(const struct sampler *sampler, const struct sampling *sampling)
+{
+    if (sampler->fd < 0 || !sampler->plan.doorbell || sampler->plan.eager)
+        return 0;
+    return subtract_or_zero(sampler_span_ns(sampler, sampling, sampler->ring.size), WAKE_UP_DELAY);
+}
+
 bool sampler_has_rung(struct sampler *sampler)
 {
     const uint64_t before = sampler->doorbell.head;

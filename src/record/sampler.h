@@ -53,6 +53,9 @@ MUST_USE struct error *sampler_retime(struct sampler *sampler, const struct samp
 uint64_t sampler_span_ns(const struct sampler *sampler, const struct sampling *sampling,
                          size_t bytes);
 
+/* How long the ring can be left alone after a drain, whatever the thread does. */
+uint64_t sampler_patience_ns(const struct sampler *sampler, const struct sampling *sampling);
+
 /* Whether the thread has started another, or ended, since this was last asked. */
 bool sampler_has_rung(struct sampler *sampler);
 

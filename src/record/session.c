@@ -14,6 +14,7 @@
 #include "record/openmp_tags.h"
 #include "record/openmp_totals.h"
 #include "record/renumber.h"
+#include "record/thread.h"
 #include "record/turns.h"
 #include "record/watch.h"
 
@@ -216,6 +217,19 @@ static uint64_t look_gap(struct session *session, uint64_t now)
     return mean / 2 + random_below(&session->random, mean);
 }
 
+/* The rings have been drained up to `now`. */
+static void plan_next_step(struct session *session, uint64_t now)
+{
+    uint64_t wait_ns = subtract_or_zero(session->next_look_ns, now);
+    if (now >= START_UP) {
+        vector_for_each (thread, &session->recording->threads) {
+            const uint64_t patience_ns = thread_mute(session->recording, *thread, now);
+            wait_ns = MIN(wait_ns, patience_ns);
+        }
+    }
+    session->next_step_ns = now + wait_ns;
+}
+
 static struct error *try_step(struct session *session)
 {
     struct recording *recording = session->recording;
@@ -233,6 +247,7 @@ static struct error *try_step(struct session *session)
         uint64_t soon = now + look_gap(session, now);
         session->next_look_ns = MIN(session->next_look_ns, soon);
     }
+    plan_next_step(session, now);
     warn_of_limits(session);
 
     if (checkpoints_take(&session->checkpoints, now, mpi_longest_wait(recording))) {
@@ -258,7 +273,7 @@ uint64_t session_step(struct session *session)
     AUTO_ERROR struct error *error = try_step(session);
     const bool has_news = turns_end();
     if (!error)
-        return has_news ? 0 : subtract_or_zero(session->next_look_ns, epoch_elapsed(epoch));
+        return has_news ? 0 : subtract_or_zero(session->next_step_ns, epoch_elapsed(epoch));
     recording_drop(session);
     notice_warn(&session->notices, TOPIC_STOPPED,
                 "recording stopped (%s); the program goes on, and its profile ends at the last "

@@ -20,7 +20,7 @@ struct session {
     size_t modules_archived;
     struct recording *recording; /* NULL if nothing is, or is no longer, being recorded */
     struct checkpoints checkpoints;
-    uint64_t next_look_ns;
+    uint64_t next_look_ns, next_step_ns;
     uint64_t busy_before_ns; /* of our CPUs, at the program's start */
     uint64_t random;
 };

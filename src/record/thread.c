@@ -8,6 +8,9 @@
 #include "record/watch.h"
 
 #define BUSY_SAMPLES 30
+#define BUSY_FOR SECOND
+#define LEAST_PATIENCE (50 * MILLISECOND)
+#define MOST_THREADS_TO_MUTE 16 /* with more, a batch would be too long for its breaks */
 
 /* That of `stat` comes first, to see whether the thread is there. */
 static void open_files(struct thread *thread, int stat_fd)
@@ -157,6 +160,7 @@ static struct error *open_sampler(struct recording *recording, struct thread *th
 {
     struct process *process = thread->process;
     sampler_deinit(&thread->sampler);
+    thread->is_muted = false;
     /* Nobody hears what it starts, maps or executes until it has a ring. */
     process->missed_threads = process->suspect_maps = thread->missed_news = !at_exec;
     TRY(sampler_init(&thread->sampler, &recording->sampling, thread->tid, thread->planned,
@@ -197,6 +201,20 @@ void thread_attach(struct recording *recording, struct thread *thread, bool at_e
     if (error->errnum != ESRCH)
         notice_warn(recording->notices, TOPIC_THREADS, "some threads are not sampled: %s%s",
                     error->message, remedy(error->errnum));
+}
+
+uint64_t thread_mute(struct recording *recording, struct thread *thread, uint64_t now)
+{
+    const int fd = thread->sampler.fd;
+    const uint64_t patience_ns = sampler_patience_ns(&thread->sampler, &recording->sampling);
+    const bool mute = patience_ns >= LEAST_PATIENCE && now < thread->sampled_ns + BUSY_FOR &&
+                      recording->threads.count <= MOST_THREADS_TO_MUTE;
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = thread};
+    if (mute != thread->is_muted &&
+        (fd < 0 ||
+         !epoll_ctl(recording->epoll_fd, mute ? EPOLL_CTL_DEL : EPOLL_CTL_ADD, fd, &event)))
+        thread->is_muted = mute;
+    return thread->is_muted ? patience_ns : UINT64_MAX;
 }
 
 void thread_take_over(struct thread *thread)

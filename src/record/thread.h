@@ -18,6 +18,10 @@ MUST_USE struct error *thread_begin(struct recording *recording, struct process 
 /* Gives it the sampler that the budget and its stacks call for. Drain its ring first. */
 void thread_attach(struct recording *recording, struct thread *thread, bool at_exec);
 
+/* A ring wakes us each time so much was written to it, even just after a drain. So that of a busy
+ * thread is muted if it can be. Returns how soon it must then be drained, or else UINT64_MAX. */
+uint64_t thread_mute(struct recording *recording, struct thread *thread, uint64_t now);
+
 /* A thread that calls exec gets its process's id. */
 void thread_take_over(struct thread *thread);
 

@@ -59,7 +59,7 @@ static void on_timer(int number, siginfo_t *info, void *context)
     /* The kernel stops at the stack's end, and knows nothing of the sanitizer's red zones. */
     struct iovec to = {it->stack, sizeof it->stack},
                  from = {(void *)it->registers.value[ARCH_SP], to.iov_len};
-    long copied = syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0);
+    long copied = syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L);
     it->stack_size = copied < 0 ? 0 : (size_t)copied;
 
     unw_cursor_t cursor;
