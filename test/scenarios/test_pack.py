@@ -111,6 +111,17 @@ def test_a_lost_binary_is_told_when_packing_and_when_reporting(bench, launch, aw
     assert answer(bench, "--lines", "run.pack") == answer(bench, "--lines", "prof.out")
 
 
+def test_a_lost_dwo_file_is_remembered(bench):
+    bench.build("symbols_hot.c", "-c", "-gsplit-dwarf", output="hot.o")
+    bench.run("gcc", "hot.o", "-o", "app")
+    bench.profile("./app")
+    (bench.folder / "hot.dwo").unlink()
+    assert "hot.dwo, which is gone" in bench.text("--pack", "run.pack").stderr
+    report = answer(bench, "--functions", "run.pack")
+    assert report == answer(bench, "--functions", "prof.out")
+    assert any("hot.dwo" in warning for warning in report["quality"]["warnings"])
+
+
 def test_changed_and_moved_sources(job, bench, launch, away):
     def lines(*arguments):
         report = bench.report("--lines", *arguments)

@@ -78,9 +78,12 @@ static struct error *print_receipt(const struct packing *packing, const struct r
     TRY(text_set(&text, "%s: %zu rank%s", text, receipt->ranks, plural(receipt->ranks)));
     if (receipt->unreadable_ranks)
         TRY(text_set(&text, "%s (%zu unreadable)", text, receipt->unreadable_ranks));
-    TRY(text_set(&text, "%s, symbols, and %zu line%s of %zu source file%s", text,
-                 receipt->source_lines, plural(receipt->source_lines), receipt->source_files,
-                 plural(receipt->source_files)));
+    if (receipt->source_files)
+        TRY(text_set(&text, "%s, symbols, and %zu line%s of %zu source file%s", text,
+                     receipt->source_lines, plural(receipt->source_lines), receipt->source_files,
+                     plural(receipt->source_files)));
+    else
+        TRY(text_set(&text, "%s, symbols, and no source files", text));
     TRY(printable_line(text, &line));
     puts(line);
     return NULL;
