@@ -93,16 +93,17 @@ static struct error *find_medians(const struct members *members, const char *rol
     return NULL;
 }
 
-/* More of one part means less of another. Computing then tells the cause, and waiting does not. */
+/* More of one part means less of another. The one that grew says most, unless it is waiting. */
 static struct oddity oddity_of(const struct member *member, const struct medians *medians)
 {
     struct oddity oddity = {.role = member->role};
-    double farthest = 0;
+    double farthest = 0, most = 0;
     for (int trait = 0; trait < TRAIT_TIME; trait++) {
         double scale = medians->traits[trait == TRAIT_MEMORY ? trait : TRAIT_TIME];
         double distance = (trait_of(member->usage, trait) - medians->traits[trait]) / scale;
-        bool waiting = trait == PART_MPI || trait == PART_OPENMP;
-        if (fabs(distance) >= NOTABLE && fabs(distance) > (waiting ? 2 : 1) * fabs(farthest)) {
+        double weight = trait == PART_MPI || trait == PART_OPENMP ? 2 : distance < 0 ? 3 : 4;
+        if (fabs(distance) >= NOTABLE && weight * fabs(distance) > most) {
+            most = weight * fabs(distance);
             farthest = distance;
             oddity.trait = trait;
         }
@@ -174,6 +175,8 @@ static int compare_groups(const void *one, const void *other)
     int order = COMPARE(a->key.degree != 0, b->key.degree != 0);
     if (!order)
         order = COMPARE(abs(b->key.degree), abs(a->key.degree));
+    if (!order)
+        order = COMPARE(a->value.items->thread, b->value.items->thread);
     return order ? order : COMPARE(a->value.items->usage, b->value.items->usage);
 }
 
