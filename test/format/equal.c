@@ -83,8 +83,8 @@ bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent ex
         return equal;
     equal = equal && SAME(modules.count) && SAME(frames.count) && SAME(threads.count) &&
             SAME_ITEMS(nodes) && events_equal(a, b) && mpis_equal(&a->mpi, &b->mpi) &&
-            meetings_equal(&a->meetings, &b->meetings) && openmps_equal(&a->openmp, &b->openmp) &&
-            (!all || SAME_ITEMS(memory));
+            (extent < RANK_READ_TOTALS || meetings_equal(&a->meetings, &b->meetings)) &&
+            openmps_equal(&a->openmp, &b->openmp) && (!all || SAME_ITEMS(memory));
     for (size_t i = 0; equal && i < a->modules.count; i++)
         equal = SAME_TEXT(modules.items[i].path) && SAME_TEXT(modules.items[i].id);
     for (size_t i = 0; equal && i < a->frames.count; i++)

@@ -7,8 +7,11 @@ fake_disk = declare_dependency(link_args: ['-Wl,--wrap=pwrite64', '-Wl,--wrap=ft
 kept_files = declare_dependency(
   compile_args: '-DTEST_FOLDER="@0@"'.format(meson.current_source_dir()),
 )
+sanitized = declare_dependency(
+  compile_args: get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED'],
+)
 unit_tests += {
-  'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk]},
+  'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk, sanitized]},
   'format-refusals': {'sources': files('refusals.c'), 'dependencies': [made_up_ranks]},
   'format-released': {'sources': files('released.c'), 'dependencies': [made_up_ranks, kept_files]},
 }
@@ -19,7 +22,7 @@ if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
     'fuzz-reader',
     ['fuzz.c', made_up_sources, format_sources],
     dependencies: [base, zlib, libm],
-    c_args: '-fsanitize=fuzzer',
+    c_args: ['-fsanitize=fuzzer', '-O1'],
     link_args: '-fsanitize=fuzzer',
   )
   executable('fuzz-seeds', 'fuzz-seeds.c', dependencies: made_up_ranks)

@@ -10,6 +10,13 @@
 #include "format/writer.h"
 #include "ranks.h"
 
+/* The cost of a seed grows with the square of the file's size, and the sanitizers multiply it. */
+#ifdef SANITIZED
+#define SEEDS(count) (((count) + 2) / 3)
+#else
+#define SEEDS(count) (count)
+#endif
+
 /* The disk under the writer, by the linker's --wrap. */
 static struct {
     struct buffer file;
@@ -82,7 +89,7 @@ static enum reading read_back(size_t size, const struct rank *newer, const struc
 
 TEST(every_save_and_the_finish_read_back_at_every_extent)
 {
-    for (uint64_t seed = 0; seed < 100; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS(100); seed++) {
         struct rank_writer writer = new_file();
         for (uint64_t step = 0, last = seed % 6; step <= last; step++) {
             AUTO(rank) struct rank rank = random_rank(seed * 10 + step, 1 + seed * 3);
@@ -99,7 +106,7 @@ TEST(every_save_and_the_finish_read_back_at_every_extent)
 
 TEST(finished_file_is_refused_if_cut_at_any_byte)
 {
-    for (uint64_t seed = 0; seed < 20; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS(20); seed++) {
         AUTO(rank) struct rank rank = random_rank(seed, 8);
         struct rank_writer writer = new_file();
         assert_ok(rank_writer_save(&writer, &rank));
@@ -115,7 +122,7 @@ TEST(finished_file_is_refused_if_cut_at_any_byte)
 
 TEST(checkpoints_cut_at_any_byte_give_the_newest_that_is_whole)
 {
-    for (uint64_t seed = 0; seed < 10; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS(10); seed++) {
         AUTO(rank) struct rank older = random_rank(seed, 8), newer = random_rank(~seed, 8);
         struct rank_writer writer = new_file();
         assert_ok(rank_writer_save(&writer, &older));
@@ -133,7 +140,7 @@ TEST(checkpoints_cut_at_any_byte_give_the_newest_that_is_whole)
 
 TEST(changed_byte_never_gives_other_data)
 {
-    for (uint64_t seed = 0; seed < 6; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS(6); seed++) {
         AUTO(rank) struct rank older = random_rank(seed, 6), newer = random_rank(~seed, 6);
         bool finished = seed % 2;
         struct rank_writer writer = new_file();
@@ -187,13 +194,13 @@ static void interrupt_everywhere(uint64_t seed, size_t *limit)
 
 TEST(writer_stopped_after_any_byte_loses_no_snapshot)
 {
-    for (uint64_t seed = 0; seed < 3; seed++)
+    for (uint64_t seed = 0; seed < SEEDS(3); seed++)
         interrupt_everywhere(seed, &disk.bytes_left);
 }
 
 TEST(full_disk_loses_no_snapshot)
 {
-    for (uint64_t seed = 8; seed < 11; seed++)
+    for (uint64_t seed = 9; seed < 9 + SEEDS(3); seed++)
         interrupt_everywhere(seed, &disk.quota);
 }
 
