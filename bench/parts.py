@@ -1,13 +1,14 @@
 """The whole overhead as the sum of its parts, beside the report's own estimate of it."""
 import shutil
 import statistics
+import time
 from functools import cache
 from pathlib import Path
 
 import mpi_cost
 import openmp_cost
 from binutils import output_of
-from ends import show_ends
+from ends import REST_SECONDS, show_ends
 from footprint import MemoryWatch, show_file, show_memory
 from runs import DEFAULT_RATE, ROOT, Failure, Table, Workload, build, percent, read_meter, report
 
@@ -60,6 +61,7 @@ def openmp_entry_ns(scratch: Path) -> tuple[float, float]:
 def show_parts(table: Table, workload: Workload, length: float) -> None:
     folder, scratch, watch = workload.new_folder(), workload.scratch, MemoryWatch()
     profile = folder / "profile"
+    time.sleep(REST_SECONDS)
     workload.run([workload.meter, folder / "outer", "prof-run", "-o", profile,
                   workload.meter, folder / "inner"], length, watch)
     outer, inner = read_meter(folder / "outer"), read_meter(folder / "inner")
