@@ -7,7 +7,7 @@
 #include "format/encode.h"
 
 /* The recorder can give up its core only between system calls. */
-#define LONGEST_WRITE (32 * KIB)
+#define LONGEST_WRITE (16 * KIB)
 
 static void add_checksum(struct buffer *out, size_t from)
 {

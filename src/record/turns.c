@@ -8,7 +8,7 @@
 #include "record/clock.h"
 
 /* The switches in and out come on top, and so does the way to the next check. */
-#define TURN (115 * MICROSECOND)
+#define TURN (110 * MICROSECOND)
 #define COLD_WAKING (20 * MICROSECOND)
 #define SIGNAL_DELAY (15 * MICROSECOND)
 #define BREAK (200 * MICROSECOND)
@@ -42,6 +42,9 @@ static void take_break(uint64_t now)
         turns.has_news = true;
         turns.pacing = NO_BREAKS;
     }
+    /* On an emulator, handling the signal can take the whole of each turn. */
+    if (turns.pacing == BY_TIMER && now >= turns.hurry_ns)
+        turns.pacing = BY_CHECKS;
     if (turns.pacing == BY_TIMER)
         set_timer(TURN - SIGNAL_DELAY);
     else

@@ -30,6 +30,7 @@ TEST(only_work_is_broken_up)
     turns_begin(news);
     assert_true(breaks_in_work(true) >= 3);
     assert_int_equal(breaks_in_work(false), 0);
+    turns_hurry_at(clock_read(CLOCK_MONOTONIC) + SECOND);
     turns_enforce();
     assert_true(breaks_in_work(false) >= 3);
     assert_false(turns_end());
@@ -43,6 +44,7 @@ TEST(urgent_work_gets_no_break)
     AUTO_CLOSE int news = eventfd(0, 0);
     turns_begin(news);
     turns_hurry_at(clock_read(CLOCK_MONOTONIC));
+    turns_enforce();
     assert_int_equal(breaks_in_work(true), 0);
     turns_hurry_at(UINT64_MAX);
     assert_true(breaks_in_work(true) >= 3);
