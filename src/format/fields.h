@@ -52,7 +52,8 @@ static inline size_t get_count(struct cursor *in, size_t fields)
 
 static inline struct error *get_string(struct cursor *in, char **text)
 {
-    return text_set(text, "%s", cursor_string(in));
+    free(*text);
+    return (*text = strdup(cursor_string(in))) ? NULL : error_no_memory();
 }
 
 #endif

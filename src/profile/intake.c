@@ -44,7 +44,8 @@ static bool read_one(struct intake *intake)
     struct arrival *arrival = &slot->arrival;
     pthread_mutex_unlock(&intake->lock);
 
-    *arrival = (struct arrival){.number = intake->numbers->items[index]};
+    arrival_deinit(arrival);
+    arrival->number = intake->numbers->items[index];
     arrival->damage =
         launch_read_rank(intake->launch, arrival->number, intake->extent, &arrival->rank);
     if (!arrival->damage && intake->extent != RANK_READ_INFO)
@@ -108,14 +109,12 @@ void intake_destroy(struct intake *intake)
     for (size_t i = 0; i < intake->reader_count; i++)
         pthread_join(intake->readers[i], NULL);
     for (size_t i = 0; i < intake->slot_count; i++)
-        if (intake->slots[i].ready)
-            arrival_deinit(&intake->slots[i].arrival);
+        arrival_deinit(&intake->slots[i].arrival);
     free(intake);
 }
 
 bool intake_next(struct intake *intake, struct arrival *arrival)
 {
-    arrival_deinit(arrival);
     if (intake->taken == intake->end)
         return false;
     struct slot *slot = &intake->slots[intake->taken % intake->slot_count];
@@ -123,7 +122,9 @@ bool intake_next(struct intake *intake, struct arrival *arrival)
     while (!slot->ready)
         if (!read_one(intake))
             pthread_cond_wait(&intake->ready, &intake->lock);
+    struct arrival spent = *arrival;
     *arrival = slot->arrival;
+    slot->arrival = spent;
     slot->ready = false;
     intake->taken++;
     pthread_cond_signal(&intake->room);

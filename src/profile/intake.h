@@ -28,7 +28,8 @@ MUST_USE struct error *intake_create(const struct launch *launch, const struct u
 /* Accepts NULL. */
 void intake_destroy(struct intake *intake);
 
-/* Replaces `*arrival`. Returns false after the last rank. */
+/* Replaces `*arrival`, and leaves it to a reader to free the old one. Returns false after the last
+ * rank. */
 bool intake_next(struct intake *intake, struct arrival *arrival);
 
 #endif

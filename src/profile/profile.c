@@ -95,8 +95,9 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
 struct error *profile_next(struct profile *profile, const struct slice **next)
 {
     struct slice *slice = &profile->slice;
-    AUTO(arrival) struct arrival arrival = {0};
+    AUTO(arrival) struct arrival arrival = {.rank = slice->rank};
     *next = NULL;
+    slice->rank = (struct rank){0};
     slice_deinit(slice);
     while (intake_next(profile->intake, &arrival)) {
         profile->files_done++;
