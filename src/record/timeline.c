@@ -1,5 +1,8 @@
 #include "record/timeline.h"
 
+/* Far finer than the kernel's accounts, and it takes two bytes of noise off each number. */
+#define MARK_GRAIN_NS 8192
+
 /* Keeps one of the two, with a chance in proportion to its value, so that no path gains or loses on
  * average. Keeping every other one would lock on to a program that alternates. */
 static bool moments_merge(struct timeline *timeline, struct rank_moment *into,
@@ -61,7 +64,10 @@ struct error *timeline_add_mark(struct rank_thread *thread, uint64_t time_ns)
         marks->count--;
         memmove(marks->items + victim, all + victim + 1, (marks->count - victim) * sizeof *all);
     }
-    return rank_marks_push(marks, (struct rank_mark){time_ns, thread->ledger});
+    struct rank_mark mark = {time_ns - time_ns % MARK_GRAIN_NS, thread->ledger};
+    for (int state = 0; state < RANK_STATE_COUNT; state++)
+        mark.ledger.ns[state] -= mark.ledger.ns[state] % MARK_GRAIN_NS;
+    return rank_marks_push(marks, mark);
 }
 
 struct error *timeline_add_memory(struct timeline *timeline, uint64_t time_ns, uint64_t rss_bytes)

@@ -8,7 +8,7 @@
 #include "record/clock.h"
 
 /* The switches in and out come on top, and so does the way to the next check. */
-#define TURN (110 * MICROSECOND)
+#define TURN (90 * MICROSECOND)
 #define COLD_WAKING (20 * MICROSECOND)
 #define SIGNAL_DELAY (15 * MICROSECOND)
 #define BREAK (200 * MICROSECOND)
