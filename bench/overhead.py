@@ -61,7 +61,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", type=Path, metavar="WORKLOAD",
                         help="a folder whose `run` script puts its arguments between mpirun and "
-                             "the application; bench/prepare makes three")
+                             "the application, and scales its steps by $LENGTH")
     parser.add_argument("--part", action="append", choices=PARTS,
                         help="repeatable (default: all); growth and report take the first workload")
     parser.add_argument("--length", type=positive, default=1, metavar="X",

@@ -113,8 +113,9 @@ static struct error *find_bypass(struct slice *slice, struct code *code,
 {
     const struct rank *rank = &slice->rank;
     AUTO(u32_vector) struct u32_vector is_probe = {0};
-    vector_for_each (module, &rank->modules)
-        TRY(u32_vector_push(&is_probe, origin_is_probe(basename(module->path))));
+    TRY(u32_vector_resize(&is_probe, rank->modules.count));
+    for (size_t i = 0; i < is_probe.count; i++)
+        is_probe.items[i] = origin_is_probe(basename(rank->modules.items[i].path));
     vector_for_each (cost, &slice->costs) {
         struct evidence_by_function_entry *entry =
             cost->part == PART_MPI && !may_pass_probe(rank, &is_probe, cost->node)

@@ -110,3 +110,15 @@ def test_scancel_leaves_a_profile_and_no_process(bench, cluster, slurm, program,
     assert row(bench.report("--lines"), line=line_of("mpi_ring.c", "the first phase"))["min_s"] > 0
     if what == "job":
         assert all(r["wall_s"] > worked for r in bench.report("--ranks")["rows"])
+
+
+def test_srun_shares_the_packing_and_a_job_script_does_not(bench, slurm, program):
+    bench.profile(program("mpi_ring.c", "mpich"), 2, 0,
+                  launcher=[*slurm, "srun", PLUGINS["mpich"], "-N2", "-n3"])
+    shared = bench.run(*slurm, "srun", "-N2", "-n3", "prof-report", "--pack", "shared.pack")
+    assert "with 3 processes: 3 ranks" in shared.stdout
+    alone = bench.run(*slurm, "salloc", "-N2", "-n3", "prof-report", "--pack", "alone.pack")
+    assert "): 3 ranks" in alone.stdout
+    assert bench.report("--lines", "shared.pack") == bench.report("--lines", "alone.pack")
+    listed = bench.run(*slurm, "srun", "-N2", "-n3", "prof-report", "--list", "shared.pack")
+    assert listed.stdout.count("slurm-") == 1
