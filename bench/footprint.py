@@ -13,7 +13,7 @@ MOST_FILE_GROWTH = 3
 LONGER = 10
 LEAST_LONGER = 7  # start-up does not grow, and a machine's speed varies
 THREADS = 64
-THREADS_SECONDS = 20
+THREADS_SECONDS = 60  # the timeline and the tags take some 20 s to reach their limits
 FEWEST_READINGS = 4
 
 

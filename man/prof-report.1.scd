@@ -8,7 +8,7 @@ prof-report - show where a program that ran under prof-run spent its time
 
 *prof-report* [_VIEW_] [_OPTION_...] [_PROFILE_]
 
-[*mpirun* ...] *prof-report --pack* _FILE_ [*--source-dir* _DIR_]... [_PROFILE_]
+*prof-report --pack* _FILE_ [*--source-dir* _DIR_]... [_PROFILE_]
 
 # DESCRIPTION
 
