@@ -115,7 +115,7 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	Options that select or format are refused.
 
 	Under *mpirun* or *srun* the ranks share the work, through the folder
-	_FILE.parts_. With any other view, only rank 0 reports.
+	_FILE.parts_.
 
 # OPTIONS
 

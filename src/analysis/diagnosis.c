@@ -232,16 +232,21 @@ static struct error *find_startup(struct writer *writer, double seconds)
     return add(writer, PART_MPI, finding, "spent in MPI_Init and MPI_Finalize", NULL);
 }
 
-static struct error *find_uneven_end(struct writer *writer, double seconds)
+/* A rank that has exited has no more thread time, so that is added to the whole. */
+static struct error *find_uneven_end(struct writer *writer, double seconds, double early_s)
 {
-    struct finding finding = finding_of("uneven_end", seconds, writer->whole);
+    double gone_s = fmax(early_s - writer->diagnosis->efficiency.lifetime_s, 0);
+    struct whole whole = *writer->whole;
+    whole.thread_s += gone_s;
+    struct finding finding = finding_of("uneven_end", seconds, &whole);
     AUTO_FREE char *what = NULL;
     if (!reaches(writer, seconds, NOTABLE_PART_SHARE))
         return NULL;
     finding.advice = "see --ranks for those that compute longer, and --functions for where";
     TRY(text_set(&what, "lost because ranks finish unevenly, with rank %u last",
                  writer->diagnosis->efficiency.longest_rank));
-    return add(writer, PART_MPI, finding, what, NULL);
+    explain(writer, PART_MPI, &finding);
+    return finding_add_loss(writer->table, &whole, finding, what, NULL);
 }
 
 static bool waits_passively(const struct profile *profile)
@@ -279,7 +284,7 @@ static struct error *find_costs(struct writer *writer)
     if (writer->misplaced)
         return NULL;
     if (writer->whole->probed && !writer->profile->quality.partial)
-        TRY(find_uneven_end(writer, early_s - traced_s));
+        TRY(find_uneven_end(writer, early_s - traced_s, early_s));
     TRY(find_plain(writer, PART_MPI, "mpi_transfer", transfer_s - writer->whole->mpi_runqueue_s,
                    "spent moving data in MPI, with nobody late",
                    "send fewer or smaller messages; see --mpi-sites and --mpi-sizes"));

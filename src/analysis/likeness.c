@@ -24,18 +24,18 @@ struct row {
 
 static const struct column columns[] = {
     {NULL, "ranks", CELL(TEXT, ranks)},
-    {NULL, "host", CELL(TEXT, host), .spare = 3},
-    {NULL, "thread", CELL(TEXT, threads), .spare = 4},
+    {NULL, "host", CELL(TEXT, host), .spare = 1},
+    {NULL, "thread", CELL(TEXT, threads), .spare = 6},
     {NULL, "role", CELL(TEXT, role)},
     {NULL, "count", CELL(COUNT, count)},
-    {NULL, "wall", CELL(SECONDS, wall_s), .spare = 5},
+    {NULL, "wall", CELL(SECONDS, wall_s), .spare = 7},
     {NULL, "compute", CELL(SECONDS, traits[PART_COMPUTE])},
     {NULL, "MPI", CELL(SECONDS, traits[PART_MPI]), .hide_zeroes = true},
     {NULL, "OpenMP", CELL(SECONDS, traits[PART_OPENMP]), .hide_zeroes = true},
-    {NULL, "kernel", CELL(SECONDS, traits[PART_KERNEL]), .spare = 1},
-    {NULL, "blocked", CELL(SECONDS, traits[PART_BLOCKED]), .spare = 1},
-    {NULL, "no CPU", CELL(SECONDS, traits[PART_RUNQUEUE]), .spare = 1},
-    {NULL, "memory", CELL(BYTES, traits[TRAIT_MEMORY]), .spare = 2},
+    {NULL, "kernel", CELL(SECONDS, traits[PART_KERNEL]), .spare = 4},
+    {NULL, "blocked", CELL(SECONDS, traits[PART_BLOCKED]), .spare = 3},
+    {NULL, "no CPU", CELL(SECONDS, traits[PART_RUNQUEUE]), .spare = 2},
+    {NULL, "memory", CELL(BYTES, traits[TRAIT_MEMORY]), .spare = 5},
     {NULL, "stands out by", CELL(TEXT, difference)},
     {0},
 };
@@ -66,11 +66,14 @@ bool likeness_is_wanted(const struct analysis *analysis, size_t rows)
     return analysis->question.at_a_glance && rows > MOST_PLAIN_ROWS;
 }
 
-static double trait_of(const struct usage *usage, int trait)
+/* A host's seconds are taken per rank, since the last one of a job is often not full. */
+static double trait_of(const struct member *member, int trait)
 {
-    if (trait < PART_COUNT)
-        return usage->parts[trait];
-    return trait == TRAIT_MEMORY ? usage->max_rss_bytes : usage->thread_s;
+    const struct usage *usage = member->usage;
+    if (trait == TRAIT_MEMORY)
+        return usage->max_rss_bytes;
+    return (trait < PART_COUNT ? usage->parts[trait] : usage->thread_s) /
+           (member->ranks ? (double)spans_size(member->ranks) : 1);
 }
 
 static int compare_values(const void *one, const void *other)
@@ -85,8 +88,8 @@ static struct error *find_medians(const struct members *members, const char *rol
     for (int trait = 0; trait < TRAIT_COUNT; trait++) {
         values.count = 0;
         vector_for_each (member, members)
-            if (member->role == role && !isnan(trait_of(member->usage, trait)))
-                TRY(values_push(&values, trait_of(member->usage, trait)));
+            if (member->role == role && !isnan(trait_of(member, trait)))
+                TRY(values_push(&values, trait_of(member, trait)));
         values_sort(&values, compare_values);
         medians->traits[trait] = values.count ? values.items[(values.count - 1) / 2] : NAN;
     }
@@ -100,7 +103,7 @@ static struct oddity oddity_of(const struct member *member, const struct medians
     double farthest = 0, most = 0;
     for (int trait = 0; trait < TRAIT_TIME; trait++) {
         double scale = medians->traits[trait == TRAIT_MEMORY ? trait : TRAIT_TIME];
-        double distance = (trait_of(member->usage, trait) - medians->traits[trait]) / scale;
+        double distance = (trait_of(member, trait) - medians->traits[trait]) / scale;
         double weight = trait == PART_MPI || trait == PART_OPENMP ? 2 : distance < 0 ? 3 : 4;
         if (fabs(distance) >= NOTABLE && weight * fabs(distance) > most) {
             most = weight * fabs(distance);
@@ -151,7 +154,7 @@ static struct error *add_row(struct table *table, struct oddity oddity, const st
     for (const struct member *member = first; member < first + count; member++) {
         uint32_t rank = (uint32_t)member->usage->rank, thread = (uint32_t)member->thread;
         for (int trait = 0; trait < TRAIT_COUNT; trait++)
-            row.traits[trait] += trait_of(member->usage, trait) / row.count;
+            row.traits[trait] += trait_of(member, trait) / row.count;
         row.wall_s += member->usage->wall_s / row.count;
         row.host = member->usage->host == row.host ? row.host : NULL;
         TRY(spans_push(&ranks, (struct span){rank, rank}));
@@ -180,6 +183,25 @@ static int compare_groups(const void *one, const void *other)
     return order ? order : COMPARE(a->value.items->usage, b->value.items->usage);
 }
 
+/* A narrow table keeps what makes a group stand out, and the names of hosts. */
+static struct error *choose_columns(const struct groups *groups, bool of_hosts, struct table *table)
+{
+    table->own_columns.count = table->second_grid.count = 0;
+    table->rate_basis = NULL;
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        struct column column = columns[i];
+        if (of_hosts && column.offset == offsetof(struct row, host))
+            column.spare = 0;
+        vector_for_each (group, groups)
+            if (group->key.degree && column.offset == offsetof(struct row, traits) +
+                                                          (size_t)group->key.trait * sizeof(double))
+                column.spare = 0;
+        TRY(columns_push(&table->own_columns, column));
+    }
+    table->columns = table->own_columns.items;
+    return NULL;
+}
+
 struct error *likeness_tabulate(const struct members *members, const char *noun,
                                 struct table *table)
 {
@@ -187,10 +209,10 @@ struct error *likeness_tabulate(const struct members *members, const char *noun,
     TRY(form_groups(members, &groups));
     if (groups.count)
         qsort(groups.items, groups.count, sizeof *groups.items, compare_groups);
-    table->columns = columns;
-    table->second_grid.count = 0;
-    table->rate_basis = NULL;
-    TRY(table_print(table, &table->caption, "Groups of alike %s: the mean seconds of one", noun));
+    bool of_hosts = members->count && members->items->ranks;
+    TRY(choose_columns(&groups, of_hosts, table));
+    TRY(table_print(table, &table->caption, "Groups of alike %s: the mean seconds of one%s", noun,
+                    of_hosts ? " rank" : ""));
     TRY(table_print(table, &table->note,
                     "%zu %s; --top 0 lists them all, and --sort COLUMN --top N the extremes.",
                     members->count, noun));

@@ -1,5 +1,6 @@
 #include "format/writer.h"
 
+#include <errno.h>
 #include <zlib.h>
 
 #include "base/numbers.h"
@@ -72,9 +73,10 @@ static struct error *write_at(int fd, const struct buffer *data, uint64_t offset
     for (size_t done = 0; done < data->size;) {
         ssize_t wrote = pwrite(fd, data->bytes + done, MIN(data->size - done, LONGEST_WRITE),
                                (off_t)(offset + done));
-        if (wrote < 0)
+        /* The recorder's own timer can interrupt a network file system. */
+        if (wrote < 0 && errno != EINTR)
             return error_from_errno("cannot write the profile");
-        done += (size_t)wrote;
+        done += (size_t)MAX(wrote, 0);
     }
     return NULL;
 }

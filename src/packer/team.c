@@ -116,7 +116,7 @@ struct error *team_lead(const struct team *team, const struct packing *packing,
         receipt->processes += arrived;
         unlink(part);
     }
-    return packer_finish(&lead.packer, shares > 1 ? stamp_of(team) : 0, receipt);
+    return packer_finish(&lead.packer, team->identity.ranks > 1 ? stamp_of(team) : 0, receipt);
 }
 
 /* Clears `*found` if the file is finished already, or if we are to stop. */
@@ -156,13 +156,16 @@ struct error *team_help(const struct team *team, const struct packing *packing,
                         struct text_vector *warnings)
 {
     unsigned share = team->identity.rank, shares = count_shares(team, packing->launch);
-    if (share >= shares)
+    /* Spare ranks look for rank 0 too, or one that names another file would seem to have made it.
+     */
+    if (share >= MOST_SHARES)
         return NULL;
     AUTO(desk) struct desk desk = {0};
     bool found;
     TRY(desk_init(&desk, packing->path, job_of(team, packing->launch)));
     TRY(await_plan(team, packing, &desk, &found));
-    AUTO_ERROR struct error *error = found ? pack_share(team, packing, &desk, shares) : NULL;
+    AUTO_ERROR struct error *error =
+        found && share < shares ? pack_share(team, packing, &desk, shares) : NULL;
     if (!error || !desk_find_plan(&desk))
         return NULL;
     desk_release(&desk, share);

@@ -59,7 +59,9 @@ void stack_reader_deinit(struct stack_reader *reader)
 static bool locate(void *context, uint64_t address, struct site *site)
 {
     const struct visit *visit = context;
-    turns_check(); /* the address may be new to libdw */
+    /* The address may be new to libdw. But a sleeper would use a break to wake. */
+    if (!visit->stands_still)
+        turns_check();
     bool found = address_space_locate(visit->reader->space, address, site);
     visit->reader->met_unmapped |= !found;
     return found;

@@ -9,7 +9,8 @@ import pytest
 
 TESTS = Path(__file__).resolve().parent.parent
 # Each takes over ten seconds here, and its neighbours run the same code.
-TOO_SLOW = {"format-properties", "profile-event-tables", "profile-mpi-waits", "profile-stuck"}
+TOO_SLOW = {"format-properties", "profile-event-tables", "profile-mpi-waits", "profile-stuck",
+            "pack-refusals"}
 
 
 def unit_tests():

@@ -120,5 +120,3 @@ def test_srun_shares_the_packing_and_a_job_script_does_not(bench, slurm, program
     alone = bench.run(*slurm, "salloc", "-N2", "-n3", "prof-report", "--pack", "alone.pack")
     assert "): 3 ranks" in alone.stdout
     assert bench.report("--lines", "shared.pack") == bench.report("--lines", "alone.pack")
-    listed = bench.run(*slurm, "srun", "-N2", "-n3", "prof-report", "--list", "shared.pack")
-    assert listed.stdout.count("slurm-") == 1

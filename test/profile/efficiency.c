@@ -53,6 +53,16 @@ TEST(a_rank_that_waits_in_finalize_had_less_work)
     assert_near(number_at(table, 0, "cost_s"), 5);
 }
 
+TEST(a_rank_that_exits_early_loses_its_part_of_the_allocation)
+{
+    start_main(0, 2, 0, 10, 0, 0);
+    save_rank("x");
+    start_main(1, 2, 0, 2, 0, 0);
+    save_rank("x");
+    const struct table *table = ask(&summary_view, NULL, NULL);
+    assert_near(number_at(table, row_with(table, "kind", "uneven_end"), "share"), 8.0 / 20);
+}
+
 TEST(a_short_even_run_is_balanced)
 {
     for (uint32_t number = 0; number < 2; number++) {
@@ -126,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         MADE_UP_TEST(load_balance_and_communication_leave_out_the_start),
         MADE_UP_TEST(a_rank_that_waits_in_finalize_had_less_work),
+        MADE_UP_TEST(a_rank_that_exits_early_loses_its_part_of_the_allocation),
         MADE_UP_TEST(a_short_even_run_is_balanced),
         MADE_UP_TEST(a_worker_is_idle_before_it_starts),
         MADE_UP_TEST(children_multiply_to_their_parent),

@@ -1,5 +1,4 @@
 """A packed file must report as its folder did, once the binaries and sources are gone."""
-import json
 import os
 import resource
 import shutil
@@ -205,10 +204,11 @@ def test_ranks_share_the_packing(job, bench, launch, mpi, ranks):
     expect_whole(job, bench)
 
 
-@pytest.mark.parametrize("mpi", MPIS)
-def test_other_views_print_once_under_a_launcher(job, mpi):
-    done = job.run(*mpirun(mpi, 3), PROF_REPORT, "--ranks", "--format", "json")
-    assert len(json.loads(done.stdout)["rows"]) == RANKS
+def test_a_report_does_not_replace_a_packed_file(bench, launch):
+    bench.text("--pack", "run.pack")
+    before = (bench.folder / "run.pack").read_bytes()
+    assert "name another file" in bench.text("-o", "run.pack", "run.pack", status=1).stderr
+    assert (bench.folder / "run.pack").read_bytes() == before
 
 
 def slurm(rank, **more):
@@ -273,6 +273,11 @@ def test_an_interrupted_packing_leaves_nothing(bench, launch):
 def test_a_rank_without_rank_0_gives_up(bench, launch):
     assert "saw no rank 0" in bench.text("--pack", "run.pack", env=step(1), status=1).stderr
     assert names_in(bench) == ["prof.out"]
+
+
+def test_a_spare_rank_does_not_claim_a_file_that_nobody_made(bench, launch):
+    variables = step(RANKS) | {"SLURM_NTASKS": str(RANKS + 1)}
+    assert "saw no rank 0" in bench.text("--pack", "own.pack", env=variables, status=1).stderr
 
 
 def test_format_version_1_stays_readable(bench):

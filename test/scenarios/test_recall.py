@@ -2,6 +2,7 @@
 import os
 import shutil
 import struct
+import time
 import zlib
 
 import pytest
@@ -38,6 +39,7 @@ def recorded(tmp_path_factory):
     for number in range(RANKS):
         first.with_name(f"rank-{number:05}.prof").write_bytes(as_rank(file, number))
     bench.launch = first.parent
+    time.sleep(1)  # nothing is remembered that rests on a file of this very second
     return bench
 
 
@@ -93,6 +95,7 @@ def test_a_source_file_that_goes_and_comes_is_noticed(large):
     assert not shows_source()
     for file in hidden.iterdir():
         os.rename(file, large.folder / file.name)
+    time.sleep(1)
     assert shows_source()
 
 

@@ -3,7 +3,6 @@
 
 #include "base/scope.h"
 #include "pack.h"
-#include "record/identity.h"
 #include "report.h"
 
 #define EXIT_USAGE 2
@@ -18,22 +17,11 @@ static bool use_utf8(void)
     return false;
 }
 
-/* A launcher gives all its ranks the same command, and one answer is enough. A script that runs in
- * each rank may well mean something else by each. */
-static bool is_spare_rank(void)
-{
-    struct identity identity;
-    identity_detect(&identity);
-    return identity.rank > 0 && !identity_is_inherited();
-}
-
 int main(int argc, char **argv)
 {
     bool unicode = use_utf8(), misused = false;
     AUTO(options) struct options options = {0};
     AUTO_ERROR struct error *error = options_parse(&options, argc, argv);
-    if ((error || options.action != ACTION_PACK) && is_spare_rank())
-        return EXIT_SUCCESS;
     if (error) {
         report_message("", error->message);
         return EXIT_USAGE;

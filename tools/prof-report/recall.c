@@ -87,6 +87,7 @@ struct error *recall_init(struct recall *recall, const struct options *options,
         TRY(text_set(&recall->folder, "%s/.cache/rankprof", home));
     else
         return NULL;
+    recall->asked = time(NULL);
     put_question(&recall->question, options, screen, launch);
     if (recall->question.failed)
         return error_no_memory();
@@ -119,8 +120,10 @@ bool recall_find(const struct recall *recall, struct printout *printout)
 void recall_depend(struct recall *recall, const struct text_vector *paths)
 {
     vector_for_each (path, paths) {
+        struct stat file;
         if (!**path)
             continue;
+        recall->unsettled |= !stat(*path, &file) && file.st_ctim.tv_sec >= recall->asked;
         buffer_add_string(&recall->consulted, *path);
         buffer_add_unsigned(&recall->consulted, stamp_of(AT_FDCWD, *path), sizeof(uint64_t));
     }
@@ -163,7 +166,7 @@ static void write_answer(const struct recall *recall, const struct buffer *answe
 void recall_store(const struct recall *recall, const struct printout *printout)
 {
     AUTO(buffer) struct buffer answer = {0};
-    if (printout->text.size > LARGEST_ANSWER || recall->consulted.failed)
+    if (printout->text.size > LARGEST_ANSWER || recall->consulted.failed || recall->unsettled)
         return;
     buffer_add(&answer, recall->question.bytes, recall->question.size);
     buffer_add(&answer, recall->consulted.bytes, recall->consulted.size);

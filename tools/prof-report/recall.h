@@ -6,6 +6,8 @@
 #ifndef RANKPROF_PROF_REPORT_RECALL_H
 #define RANKPROF_PROF_REPORT_RECALL_H
 
+#include <time.h>
+
 #include "options.h"
 #include "output/screen.h"
 
@@ -13,6 +15,8 @@
 struct recall {
     char *folder, *path;
     struct buffer question, consulted;
+    time_t asked;
+    bool unsettled; /* a file changed while the report ran */
 };
 
 /* What went to the report's stream, and to stderr. */

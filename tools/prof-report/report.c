@@ -6,6 +6,7 @@
 #include "base/scope.h"
 #include "output/printable.h"
 #include "output/progress.h"
+#include "pack/reader.h"
 #include "printer.h"
 
 #define TALLEST_SCREEN 1000
@@ -129,6 +130,9 @@ struct error *report_run(const struct options *options, bool unicode, bool *misu
     AUTO(printer)
     struct printer printer = {.options = options, .unicode = unicode, .misused = misused};
     AUTO(launch) struct launch launch = {0};
+    if (options->output && pack_is_at(options->output))
+        return error_new("-o would replace the packed profile %s; name another file",
+                         options->output);
     if (options->action == ACTION_LIST)
         return report_list(&printer);
     TRY(launch_find(options->profile, &launch));
