@@ -99,4 +99,5 @@ def show_parts(table: Table, workload: Workload, length: float) -> None:
               share <= most)
     show_ends(table, outer, inner)
     show_memory(table, watch)
-    show_file(table, profile)
+    if length <= 1:  # the target is for the usual length
+        show_file(table, profile)

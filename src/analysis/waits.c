@@ -4,6 +4,8 @@
 #include "analysis/waiting.h"
 #include "base/scope.h"
 
+#define FEW_MEETINGS 256 /* of a rank */
+
 struct row {
     const char *kind, *call, *verdict, *ranks, *cause_ranks, *cause_threads, *cause_call,
         *sentences;
@@ -110,6 +112,14 @@ static struct error *describe_mpi(struct table *table, struct profile *profile,
             &profile->quality,
             "the hosts' clocks could not be aligned closely enough, so MPI's waits are "
             "estimated from the lengths of calls"));
+    size_t meetings = LAUNCH_MOST_MEETINGS / profile->launch->ranks.count;
+    if (meetings < FEW_MEETINGS) {
+        TRY(text_set(&wait,
+                     "with so many ranks, MPI's waits rest on %zu messages and collectives of "
+                     "each, so they are rough and can be too low",
+                     meetings));
+        TRY(quality_warn(&profile->quality, wait));
+    }
     if (profile->quality.ranks_expected < 2)
         return NULL;
     TRY(cost_describe(waiting->mpi_wait_s, &state->selected, &wait));
