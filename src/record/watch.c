@@ -236,5 +236,9 @@ void watch_last(struct recording *recording, struct thread *thread)
                 MAX(account->runqueue_ns,
                     subtract_or_zero(end_ns, thread->start_ns + account->cpu_ns + blocked_ns));
     }
+    /* That can happen at any moment, so some readings may have been the other's. Not so perf's. */
+    if (thread->end_ns && thread->tid == thread->process->pid && thread->sampler.fd >= 0 &&
+        procfs_stat(thread->stat_fd, &stat) && !stat.exiting)
+        account->cpu_ns = MIN(account->cpu_ns, on_cpu_ns(thread));
     write_ledger(recording, thread, end_ns);
 }

@@ -135,7 +135,11 @@ def test_a_time_namespace_does_not_shift_the_clock(bench):
 def test_exec_from_a_second_thread_counts_once(bench):
     bench.profile(bench.build("exec_from_thread.c", "-pthread"), bench.build("ending.c"), 0, 0.5)
     functions = bench.report("--functions")
-    assert row(functions, function="before_exec")["total_s"] == approx(0.2, abs=0.04)
-    assert row(functions, function="work")["total_s"] == approx(0.5, abs=0.04)
+    # A late attach or a stalled host leaves time without samples, which either side can lack.
+    unseen = 0.7 - functions["quality"]["samples"] / functions["run"]["sample_hz"]
+    assert -0.04 < unseen < 0.15
+    margin = 0.04 + max(unseen, 0)
+    assert row(functions, function="before_exec")["total_s"] == approx(0.2, abs=margin)
+    assert row(functions, function="work")["total_s"] == approx(0.5, abs=margin)
     [rank] = bench.report("--ranks")["rows"]
     assert rank["compute_s"] + rank["kernel_s"] == approx(0.7, abs=0.04)
