@@ -32,17 +32,23 @@ static struct slot slot_parse(struct cursor *in)
     return checksum_follows(in, start) ? slot : (struct slot){0};
 }
 
-static struct error *chunk_unpack(enum chunk chunk, struct cursor packed, uLongf size,
-                                  struct rank *rank)
+struct error *chunk_inflate(const char *tag, struct cursor packed, size_t size, uint8_t **payload)
 {
     if (size > LAYOUT_MAX_CHUNK_SIZE || size > packed.left * ZLIB_BEST_RATIO)
-        return error_new("damaged: its %s chunk claims an impossible size", chunk_tag(chunk));
-    AUTO_FREE uint8_t *payload = malloc(size + 1);
-    if (!payload)
+        return error_new("damaged: its %s chunk claims an impossible size", tag);
+    if (!(*payload = malloc(size + 1)))
         return error_no_memory();
     uLongf got = size;
-    if (uncompress(payload, &got, packed.at, packed.left) != Z_OK || got != size)
-        return error_new("damaged: its %s chunk does not inflate", chunk_tag(chunk));
+    if (uncompress(*payload, &got, packed.at, packed.left) != Z_OK || got != size)
+        return error_new("damaged: its %s chunk does not inflate", tag);
+    return NULL;
+}
+
+static struct error *chunk_unpack(enum chunk chunk, struct cursor packed, size_t size,
+                                  struct rank *rank)
+{
+    AUTO_FREE uint8_t *payload = NULL;
+    TRY(chunk_inflate(chunk_tag(chunk), packed, size, &payload));
     struct cursor in = cursor_over(payload, size);
     TRY(chunk_decode(chunk, &in, rank));
     return in.failed ? error_new("damaged: its %s chunk makes no sense", chunk_tag(chunk)) : NULL;

@@ -6,11 +6,11 @@
 #include <zlib.h>
 
 #include "base/scope.h"
+#include "format/reader.h"
 #include "pack/layout.h"
 
 #define NEWER "packed by a newer rankprof; read it with that release or a later one"
 #define CUT "cut short (a full disk, or an unfinished copy?)"
-#define ZLIB_BEST_RATIO 1032
 
 struct header {
     uint64_t stamp, chunks_at, size;
@@ -92,17 +92,12 @@ uint64_t pack_stamp_at(const char *path)
 static struct error *read_chunk(struct pack *pack, const struct pack_chunk *chunk, uint64_t offset,
                                 size_t stored, size_t size)
 {
-    if (size > PACK_MAX_CHUNK_SIZE || size > stored * ZLIB_BEST_RATIO ||
-        stored > compressBound(size))
+    if (size > PACK_MAX_CHUNK_SIZE || stored > compressBound(size))
         return error_new("damaged: its %s chunk claims an impossible size", chunk->tag);
     AUTO(buffer) struct buffer bytes = {0};
     TRY(read_at(pack->fd, offset, stored, &bytes));
-    AUTO_FREE uint8_t *payload = malloc(size + 1);
-    if (!payload)
-        return error_no_memory();
-    uLongf got = size;
-    if (uncompress(payload, &got, bytes.bytes, stored) != Z_OK || got != size)
-        return error_new("damaged: its %s chunk does not inflate", chunk->tag);
+    AUTO_FREE uint8_t *payload = NULL;
+    TRY(chunk_inflate(chunk->tag, cursor_over(bytes.bytes, stored), size, &payload));
     struct cursor in = cursor_over(payload, size);
     TRY(chunk->decode(&in, &pack->tables));
     return in.failed ? error_new("damaged: its %s chunk makes no sense", chunk->tag) : NULL;

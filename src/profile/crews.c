@@ -68,7 +68,7 @@ static struct error *find_calls(struct crew *crew, const struct slice *slice, st
     struct samples_by_frame_entry *seen;
     vector_for_each (tagged, &slice->tagged.items[crew->leader]) {
         uint32_t node = tagged->weight.node;
-        struct serial_call call = {code_call_of(code, paths->items[node]), RANK_UNKNOWN_FRAME};
+        struct serial_call call = {code_call_of(code, tagged->path), RANK_UNKNOWN_FRAME};
         if (!call.function || tag_is(tagged->tag, OPENMP_UNKNOWN))
             continue;
         while (code_call_of(code, paths->items[node]))

@@ -96,7 +96,7 @@ static struct trial watch_timer(int timer)
 static int by_interrupt(const void *one, const void *other)
 {
     const struct trial *a = one, *b = other;
-    return (a->interrupt_ns > b->interrupt_ns) - (a->interrupt_ns < b->interrupt_ns);
+    return COMPARE(a->interrupt_ns, b->interrupt_ns);
 }
 
 /* An interrupt takes several times as long in a virtual machine, so no constant would do. */
