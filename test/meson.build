@@ -12,8 +12,11 @@ subdir('events')
 subdir('probe')
 subdir('record')
 subdir('symbols')
+subdir('machine')
+subdir('remarks')
 subdir('pack')
 subdir('profile')
+subdir('diff')
 
 foreach name, unit : unit_tests
   program = executable('test-' + name, unit['sources'], dependencies: unit['dependencies'] + [cmocka])

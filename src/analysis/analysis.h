@@ -12,7 +12,7 @@ struct question {
     struct profile *profile;
     struct sources *sources;
     const char *argument; /* the view's own, or NULL */
-    bool by_node;
+    bool by_node, with_asm;
     bool at_a_glance; /* for people, who have asked for no number or order of rows */
     unsigned depth;   /* levels of callers to split MPI's sites by */
     size_t most_rows; /* that will be shown, in the view's own order; 0 for all */
@@ -46,7 +46,7 @@ struct view {
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
     stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
     mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view, waits_view, openmp_view,
-    efficiency_view;
+    efficiency_view, loops_view, annotate_view;
 
 static inline struct needs view_needs(const struct view *view)
 {

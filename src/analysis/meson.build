@@ -61,7 +61,12 @@ analysis_sources = files(
   'waiting.c',
   'waits.c',
 )
+subdir('loops')
+subdir('annotate')
+subdir('diff')
+
+analysis_needs = [profile, machine, remarks]
 analysis = declare_dependency(
-  dependencies: [profile],
-  link_with: static_library('analysis', analysis_sources, dependencies: [profile]),
+  dependencies: analysis_needs,
+  link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs),
 )

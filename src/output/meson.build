@@ -1,5 +1,4 @@
 smartcols = dependency('smartcols')
-jansson = dependency('jansson')
 
 output_sources = files(
   'csv.c',

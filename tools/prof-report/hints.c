@@ -43,7 +43,16 @@ struct error *hint_for_option(const char *word, const struct option *known)
         {"json", "--format json"},
         {"csv", "--format csv"},
         {"folded", "--export folded"},
-        {"flamegraph", "--export folded"},
+        {"flamegraph", "--html FILE, or --export folded"},
+        {"timeline", "--html FILE"},
+        {"roofline", "--html FILE"},
+        {"gui", "--html FILE"},
+        {"compare", "--diff"},
+        {"source", "--annotate FUNCTION, or --source-dir DIR"},
+        {"disassemble", "--annotate FUNCTION --asm"},
+        {"assembly", "--annotate FUNCTION --asm"},
+        {"vectorization", "--loops"},
+        {"vectorisation", "--loops"},
         {"archive", "--pack FILE"},
         {"bundle", "--pack FILE"},
         {"merge", "--pack FILE"},
@@ -108,6 +117,8 @@ struct error *hint_for_missing_value(const char *word)
                          word + 2, word);
     if (!strcmp(word, "--pack"))
         return error_new("--pack needs the file to write, as in --pack run.pack [PROFILE]");
+    if (!strcmp(word, "--html"))
+        return error_new("--html needs the file to write, as in --html run.html [PROFILE]");
     return error_new("%s needs a value; see prof-report --help", word);
 }
 

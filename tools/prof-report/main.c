@@ -6,6 +6,7 @@
 #include "report.h"
 
 #define EXIT_USAGE 2
+#define EXIT_REGRESSED 3
 
 /* Names are read as UTF-8 even in a batch job's C locale, and numbers never follow the locale.
  * Returns whether the user's own locale is UTF-8. */
@@ -19,7 +20,7 @@ static bool use_utf8(void)
 
 int main(int argc, char **argv)
 {
-    bool unicode = use_utf8(), misused = false;
+    bool unicode = use_utf8(), misused = false, regressed = false;
     AUTO(options) struct options options = {0};
     AUTO_ERROR struct error *error = options_parse(&options, argc, argv);
     if (error) {
@@ -33,8 +34,8 @@ int main(int argc, char **argv)
     else if (options.action == ACTION_PACK)
         error = pack_run(&options, unicode);
     else
-        error = report_run(&options, unicode, &misused);
+        error = report_run(&options, unicode, &misused, &regressed);
     if (error)
         report_message("", error->message);
-    return misused ? EXIT_USAGE : error ? EXIT_FAILURE : EXIT_SUCCESS;
+    return misused ? EXIT_USAGE : error ? EXIT_FAILURE : regressed ? EXIT_REGRESSED : EXIT_SUCCESS;
 }

@@ -1,8 +1,10 @@
 prof_report = executable(
   'prof-report',
   [
+    'diff.c',
     'help.c',
     'hints.c',
+    'html.c',
     'main.c',
     'options.c',
     'pack.c',
@@ -11,6 +13,6 @@ prof_report = executable(
     'report.c',
     'settle.c',
   ],
-  dependencies: [output, packer],
+  dependencies: [output, packer, page],
   install: true,
 )

@@ -13,6 +13,11 @@ enum {
     OPTION_LIST = OPTION_VIEW + 32,
     OPTION_EXPORT,
     OPTION_PACK,
+    OPTION_HTML,
+    OPTION_DIFF,
+    OPTION_SCALING,
+    OPTION_FAIL_ABOVE,
+    OPTION_ASM,
     OPTION_RANK,
     OPTION_THREAD,
     OPTION_TIME,
@@ -32,7 +37,7 @@ static const struct view *const views[] = {
     &functions_view,  &lines_view,     &tree_view,       &callers_view,  &ranks_view,
     &threads_view,    &nodes_view,     &memory_view,     &counters_view, &mpi_view,
     &mpi_sites_view,  &mpi_sizes_view, &mpi_matrix_view, &stuck_view,    &waits_view,
-    &efficiency_view, &openmp_view};
+    &efficiency_view, &openmp_view,    &loops_view,      &annotate_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -52,9 +57,16 @@ static const struct option known[] = {
     {"waits", no_argument, NULL, OPTION_VIEW + 14},
     {"efficiency", no_argument, NULL, OPTION_VIEW + 15},
     {"openmp", no_argument, NULL, OPTION_VIEW + 16},
+    {"loops", no_argument, NULL, OPTION_VIEW + 17},
+    {"annotate", required_argument, NULL, OPTION_VIEW + 18},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"pack", required_argument, NULL, OPTION_PACK},
+    {"html", required_argument, NULL, OPTION_HTML},
+    {"diff", no_argument, NULL, OPTION_DIFF},
+    {"scaling", required_argument, NULL, OPTION_SCALING},
+    {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+    {"asm", no_argument, NULL, OPTION_ASM},
     {"rank", required_argument, NULL, OPTION_RANK},
     {"thread", required_argument, NULL, OPTION_THREAD},
     {"time", required_argument, NULL, OPTION_TIME},
@@ -112,9 +124,9 @@ static struct error *take_operand(struct options *options, const char *word, con
     AUTO_ERROR struct error *slip = hint_for_operand(word, before);
     if (slip && !names_a_profile(word))
         return TAKE(slip);
-    if (options->profile)
-        return error_new("'%s' and '%s' are two profiles; name one", options->profile, word);
-    options->profile = word;
+    if (options->new_profile)
+        return error_new("'%s' is a third profile; name one, or two with --diff", word);
+    *(options->profile ? &options->new_profile : &options->profile) = word;
     return NULL;
 }
 
@@ -146,6 +158,26 @@ static struct error *take_depth(struct options *options, const char *value)
                          RANK_MAX_DEPTH);
     options->depth = (unsigned)depth;
     options->depth_given = true;
+    return NULL;
+}
+
+static struct error *take_scaling(struct options *options, const char *value)
+{
+    options->scaling = !strcmp(value, "strong") ? SCALING_STRONG
+                       : !strcmp(value, "weak") ? SCALING_WEAK
+                                                : SCALING_NONE;
+    return options->scaling ? NULL
+                            : error_new("--scaling: '%s' is not strong (the same problem in both "
+                                        "launches) or weak (the same work for each rank)",
+                                        value);
+}
+
+static struct error *take_fail_above(struct options *options, const char *value)
+{
+    char *end;
+    options->fail_above = strtod(value, &end);
+    if (!isdigit((unsigned char)*value) || end[*end == '%'] || !isfinite(options->fail_above))
+        return error_new("--fail-above: '%s' is not a percentage, such as 5 or 2.5", value);
     return NULL;
 }
 
@@ -183,11 +215,22 @@ static struct error *take_option(struct options *options, const char **format, i
         options->format = FORMAT_FOLDED;
         return choose_view(options, code, &stacks_view);
     case OPTION_PACK:
+    case OPTION_HTML:
         if (!*value || *value == '-')
-            return hint_for_missing_value("--pack");
-        options->action = ACTION_PACK;
+            return hint_for_missing_value(code == OPTION_PACK ? "--pack" : "--html");
+        options->action = code == OPTION_PACK ? ACTION_PACK : ACTION_HTML;
         options->argument = value;
         return choose_view(options, code, NULL);
+    case OPTION_DIFF:
+        options->diff = true;
+        return NULL;
+    case OPTION_SCALING:
+        return take_scaling(options, value);
+    case OPTION_FAIL_ABOVE:
+        return take_fail_above(options, value);
+    case OPTION_ASM:
+        options->with_asm = true;
+        return NULL;
     case OPTION_RANK:
         return take_spans(&options->selection.ranks, "rank", value);
     case OPTION_THREAD:
@@ -226,8 +269,8 @@ static struct error *take_option(struct options *options, const char **format, i
         options->output = strcmp(value, "-") != 0 ? value : NULL;
         return NULL;
     default:
-        if (code == OPTION_VIEW + 3 && (!*value || text_starts_with(value, "--")))
-            return error_new("--callers needs a function, or FILE:LINE");
+        if (value && (!*value || text_starts_with(value, "--")))
+            return error_new("--%s needs a function, or FILE:LINE", option_coded(code)->name);
         options->argument = value;
         return choose_view(options, code, views[code - OPTION_VIEW]);
     }
@@ -247,6 +290,7 @@ struct error *options_parse(struct options *options, int argc, char **argv)
     options->argc = argc;
     options->argv = argv;
     options->view = &summary_view;
+    options->fail_above = NAN;
     opterr = 0;
     for (int at = optind, code; (code = getopt_long(argc, argv, "-:o:hV", known, NULL)) != -1;
          at = optind) {

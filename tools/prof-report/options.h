@@ -8,6 +8,8 @@ enum action {
     ACTION_REPORT,
     ACTION_LIST,
     ACTION_PACK,
+    ACTION_HTML,
+    ACTION_DIFF,
     ACTION_HELP,
     ACTION_VERSION
 };
@@ -18,6 +20,12 @@ enum format {
     FORMAT_FOLDED
 };
 
+enum scaling {
+    SCALING_NONE,
+    SCALING_STRONG,
+    SCALING_WEAK
+};
+
 /* Its plain strings point into argv. */
 struct options {
     int argc;
@@ -26,18 +34,25 @@ struct options {
     enum format format;
     const struct view *view;
     const char *view_option; /* that chose it, without dashes; NULL for the summary */
-    const char *argument;    /* the view's, or the file to pack into */
+    const char *argument;    /* the view's, or the file of --pack or --html */
     const char *profile;
-    const char *output; /* NULL for stdout */
-    const char *sort;   /* or NULL */
-    size_t top;         /* 0 if not given, SIZE_MAX for all */
-    bool per_rank, by_node, depth_given, no_cache;
+    const char *new_profile; /* the second of --diff, or NULL */
+    const char *output;      /* NULL for stdout */
+    const char *sort;        /* or NULL */
+    size_t top;              /* 0 if not given, SIZE_MAX for all */
+    bool per_rank, by_node, depth_given, no_cache, with_asm, diff;
+    enum scaling scaling;
+    double fail_above; /* percent, or NAN */
     unsigned depth;
     struct selection selection;
     struct text_vector source_folders;
 };
 
 extern const char options_help[];
+
+/* What the options ask of a view. */
+struct question options_question(const struct options *options, struct profile *profile,
+                                 struct sources *sources);
 
 /* Fills zeroed options. Every error is one of usage. */
 MUST_USE struct error *options_parse(struct options *options, int argc, char **argv);

@@ -4,12 +4,12 @@
 
 #include "analysis/list.h"
 #include "base/scope.h"
+#include "diff.h"
+#include "html.h"
 #include "output/printable.h"
 #include "output/progress.h"
 #include "pack/reader.h"
 #include "printer.h"
-
-#define TALLEST_SCREEN 1000
 
 void report_message(const char *kind, const char *text)
 {
@@ -52,13 +52,6 @@ static struct error *fold_ranks(struct printer *printer, struct analysis *analys
     }
 }
 
-static size_t most_rows(const struct options *options)
-{
-    if (options->sort || options->top == SIZE_MAX)
-        return 0;
-    return options->top || options->format != FORMAT_TABLE ? options->top : TALLEST_SCREEN;
-}
-
 static struct error *report_launch(struct printer *printer, const struct launch *launch,
                                    struct recall *recall)
 {
@@ -68,14 +61,7 @@ static struct error *report_launch(struct printer *printer, const struct launch 
     AUTO(sources)
     struct sources sources = {.folders = &options->source_folders, .pack = launch->pack};
     AUTO(analysis) struct analysis analysis = {0};
-    struct question question = {.profile = &profile,
-                                .sources = &sources,
-                                .argument = options->argument,
-                                .by_node = options->by_node,
-                                .at_a_glance = options->format == FORMAT_TABLE && !options->top &&
-                                               !options->sort,
-                                .depth = options->depth,
-                                .most_rows = most_rows(options)};
+    struct question question = options_question(options, &profile, &sources);
     TRY(profile_open(&profile, launch, &options->selection, view_needs(view)));
     TRY(analysis_init(&analysis, view, question));
     TRY(fold_ranks(printer, &analysis));
@@ -121,7 +107,8 @@ static struct error *report_list(struct printer *printer)
     return printer_end(printer, NULL, &warnings);
 }
 
-struct error *report_run(const struct options *options, bool unicode, bool *misused)
+struct error *report_run(const struct options *options, bool unicode, bool *misused,
+                         bool *regressed)
 {
     /* Each rank would otherwise give its memory back, for the next one to fault in again. */
     mallopt(M_TRIM_THRESHOLD, 64 * MIB);
@@ -135,6 +122,10 @@ struct error *report_run(const struct options *options, bool unicode, bool *misu
                          options->output);
     if (options->action == ACTION_LIST)
         return report_list(&printer);
+    if (options->action == ACTION_DIFF)
+        return diff_run(&printer, regressed);
     TRY(launch_find(options->profile, &launch));
+    if (options->action == ACTION_HTML)
+        return html_run(options, &launch, unicode);
     return report_or_recall(&printer, &launch, &printout);
 }

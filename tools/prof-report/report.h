@@ -5,7 +5,8 @@
 #include "options.h"
 
 /* `unicode` is the screen's. Sets `*misused` if the error is one of usage. */
-MUST_USE struct error *report_run(const struct options *options, bool unicode, bool *misused);
+MUST_USE struct error *report_run(const struct options *options, bool unicode, bool *misused,
+                                  bool *regressed);
 
 /* Prints any bytes on stderr, after the command's name. */
 void report_message(const char *kind, const char *text);

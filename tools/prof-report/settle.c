@@ -5,6 +5,8 @@
 #include "base/scope.h"
 #include "format/folder.h"
 
+#define TALLEST_SCREEN 1000
+
 static struct error *settle_format(struct options *options, const char *name)
 {
     static const char *const names[] = {
@@ -47,41 +49,73 @@ static struct error *settle_mpi(const struct options *options)
     return NULL;
 }
 
-static struct error *settle_pack(const struct options *options, const char *format)
+/* For --pack and --html, which write a file and no table. */
+static struct error *settle_file(const struct options *options, const char *format)
 {
     const struct selection *selection = &options->selection;
     const struct {
         const char *name;
-        bool given;
+        bool given, selects;
     } unfit[] = {
-        {"rank", selection->ranks.count},
-        {"thread", selection->threads.count},
-        {"time", selection->timed},
-        {"user-code", selection->user_code.count},
-        {"unfold-mpi", selection->unfold_mpi},
-        {"per-rank", options->per_rank},
-        {"by-node", options->by_node},
-        {"depth", options->depth_given},
-        {"top", options->top},
-        {"sort", options->sort},
-        {"format", format},
-        {"output", options->output},
+        {"rank", selection->ranks.count, true},
+        {"thread", selection->threads.count, true},
+        {"time", selection->timed, true},
+        {"user-code", selection->user_code.count, true},
+        {"unfold-mpi", selection->unfold_mpi, true},
+        {"per-rank", options->per_rank, false},
+        {"by-node", options->by_node, false},
+        {"depth", options->depth_given, false},
+        {"top", options->top, false},
+        {"sort", options->sort, false},
+        {"format", format, false},
+        {"output", options->output, false},
     };
-    for (size_t i = 0; i < COUNT_OF(unfit); i++)
-        if (unfit[i].given)
+    for (size_t i = 0; i < COUNT_OF(unfit); i++) {
+        if (unfit[i].given && options->action == ACTION_PACK)
             return error_new("--pack keeps the whole launch; use --%s when you report on %s",
                              unfit[i].name, options->argument);
+        if (unfit[i].given && !unfit[i].selects)
+            return error_new("--html writes a page with all views; leave out --%s", unfit[i].name);
+    }
+    return NULL;
+}
+
+/* --scaling implies --diff, and --diff implies --functions. */
+static struct error *settle_diff(struct options *options)
+{
+    if (!options->diff && !options->scaling) {
+        if (options->new_profile)
+            return error_new(
+                "'%s' and '%s' are two profiles; name one, or compare them with --diff",
+                options->profile, options->new_profile);
+        return isnan(options->fail_above)
+                   ? NULL
+                   : error_new("--fail-above judges a comparison; use it with --diff");
+    }
+    if (options->scaling && options->view_option)
+        return error_new("--scaling compares call paths; leave out --%s", options->view_option);
+    if (!options->view_option)
+        options->view = &functions_view;
+    if (options->view != &functions_view && options->view != &lines_view)
+        return error_new("--diff compares functions, or lines with --lines; leave out --%s",
+                         options->view_option);
+    if (options->per_rank)
+        return error_new("--diff sums over ranks; leave out --per-rank, or pick some with --rank");
+    options->action = ACTION_DIFF;
     return NULL;
 }
 
 struct error *options_settle(struct options *options, const char *format)
 {
     const struct selection *selection = &options->selection;
+    TRY(settle_diff(options));
     const struct view *view = options->view;
     if (!options->profile)
         options->profile = FOLDER_DEFAULT;
-    if (options->action == ACTION_PACK)
-        return settle_pack(options, format);
+    if (options->with_asm && view != &annotate_view)
+        return error_new("--asm shows a function's instructions; use it with --annotate FUNCTION");
+    if (options->action == ACTION_PACK || options->action == ACTION_HTML)
+        return settle_file(options, format);
     if (format)
         TRY(settle_format(options, format));
     if (options->format == FORMAT_FOLDED && (options->top || options->sort))
@@ -98,6 +132,9 @@ struct error *options_settle(struct options *options, const char *format)
     if (view == &efficiency_view && (selection->threads.count || options->per_rank))
         return error_new("--efficiency compares all threads and ranks; leave out --thread and "
                          "--per-rank");
+    if (view == &annotate_view && options->per_rank)
+        return error_new(
+            "--annotate sums over ranks; leave out --per-rank, or pick some with --rank");
     if (view == &memory_view && selection->threads.count)
         return error_new("threads share their rank's memory; leave out --thread");
     if (view == &summary_view && options->per_rank)
@@ -116,4 +153,25 @@ struct error *options_settle(struct options *options, const char *format)
         return NULL;
     const struct column *sort;
     return options_find_sort(options, view ? view->columns : list_columns, &sort);
+}
+
+static size_t most_rows(const struct options *options)
+{
+    if (options->sort || options->top == SIZE_MAX)
+        return 0;
+    return options->top || options->format != FORMAT_TABLE ? options->top : TALLEST_SCREEN;
+}
+
+struct question options_question(const struct options *options, struct profile *profile,
+                                 struct sources *sources)
+{
+    return (struct question){.profile = profile,
+                             .sources = sources,
+                             .argument = options->argument,
+                             .by_node = options->by_node,
+                             .with_asm = options->with_asm,
+                             .at_a_glance =
+                                 options->format == FORMAT_TABLE && !options->top && !options->sort,
+                             .depth = options->depth,
+                             .most_rows = most_rows(options)};
 }

@@ -1,0 +1,1 @@
+machine = declare_dependency()

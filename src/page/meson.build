@@ -1,0 +1,1 @@
+page = declare_dependency()

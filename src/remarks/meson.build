@@ -1,0 +1,1 @@
+remarks = declare_dependency()
