@@ -1,0 +1,41 @@
+// What the panes share: the model, the selection, and the ways to another pane.
+
+/** @typedef {any} Model */
+
+/**
+ * @typedef {object} Selection  Never changed, only replaced.
+ * @property {[number, number] | null} time  Null for the whole run.
+ * @property {number[] | null} places  The model's places, in rising order; null for all.
+ * @property {number | null} path  A node of the model's call tree.
+ * @property {string} metric  "all", or a kind of time such as "mpi".
+ */
+
+/**
+ * @typedef {object} Spot  A place in the code: a line, or else a function's hottest line.
+ * @property {string | null} [file]
+ * @property {number | null} [line]
+ * @property {string | null} [function]
+ */
+
+/**
+ * @typedef {object} App
+ * @property {Model} model
+ * @property {Selection} selection
+ * @property {Spot | null} spot  What the source pane was last asked to show.
+ * @property {(change: Partial<Selection>) => void} select  Draws the open pane again, at once.
+ * @property {(id: string) => void} showPane
+ * @property {(spot: Spot) => void} showSource
+ */
+
+/**
+ * @typedef {object} Pane
+ * @property {string} id
+ * @property {string} title
+ * @property {(model: Model) => boolean} [present]  False leaves out its tab.
+ * @property {(root: HTMLElement, app: App) => () => void} mount  Called when the pane is first
+ *   opened. It returns what draws the pane, which is called only while it is visible: on each
+ *   opening, and when the selection, the theme or the width changes.
+ */
+
+/** @type {Selection} */
+export const EVERYTHING = { time: null, places: null, path: null, metric: "all" };

@@ -1,0 +1,69 @@
+// Small pieces that every pane uses.
+
+import { h } from "./dom.js";
+import { fileLine } from "./format.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./app.js").App} App */
+
+/**
+ * @param {Child} title
+ * @param {...Child} children
+ */
+export function card(title, ...children) {
+  return h("section", { class: "card" }, h("h2", {}, title), ...children);
+}
+
+/**
+ * Says why there is nothing to show, and how to get it.
+ * @param {...Child} children
+ */
+export function empty(...children) {
+  return h("p", { class: "empty" }, ...children);
+}
+
+/**
+ * @param {Child} label
+ * @param {() => void} follow
+ * @param {string} [title]
+ */
+export function link(label, follow, title) {
+  return h("button", { class: "link", title, onclick: follow }, label);
+}
+
+/**
+ * "file.c:12", which opens the source there. Null without a file.
+ * @param {App} app
+ * @param {string | null | undefined} file
+ * @param {number | null | undefined} line
+ */
+export function sourceLink(app, file, line) {
+  return file ? link(fileLine(file, line), () => app.showSource({ file, line }), file) : null;
+}
+
+/**
+ * A badge for figures to which a filter in force does not apply; otherwise null.
+ * @param {App} app
+ * @param {{time?: boolean, places?: boolean}} [applied] the filters that the figures do follow
+ */
+export function wholeRun(app, applied = {}) {
+  const { time, places } = app.selection;
+  const words = [time && !applied.time && "whole run", places && !applied.places && "all ranks"];
+  const text = words.filter(Boolean).join(", ");
+  const title = "The filter does not apply to these figures";
+  return text ? h("span", { class: "badge", title }, text) : null;
+}
+
+/** @param {string} variable of theme.css, without its dashes */
+export function swatch(variable) {
+  return h("span", { class: "swatch", style: { background: `var(--${variable})` } });
+}
+
+/**
+ * Text on a bar.
+ * @param {number | null | undefined} share of the width, 0 to 1
+ * @param {Child} label
+ */
+export function bar(share, label) {
+  return h("span", { class: "bar", style: { "--share": `${100 * (share ?? 0)}%` } }, label);
+}
