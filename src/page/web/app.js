@@ -1,14 +1,7 @@
 // What the panes share: the model, the selection, and the ways to another pane.
 
-/** @typedef {any} Model */
-
-/**
- * @typedef {object} Selection  Never changed, only replaced.
- * @property {[number, number] | null} time  Null for the whole run.
- * @property {number[] | null} places  The model's places, in rising order; null for all.
- * @property {number | null} path  A node of the model's call tree.
- * @property {string} metric  "all", or a kind of time such as "mpi".
- */
+/** @typedef {import("./model/types.js").Model} Model */
+/** @typedef {import("./model/types.js").Selection} Selection */
 
 /**
  * @typedef {object} Spot  A place in the code: a line, or else a function's hottest line.
@@ -38,4 +31,4 @@
  */
 
 /** @type {Selection} */
-export const EVERYTHING = { time: null, places: null, path: null, metric: "all" };
+export const EVERYTHING = { range: null, lanes: null, node: null, metric: "time" };

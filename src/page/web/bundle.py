@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Dict, List, Match, Tuple
 
-IMPORT = re.compile(r'^import \{([^}]*)\} from "(\.[^"]+)";', re.MULTILINE)
+IMPORT = re.compile(r'^(import|export) \{([^}]*)\} from "(\.[^"]+)";', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:const|class|function\*?) (\w+))", re.MULTILINE)
 OTHER_FORM = re.compile(r"^(?:import|export)\b.*", re.MULTILINE)
 # An HTML parser would end the element there, or fail to end it later.
@@ -35,25 +35,28 @@ class Bundle:
             sys.exit(f"{path}: imports itself, through {importers[-1]}")
         if path in self.code:
             return
+        exports = self.exports[path] = []
 
         def link(found: Match[str]) -> str:
-            target = (path.parent / found[2]).resolve()
+            target = (path.parent / found[3]).resolve()
             self.add(target, (*importers, path))
-            pairs = [item.split() for item in found[1].split(",") if item.strip()]
+            pairs = [item.split() for item in found[2].split(",") if item.strip()]
             for words in pairs:
                 if words[0] not in self.exports[target]:
-                    sys.exit(f"{path}: {found[2]} does not export {words[0]}")
+                    sys.exit(f"{path}: {found[3]} does not export {words[0]}")
+                if found[1] == "export":
+                    exports.append(words[-1])
             names = ", ".join(" ".join(words).replace(" as ", ": ") for words in pairs)
             return f"const {{ {names} }} = {self.key(target)};"
 
         text = IMPORT.sub(link, read(path))
-        self.exports[path] = [name for _, name in EXPORT.findall(text)]
+        exports += [name for _, name in EXPORT.findall(text)]
         text = EXPORT.sub(r"\1", text)
         other = OTHER_FORM.search(text)
         if other:
             sys.exit(f"{path}: '{other[0]}': write 'import {{ a, b }} from \"./c.js\";', "
                      "and 'export' before const, class or function")
-        names = ", ".join(self.exports[path])
+        names = ", ".join(exports)
         self.code[path] = f"{self.key(path)} = (() => {{\n{text}return {{ {names} }};\n}})();\n"
 
     def script(self) -> str:
@@ -94,7 +97,7 @@ def main() -> None:
     style = "\n" + "".join(map(read, bundle.sheets()))
     parts = {"SCRIPT": script, "SCRIPT_HASH": digest(script),
              "STYLE": style, "STYLE_HASH": digest(style)}
-    before, after = (re.sub(r"@(\w+)@", lambda found: parts[found[1]], half)
+    before, after = (re.sub(r"@(\w+)@", lambda found: parts[str(found[1])], half)
                      for half in template.read_text(encoding="utf-8").split("@DATA@"))
     output.write_text(c_array("page_before_data", before) + c_array("page_after_data", after))
 

@@ -44,11 +44,15 @@ export function sourceLink(app, file, line) {
 /**
  * A badge for figures to which a filter in force does not apply; otherwise null.
  * @param {App} app
- * @param {{time?: boolean, places?: boolean}} [applied] the filters that the figures do follow
+ * @param {{range?: boolean, lanes?: boolean, node?: boolean}} [applied] those that they do follow
  */
 export function wholeRun(app, applied = {}) {
-  const { time, places } = app.selection;
-  const words = [time && !applied.time && "whole run", places && !applied.places && "all ranks"];
+  const { range, lanes, node } = app.selection;
+  const words = [
+    range && !applied.range && "whole run",
+    lanes && !applied.lanes && "all ranks",
+    node !== null && !applied.node && "all call paths",
+  ];
   const text = words.filter(Boolean).join(", ");
   const title = "The filter does not apply to these figures";
   return text ? h("span", { class: "badge", title }, text) : null;
