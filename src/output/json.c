@@ -1,6 +1,5 @@
 #include "output/json.h"
 
-#include <jansson.h>
 #include <math.h>
 
 #include "base/scope.h"
@@ -13,21 +12,19 @@
 /* Jansson escapes only the C0 controls unless it escapes all but ASCII. */
 #define STYLE (JSON_ENSURE_ASCII | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(12))
 
-/* The functions that return a json_t give NULL for lack of memory, as Jansson's do, and these two
- * pass that on. */
-static void set(json_t **object, const char *key, json_t *value)
+void value_set(json_t **object, const char *key, json_t *value)
 {
     if (json_object_set_new(*object, key, value))
         json_decref(TAKE(*object));
 }
 
-static void append(json_t **array, json_t *value)
+void value_append(json_t **array, json_t *value)
 {
     if (json_array_append_new(*array, value))
         json_decref(TAKE(*array));
 }
 
-static json_t *text_value(const char *text)
+json_t *text_value(const char *text)
 {
     if (!text)
         return json_null();
@@ -36,12 +33,12 @@ static json_t *text_value(const char *text)
     return error ? NULL : json_string(valid);
 }
 
-static json_t *real_value(double number)
+json_t *real_value(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *integer_value(double number)
+json_t *integer_value(double number)
 {
     return fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_null();
 }
@@ -50,7 +47,7 @@ static json_t *list_value(const struct text_vector *texts)
 {
     json_t *list = json_array();
     vector_for_each (text, texts)
-        append(&list, text_value(*text));
+        value_append(&list, text_value(*text));
     return list;
 }
 
@@ -63,11 +60,11 @@ static json_t *ranks_value(const char *text)
     json_t *list = error ? NULL : json_array();
     vector_for_each (span, &spans)
         for (json_int_t rank = span->first; rank <= span->last; rank++)
-            append(&list, json_integer(rank));
+            value_append(&list, json_integer(rank));
     return list;
 }
 
-static json_t *cell_value(const struct table *table, size_t row, const struct column *column)
+json_t *cell_value(const struct table *table, size_t row, const struct column *column)
 {
     if (column->type == COLUMN_RANKS)
         return ranks_value(table_text(table, row, column));
@@ -88,11 +85,15 @@ static json_t *cell_value(const struct table *table, size_t row, const struct co
     return real ? real_value(number) : integer_value(number);
 }
 
-/* Its key is an event's name, and so may be any bytes. */
-static void set_in_group(json_t **object, const struct column *column, json_t *value)
+void value_set_cell(json_t **object, const struct column *column, json_t *value)
 {
+    if (!column->group) {
+        value_set(object, column->key, value);
+        return;
+    }
     if (!json_object_get(*object, column->group))
-        set(object, column->group, json_object());
+        value_set(object, column->group, json_object());
+    /* The key is an event's name, and so may be any bytes. */
     AUTO_FREE char *key = NULL;
     AUTO_ERROR struct error *error = printable_utf8(column->key, &key);
     if (json_object_set_new(error ? NULL : json_object_get(*object, column->group), key, value))
@@ -114,12 +115,10 @@ static json_t *row_value(const struct table *table, size_t row, const uint32_t *
 {
     json_t *object = json_object();
     if (rank)
-        set(&object, "rank", json_integer(*rank));
+        value_set(&object, "rank", json_integer(*rank));
     for (const struct column *column = table->columns; column_exists(column); column++)
-        if (column->group)
-            set_in_group(&object, column, cell_value(table, row, column));
-        else if (column->key)
-            set(&object, column->key, cell_value(table, row, column));
+        if (column->key)
+            value_set_cell(&object, column, cell_value(table, row, column));
     return object;
 }
 
@@ -149,9 +148,9 @@ static json_t *bindings_value(const struct ranks_by_text *bindings)
         AUTO_FREE char *ranks = NULL;
         AUTO_ERROR struct error *error = spans_format(&binding->value, SIZE_MAX, &ranks);
         json_t *object = json_object();
-        set(&object, "cpus", text_value(binding->key));
-        set(&object, "ranks", error ? NULL : text_value(ranks));
-        append(&list, object);
+        value_set(&object, "cpus", text_value(binding->key));
+        value_set(&object, "ranks", error ? NULL : text_value(ranks));
+        value_append(&list, object);
     }
     return list;
 }
@@ -165,7 +164,7 @@ static json_t *environment_value(const struct text_vector *settings)
         char *equals = error ? NULL : strchr(name, '=');
         if (equals)
             *equals = '\0';
-        set(&object, name, error ? NULL : text_value(equals ? equals + 1 : ""));
+        value_set(&object, name, error ? NULL : text_value(equals ? equals + 1 : ""));
     }
     return object;
 }
@@ -181,15 +180,15 @@ static json_t *compilers_value(const struct code *code)
             continue;
         vector_for_each (compiler, &module->value.symbols->compilers) {
             json_t *object = json_object();
-            set(&object, "module", text_value(module->value.name));
-            set(&object, "flags", text_value(*compiler));
-            append(&list, object);
+            value_set(&object, "module", text_value(module->value.name));
+            value_set(&object, "flags", text_value(*compiler));
+            value_append(&list, object);
         }
     }
     return list;
 }
 
-static json_t *run_value(const struct profile *profile)
+json_t *run_value(const struct profile *profile)
 {
     const struct rank_info *info = &profile->launch->first.info;
     char started[TIMESTAMP_SIZE];
@@ -198,71 +197,78 @@ static json_t *run_value(const struct profile *profile)
     timestamp_format(info->started_unix_ns, started);
     json_t *hosts = json_array();
     vector_for_each (host, &profile->hosts)
-        append(&hosts, text_value(host->key));
+        value_append(&hosts, text_value(host->key));
 
     json_t *run = json_object();
-    set(&run, "launch", text_value(profile->launch->name));
-    set(&run, "label", text_value(*info->label ? info->label : NULL));
-    set(&run, "started", text_value(started));
-    set(&run, "command", error ? NULL : text_value(command));
-    set(&run, "argv", list_value(&info->command));
-    set(&run, "directory", text_value(info->directory));
-    set(&run, "launcher", text_value(*info->launcher ? info->launcher : NULL));
-    set(&run, "machine", text_value(info->machine));
-    set(&run, "sample_hz", real_value(info->period_ns ? 1 / seconds_of(info->period_ns) : NAN));
-    set(&run, "ranks", integer_value((double)profile->quality.ranks_read));
-    set(&run, "wall_s", real_value(profile->wall_s));
-    set(&run, "thread_s", real_value(profile->quality.thread_s));
-    set(&run, "hosts", hosts);
-    set(&run, "bindings", bindings_value(&profile->bindings));
-    set(&run, "environment", environment_value(&info->environment));
-    set(&run, "compilers", compilers_value(&profile->code));
+    value_set(&run, "launch", text_value(profile->launch->name));
+    value_set(&run, "label", text_value(*info->label ? info->label : NULL));
+    value_set(&run, "started", text_value(started));
+    value_set(&run, "command", error ? NULL : text_value(command));
+    value_set(&run, "argv", list_value(&info->command));
+    value_set(&run, "directory", text_value(info->directory));
+    value_set(&run, "launcher", text_value(*info->launcher ? info->launcher : NULL));
+    value_set(&run, "machine", text_value(info->machine));
+    value_set(&run, "sample_hz",
+              real_value(info->period_ns ? 1 / seconds_of(info->period_ns) : NAN));
+    value_set(&run, "ranks", integer_value((double)profile->quality.ranks_read));
+    value_set(&run, "wall_s", real_value(profile->wall_s));
+    value_set(&run, "thread_s", real_value(profile->quality.thread_s));
+    value_set(&run, "hosts", hosts);
+    value_set(&run, "bindings", bindings_value(&profile->bindings));
+    value_set(&run, "environment", environment_value(&info->environment));
+    value_set(&run, "compilers", compilers_value(&profile->code));
     return run;
 }
 
 static json_t *overhead_value(const struct overhead *overhead)
 {
     json_t *object = json_object();
-    set(&object, "share", real_value(overhead_share(overhead)));
-    set(&object, "total_s", real_value(overhead_seconds(overhead)));
-    set(&object, "thread_s", real_value(overhead->thread_s));
-    set(&object, "recorder_s", real_value(overhead->recorder_s));
-    set(&object, "ends_s", real_value(overhead->ends_s));
-    set(&object, "samples_s", real_value(overhead->samples_s));
-    set(&object, "mpi_s", real_value(overhead->mpi_s));
-    set(&object, "openmp_s", real_value(overhead->openmp_s));
-    set(&object, "samples", integer_value((double)overhead->samples));
-    set(&object, "stack_bytes",
+    value_set(&object, "share", real_value(overhead_share(overhead)));
+    value_set(&object, "total_s", real_value(overhead_seconds(overhead)));
+    value_set(&object, "thread_s", real_value(overhead->thread_s));
+    value_set(&object, "recorder_s", real_value(overhead->recorder_s));
+    value_set(&object, "ends_s", real_value(overhead->ends_s));
+    value_set(&object, "samples_s", real_value(overhead->samples_s));
+    value_set(&object, "mpi_s", real_value(overhead->mpi_s));
+    value_set(&object, "openmp_s", real_value(overhead->openmp_s));
+    value_set(&object, "samples", integer_value((double)overhead->samples));
+    value_set(
+        &object, "stack_bytes",
         real_value(overhead->samples ? overhead->copied_bytes / (double)overhead->samples : NAN));
-    set(&object, "mpi_calls", integer_value((double)overhead->mpi_calls));
-    set(&object, "openmp_entries", integer_value((double)overhead->openmp_entries));
-    set(&object, "openmp_region_entries", integer_value((double)overhead->openmp_region_entries));
+    value_set(&object, "mpi_calls", integer_value((double)overhead->mpi_calls));
+    value_set(&object, "openmp_entries", integer_value((double)overhead->openmp_entries));
+    value_set(&object, "openmp_region_entries",
+              integer_value((double)overhead->openmp_region_entries));
     return object;
 }
 
-static json_t *quality_value(const struct profile *profile)
+json_t *quality_value(const struct profile *profile)
 {
     const struct quality *quality = &profile->quality;
     /* Losses are counted by rank only. */
     bool narrowed = profile->selection->timed || profile->selection->threads.count;
     double lost = narrowed && quality->lost_samples ? NAN : (double)quality->lost_samples;
     json_t *object = json_object();
-    set(&object, "samples", integer_value((double)quality->samples));
-    set(&object, "lost_samples", integer_value(lost));
-    set(&object, "complete_stacks", real_value(quality_complete_stacks(quality)));
-    set(&object, "ranks_present", integer_value((double)quality->ranks_present));
-    set(&object, "ranks_expected", integer_value((double)quality->ranks_expected));
-    set(&object, "partial", json_boolean(quality->partial));
+    value_set(&object, "samples", integer_value((double)quality->samples));
+    value_set(&object, "lost_samples", integer_value(lost));
+    value_set(&object, "complete_stacks", real_value(quality_complete_stacks(quality)));
+    value_set(&object, "ranks_present", integer_value((double)quality->ranks_present));
+    value_set(&object, "ranks_expected", integer_value((double)quality->ranks_expected));
+    value_set(&object, "partial", json_boolean(quality->partial));
     double counted = mpi_quality_counted(quality);
-    set(&object, "mpi_counted", isnan(counted) ? json_null() : json_boolean(counted > 0));
-    set(&object, "overhead", overhead_value(&quality->overhead));
-    set(&object, "warnings", list_value(&quality->warnings));
+    value_set(&object, "mpi_counted", isnan(counted) ? json_null() : json_boolean(counted > 0));
+    value_set(&object, "overhead", overhead_value(&quality->overhead));
+    value_set(&object, "warnings", list_value(&quality->warnings));
     return object;
+}
+
+static void end_rows(const struct json_report *report)
+{
+    fputs(report->rows ? "\n]" : OPENING "]", report->out);
 }
 
 static struct error *finish(struct json_report *report, json_t *run, json_t *quality)
 {
-    fputs(report->rows ? "\n]" : OPENING "]", report->out);
     AUTO_ERROR struct error *error = dump(report->out, ",\n\"run\": ", run);
     TRY(dump(report->out, ",\n\"quality\": ", quality));
     fputs("}\n", report->out);
@@ -271,6 +277,19 @@ static struct error *finish(struct json_report *report, json_t *run, json_t *qua
 
 struct error *json_report_finish(struct json_report *report, const struct profile *profile)
 {
+    end_rows(report);
+    return finish(report, run_value(profile), quality_value(profile));
+}
+
+struct error *json_report_finish_diff(struct json_report *report, const struct profile *profile,
+                                      const struct profile *old, const struct table *comparison)
+{
+    end_rows(report);
+    TRY(dump(report->out, ",\n\"comparison\": ", row_value(comparison, 0, NULL)));
+    json_t *before = json_object();
+    value_set(&before, "run", run_value(old));
+    value_set(&before, "quality", quality_value(old));
+    TRY(dump(report->out, ",\n\"old\": ", before));
     return finish(report, run_value(profile), quality_value(profile));
 }
 
@@ -278,6 +297,7 @@ struct error *json_report_finish_list(struct json_report *report,
                                       const struct text_vector *warnings)
 {
     json_t *quality = json_object();
-    set(&quality, "warnings", list_value(warnings));
+    value_set(&quality, "warnings", list_value(warnings));
+    end_rows(report);
     return finish(report, json_object(), quality);
 }

@@ -12,6 +12,23 @@ struct sharing {
     uint64_t last_stratum;
 };
 
+/* Where a state's time goes if no stack says more. */
+static const struct {
+    uint32_t path;
+    enum part part;
+} plain[RANK_STATE_COUNT] = {
+    [RANK_USER] = {PATH_UNSAMPLED, PART_COMPUTE},
+    [RANK_KERNEL] = {PATH_KERNEL, PART_KERNEL},
+    [RANK_BLOCKED] = {PATH_BLOCKED, PART_BLOCKED},
+    [RANK_RUNQUEUE] = {PATH_RUNQUEUE, PART_RUNQUEUE},
+    [RANK_UNSAMPLED] = {PATH_UNSAMPLED, PART_COMPUTE},
+};
+
+uint32_t state_pathless(int state)
+{
+    return plain[state].path;
+}
+
 void slice_deinit(struct slice *slice)
 {
     rank_deinit(&slice->rank);
@@ -47,33 +64,36 @@ double parts_take(double parts[PART_COUNT], double wanted)
     return got;
 }
 
-/* One state of the ledger at a time, on a straight line between the marks around it. */
-static double ledger_at(const struct rank_thread *thread, int state, double time)
+void thread_ledger_at(const struct rank_thread *thread, double time, size_t *passed,
+                      double seconds[RANK_STATE_COUNT])
 {
-    double before = seconds_of(thread->start_ns), after = seconds_of(thread->end_ns);
-    double low = 0, high = seconds_of(thread->ledger.ns[state]);
-    if (time >= after)
-        return high;
-    if (time <= before)
-        return 0;
-    vector_for_each (mark, &thread->marks) {
-        if (seconds_of(mark->time_ns) > time) {
-            after = seconds_of(mark->time_ns);
-            high = seconds_of(mark->ledger.ns[state]);
-            break;
-        }
-        before = seconds_of(mark->time_ns);
-        low = seconds_of(mark->ledger.ns[state]);
+    const struct rank_mark *marks = thread->marks.items;
+    while (*passed < thread->marks.count && seconds_of(marks[*passed].time_ns) <= time)
+        ++*passed;
+    struct rank_mark start = {thread->start_ns, {{0}}}, end = {thread->end_ns, thread->ledger};
+    const struct rank_mark *before = *passed ? &marks[*passed - 1] : &start;
+    const struct rank_mark *after = *passed < thread->marks.count ? &marks[*passed] : &end;
+    if (time >= seconds_of(end.time_ns))
+        before = after = &end;
+    else if (time <= seconds_of(start.time_ns))
+        before = after = &start;
+    double from = seconds_of(before->time_ns), length = seconds_of(after->time_ns) - from;
+    double way = length > 0 ? (time - from) / length : 0;
+    for (int state = 0; state < RANK_STATE_COUNT; state++) {
+        double low = seconds_of(before->ledger.ns[state]);
+        seconds[state] = low + (seconds_of(after->ledger.ns[state]) - low) * way;
     }
-    return low + (high - low) * (time - before) / (after - before);
 }
 
 static void ledger_within(const struct rank_thread *thread, struct window window,
                           double seconds[RANK_STATE_COUNT])
 {
-    double all = 0, gained = 0;
+    double all = 0, gained = 0, low[RANK_STATE_COUNT], high[RANK_STATE_COUNT];
+    size_t passed = 0;
+    thread_ledger_at(thread, window.from, &passed, low);
+    thread_ledger_at(thread, window.to, &passed, high);
     for (int state = 0; state < RANK_STATE_COUNT; state++) {
-        double change = ledger_at(thread, state, window.to) - ledger_at(thread, state, window.from);
+        double change = high[state] - low[state];
         all += change;
         gained += seconds[state] = fmax(change, 0);
     }
@@ -110,30 +130,25 @@ static struct error *name_wait(struct sharing *sharing, struct cost *cost)
     return code_extend(code, lock ? PATH_LOCK : PATH_BARRIER, &cost->path);
 }
 
+void slice_place_cost(const struct slice *slice, const struct code *code, enum role role, int state,
+                      struct cost *cost)
+{
+    const struct path_traits *traits = code_traits(code, cost->path);
+    bool in_mpi = code_call_of(code, cost->path);
+    cost->part = cost->plain_part = plain[state].part;
+    if (slice->sampled && (in_mpi || traits->in_openmp))
+        cost->part = in_mpi ? PART_MPI : PART_OPENMP;
+    cost->uncounted = cost->part == PART_MPI && !slice->counted;
+    cost->path = cost->path == PATH_ROOT ? plain[state].path
+                                         : slice_shown_path(slice, code, cost->path, role);
+}
+
 static struct error *add_cost(struct sharing *sharing, int state, struct cost cost)
 {
-    static const struct {
-        uint32_t path;
-        enum part part;
-    } plain[RANK_STATE_COUNT] = {
-        [RANK_USER] = {PATH_UNSAMPLED, PART_COMPUTE},
-        [RANK_KERNEL] = {PATH_KERNEL, PART_KERNEL},
-        [RANK_BLOCKED] = {PATH_BLOCKED, PART_BLOCKED},
-        [RANK_RUNQUEUE] = {PATH_RUNQUEUE, PART_RUNQUEUE},
-        [RANK_UNSAMPLED] = {PATH_UNSAMPLED, PART_COMPUTE},
-    };
     if (cost.seconds <= 0)
         return NULL;
     TRY(name_wait(sharing, &cost));
-    const struct path_traits *traits = code_traits(sharing->code, cost.path);
-    bool in_mpi = code_call_of(sharing->code, cost.path);
-    cost.part = cost.plain_part = plain[state].part;
-    if (sharing->slice->sampled && (in_mpi || traits->in_openmp))
-        cost.part = in_mpi ? PART_MPI : PART_OPENMP;
-    cost.uncounted = cost.part == PART_MPI && !sharing->slice->counted;
-    cost.path = cost.path == PATH_ROOT ? plain[state].path
-                                       : slice_shown_path(sharing->slice, sharing->code, cost.path,
-                                                          sharing->thread.role);
+    slice_place_cost(sharing->slice, sharing->code, sharing->thread.role, state, &cost);
     cost.thread = (uint32_t)sharing->slice->threads.count;
 
     sharing->thread.parts[cost.part] += cost.seconds;

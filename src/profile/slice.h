@@ -105,6 +105,18 @@ void slice_deinit(struct slice *slice);
 MUST_USE struct error *slice_time_mpi(struct slice *slice, struct code *code);
 MUST_USE struct error *slice_time_openmp(struct slice *slice, const struct code *code);
 
+/* The ledger at a time of the rank's, on a straight line between the marks around it. `*passed`
+ * counts the marks before that: start with 0, and keep it while the time rises. */
+void thread_ledger_at(const struct rank_thread *thread, double time, size_t *passed,
+                      double seconds[RANK_STATE_COUNT]);
+
+/* The stand-in for a state's time that has no sample. */
+uint32_t state_pathless(int state);
+
+/* Gives a cost in that state its parts, and turns its path from a node's into the one shown. */
+void slice_place_cost(const struct slice *slice, const struct code *code, enum role role, int state,
+                      struct cost *cost);
+
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);
 
