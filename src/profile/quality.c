@@ -280,9 +280,10 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
     TRY(warn_of_ranks(quality, &quality->unfinished, "unfinished (still running, or killed)",
                       "; shown up to the last checkpoint"));
     TRY(warn_of_groups(quality, &quality->endings));
+    /* A full screen shows only the first, and the notes say why ranks were not sampled. */
+    TRY(warn_of_groups(quality, &quality->notes));
     TRY(warn_of_ranks(quality, &quality->unsampled,
                       "not sampled, so CPU time has no functions or lines", untold(quality)));
-    TRY(warn_of_groups(quality, &quality->notes));
     vector_for_each (warning, &from_views)
         TRY(quality_warn(quality, *warning));
     TRY(warn_of_sampling(quality));
