@@ -95,7 +95,9 @@ def test_totals_outlast_a_stopped_recorder(bench, faults):
     functions = bench.report("--functions")
     assert row(functions, function="[not sampled]")["events"][FAULTS] > \
         own["faults"] / 2
-    assert row(functions, function="main")["events"][FAULTS] is None
+    # A recorder that was stopped at once has no row for main.
+    counts = {r["function"]: r["events"][FAULTS] for r in functions["rows"]}
+    assert counts.get("main") is None and 0 not in counts.values()
 
 
 def test_killed_job_keeps_its_counts(bench, faults):

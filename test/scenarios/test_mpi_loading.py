@@ -205,7 +205,9 @@ def test_linked_statically(bench, mpi):
     told = measured(bench.run(*mpirun(mpi, 2), PROF_RUN, "-F", 2000, program).stdout)
     check_not_counted(bench)
     waited = told["brief_s"] + told["long_s"]
-    assert row(bench.report("--ranks"), rank=0)["mpi_s"] > 0.8 * waited
+    # Without the probe, nothing tells that a wait for a CPU fell into a call.
+    rank = row(bench.report("--ranks"), rank=0)
+    assert rank["mpi_s"] > 0.8 * (waited - rank["runqueue_s"])
 
 
 @pytest.mark.parametrize("flags", [[], ["-DNO_PMPI"]])
