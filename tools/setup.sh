@@ -2,7 +2,7 @@
 # The set-up that tools/demo and tools/check share. They source this file.
 
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf libdw-dev libelf-dev zlib1g-dev
-    libiberty-dev libjansson-dev libpfm4-dev libsmartcols-dev)
+    libiberty-dev libjansson-dev libpfm4-dev libsmartcols-dev libyaml-dev binutils)
 
 is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
@@ -19,9 +19,10 @@ name_packages_elsewhere() {
     cat >&2 <<END
 This is not Debian, so nothing is installed for you. Building rankprof needs:
   Fedora, RHEL: gcc meson ninja-build pkgconf elfutils-devel zlib-devel binutils-devel
-                jansson-devel libpfm-devel libsmartcols-devel (on RHEL, enable the CRB repository)
+                jansson-devel libpfm-devel libsmartcols-devel libyaml-devel
+                (on RHEL, enable the CRB repository)
   SUSE:         gcc meson ninja pkg-config libdw-devel libelf-devel zlib-devel binutils-devel
-                libjansson-devel libpfm-devel libsmartcols-devel
+                libjansson-devel libpfm-devel libsmartcols-devel libyaml-devel
 END
     (($# == 0)) || echo "This script also needs what Debian calls: $*" | fold -s -w 100 >&2
 }

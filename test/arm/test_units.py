@@ -14,11 +14,12 @@ TOO_SLOW = {"format-properties", "profile-event-tables", "profile-mpi-waits", "p
 
 
 def unit_tests():
+    """Those that were built."""
     if "RANKPROF_ARM_BUILD" not in os.environ:
         return []
     listing = Path(os.environ["RANKPROF_ARM_BUILD"], "meson-info/intro-tests.json")
     return [test["name"] for test in json.loads(listing.read_text())
-            if test["name"] not in TOO_SLOW]
+            if test["name"] not in TOO_SLOW and Path(test["cmd"][0]).exists()]
 
 
 @pytest.mark.parametrize("name", unit_tests())

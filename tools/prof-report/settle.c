@@ -92,8 +92,6 @@ static struct error *settle_diff(struct options *options)
                    ? NULL
                    : error_new("--fail-above judges a comparison; use it with --diff");
     }
-    if (options->scaling && options->view_option)
-        return error_new("--scaling compares call paths; leave out --%s", options->view_option);
     if (!options->view_option)
         options->view = &functions_view;
     if (options->view != &functions_view && options->view != &lines_view)
@@ -147,8 +145,8 @@ struct error *options_settle(struct options *options, const char *format)
         options->per_rank = false;
     if (view == &nodes_view && options->per_rank)
         return error_new("--nodes sums over ranks; --ranks has a row for each");
-    /* Only the profile knows the names of its events. */
-    if (!options->sort ||
+    /* Only the profile knows the names of its events, and a comparison has columns of its own. */
+    if (!options->sort || options->action == ACTION_DIFF ||
         (view && (view->figures == FIGURES_EXACT || view->figures == FIGURES_SAMPLED)))
         return NULL;
     const struct column *sort;
