@@ -30,6 +30,7 @@ _rankprof_value() {
     *:FILE) compopt -o default ;;
     *:DIR | *:PREFIX) compopt -o dirnames ;;
     *:FORMAT) _rankprof_offer "$4" "table csv json" ;;
+    --scaling:*) _rankprof_offer "$4" "strong weak" ;;
     -e:* | --event:*)
         local last=${4##*,}
         _rankprof_offer "$last" "$(_rankprof_events "$1")" "${4%"$last"}"
