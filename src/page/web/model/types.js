@@ -1,7 +1,7 @@
 /* The data that prof-report embeds in the page, and what the model makes of it. */
 
 /**
- * What the user has chosen. Make a new one for each change, since answers are remembered by it.
+ * What the user has chosen.
  * @typedef {object} Selection
  * @property {Range | null} range on the edges of bins, as snapRange gives; null for all the time
  * @property {number[] | null} lanes the chosen places, as indexes of lanes; null for all
@@ -19,6 +19,7 @@
  * @property {string} id "time", a Part, or "event:" and an event's name
  * @property {string} label
  * @property {'time' | 'part' | 'event'} kind events are counts, and the others seconds
+ * @property {number} bucket in Cells; -1 for time
  */
 
 /**
@@ -44,7 +45,7 @@
 /**
  * @typedef {object} Func
  * @property {string} name
- * @property {string} label the name, told from its namesakes
+ * @property {string} label the name, told from its namesakes; createModel fills it in if the same
  * @property {string | null} module null for a stand-in, such as [kernel]
  * @property {number} file of its definition: an index of `files`, or -1
  * @property {number} line or 0
@@ -56,7 +57,7 @@
  * @property {string} path
  * @property {'ok' | 'newer' | 'changed' | 'missing' | 'left_out'} state "newer" has text that may
  *     not be what ran; the last three have no text
- * @property {string | null} warning the state in words
+ * @property {string | null} warning the state in words, by createModel
  * @property {{first: number, lines: string[]}[]} stretches ascending
  */
 
@@ -82,10 +83,10 @@
  */
 
 /**
- * Values by path, in runs: metric, how many paths, then a path and a value for each. A path is the
- * step from the one before. Metrics count through the parts, then the events.
+ * Values by path, in runs: a bucket, how many paths, then a path and a value for each. Buckets and
+ * paths are steps from the one before. Buckets count through the parts, then through `events`.
  * @typedef {object} Cells
- * @property {number[]} units of the values, by metric
+ * @property {number[]} units of the values, by run
  * @property {number[]} runs
  * @property {boolean} thinned small values stand for their neighbours too
  */
@@ -100,6 +101,7 @@
  * @property {number} thread_s
  * @property {Parts} parts as --threads has them
  * @property {(number | null)[]} events totals
+ * @property {boolean} sampled all its ranks were
  * @property {number} samples
  * @property {Cells} cells
  * @property {Track} track
@@ -111,7 +113,7 @@
  * @property {number} unit seconds, of `ledger` and `runs`
  * @property {number[]} ledger for each bin: user, kernel, blocked, waiting for a CPU, not sampled
  * @property {number[]} samples by bin
- * @property {number[]} runs as in Cells, with (bin * 3 + state) * 6 + part for the metric
+ * @property {number[]} runs as in Cells, with (bin * 3 + state) * 6 + part for the bucket
  * @property {boolean} thinned
  */
 
@@ -161,7 +163,7 @@
  * @property {Row} quality as in JSON, with the warnings of all views
  * @property {string | null} filter the options that narrowed the page, such as "--rank 0-3"
  * @property {Record<TableName, Table>} tables of the whole page, whatever is selected
- * @property {string[]} events
+ * @property {(string | null)[]} events names; null keeps the place of a derived metric
  * @property {Func[]} functions
  * @property {SourceFile[]} files
  * @property {Paths} paths
@@ -180,6 +182,7 @@
  * @property {number[]} func an index of `functions`
  * @property {number[]} depth -1 for the root
  * @property {number[][]} children
+ * @property {boolean[]} outermost no caller is the same function
  */
 
 /**
@@ -217,7 +220,7 @@
 /**
  * What a selection holds, and what that rests on.
  * @typedef {object} Basis
- * @property {number | null} value of the metric; null if it cannot be told, for the reason given
+ * @property {number | null} value of the metric, by the stacks; null for the reason given
  * @property {string | null} reason
  * @property {number} thread_s of the range and the places, on all paths
  * @property {number} ranks
