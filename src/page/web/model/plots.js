@@ -24,7 +24,7 @@ export function matrix({ data }) {
  */
 export function roofline({ data }) {
   const points = data.tables.functions.rows
-    .filter(({ module, derived }) => module && derived.gflops > 0 && derived.arithmetic_intensity > 0)
+    .filter((row) => row.module && row.derived.gflops > 0 && row.derived.arithmetic_intensity > 0)
     .map((row) => ({
       function: row.label,
       module: row.module,
@@ -38,7 +38,7 @@ export function roofline({ data }) {
   if (points.length) return { points, reason: null };
   const intensity = data.tables.counters.rows.find((row) => row.event === "arithmetic_intensity");
   let reason = "No function has enough samples of both flops and memory-bytes.";
-  if (!intensity) reason = "A roofline needs two events: record with prof-run -e flops,memory-bytes.";
+  if (!intensity) reason = "For a roofline, record with prof-run -e flops,memory-bytes.";
   else if (intensity.total === null) reason = `FLOP/byte is not known: ${intensity.problem}.`;
   return { points, reason };
 }

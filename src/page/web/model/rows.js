@@ -109,8 +109,8 @@ function finish(model, selection, layout, time) {
     if (metric.kind !== "event" && "total_s" in row) row.total_value = row.total_s;
   }
   const shown = (/** @type {Row} */ row) =>
-    row.value > 0 || row.total_value > 0 ||
-    (metric.kind !== "part" && (row[layout.seconds] > 0 || Object.values(row.events).some(Boolean)));
+    row[layout.seconds] > 0 || row.total_s > 0 || row.total_value > 0 ||
+    (metric.kind !== "part" && Object.values(row.events).some(Boolean));
   return layout.rows.filter(shown).sort((a, b) =>
     b.value - a.value || (b.total_value ?? 0) - (a.total_value ?? 0));
 }
