@@ -13,6 +13,7 @@ struct disassembler;
 /* `symbolizer` must outlive it. Nothing is read or run before the first request. */
 MUST_USE struct error *disassembler_create(struct symbolizer *symbolizer,
                                            struct disassembler **disassembler);
+/* Accepts NULL. */
 void disassembler_destroy(struct disassembler *disassembler);
 
 /* Makes a new disassembler answer from `listings` alone, which must outlive it and not change. */

@@ -7,6 +7,8 @@
 #include "base/text.h"
 
 #define LISTING_MOST_BYTES (4 * MIB) /* of code in one piece */
+#define MOST_TABLE_JUMPS (1 << 20)   /* in one piece */
+#define LONGEST_INSTRUCTION 255      /* in bytes, with room for what objdump cannot decode */
 
 enum architecture {
     ARCHITECTURE_X86_64,
@@ -42,6 +44,9 @@ void listing_deinit(struct listing *listing);
 
 /* The index of the instruction that holds `address`, which lies in the listing. */
 uint32_t listing_index(const struct listing *listing, uint64_t address);
+
+/* Whether an instruction starts at `address`, which can be any. */
+bool listing_starts_at(const struct listing *listing, uint64_t address, uint32_t *index);
 
 struct listing_key {
     const char *path, *id;

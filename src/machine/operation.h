@@ -4,7 +4,7 @@
 
 #include "machine/listing.h"
 
-enum flow {
+enum passage {
     FLOW_NEXT,
     FLOW_CALL,
     FLOW_BRANCH,   /* to its target, or on */
@@ -14,7 +14,8 @@ enum flow {
 };
 
 enum work {
-    WORK_OTHER,   /* scalar integers, flow, shuffles, register moves, zeroing */
+    WORK_OTHER,   /* scalar integers, flow, shuffles, signs */
+    WORK_COPY,    /* a register is set to another or to a constant */
     WORK_FLOAT,   /* floating-point arithmetic, comparison or conversion */
     WORK_INTEGER, /* integer arithmetic on vectors */
     WORK_MOVE,    /* a floating-point or vector register is loaded or stored */
@@ -23,7 +24,7 @@ enum work {
 };
 
 struct operation {
-    enum flow flow;
+    enum passage flow;
     enum work work;
     uint64_t target;      /* of a direct call, jump or branch; else 0 */
     uint16_t vector_bits; /* 0 if it is scalar or scalable */
@@ -33,6 +34,7 @@ struct operation {
     uint8_t flops;
     bool loads, stores; /* by an operand; not what push, pop, call and return do to the stack */
     bool divides;       /* or takes a square root; integers too */
+    bool local;         /* what it accesses is a slot of the stack frame, or at a fixed address */
     bool gathers;       /* or scatters */
 };
 

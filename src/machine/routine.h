@@ -11,6 +11,7 @@ struct mix {
     uint32_t instructions, calls, divides, gathers, unknown;
     uint32_t loads, stores;                /* instructions, whatever their width */
     uint32_t flops;                        /* see struct operation */
+    uint32_t vector_flops;                 /* the part of them that vector instructions do */
     uint32_t scalar_floats, vector_floats; /* instructions of WORK_FLOAT */
     /* The verdict: 0 for scalar code, and also where `scalable` is set. */
     uint16_t vector_bits;
@@ -40,6 +41,9 @@ struct routine {
 /* `listing` must outlive it. Call routine_deinit after a failure too. */
 MUST_USE struct error *routine_init(struct routine *routine, const struct listing *listing);
 void routine_deinit(struct routine *routine);
+
+/* Of the instructions from `first` to `last` whose innermost loop is `loop`. */
+struct mix routine_mix(const struct routine *routine, uint32_t first, uint32_t last, uint32_t loop);
 
 /* Whether an instruction lies in a loop, or in one inside it. */
 static inline bool routine_in_loop(const struct routine *routine, uint32_t instruction,

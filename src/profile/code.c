@@ -89,11 +89,13 @@ struct error *code_init(struct code *code, const char *archive, const struct tex
                                            .in_openmp = i >= PATH_IDLE,
                                            .runtime_only = i == PATH_ROOT || i == PATH_RUNTIME};
     }
-    return symbolizer_create(archive, &code->symbolizer);
+    TRY(symbolizer_create(archive, &code->symbolizer));
+    return disassembler_create(code->symbolizer, &code->disassembler);
 }
 
 void code_deinit(struct code *code)
 {
+    disassembler_destroy(code->disassembler);
     if (code->symbolizer)
         symbolizer_destroy(code->symbolizer);
     code_modules_deinit(&code->modules);

@@ -6,6 +6,7 @@
 #define RANKPROF_PROFILE_CODE_H
 
 #include "format/rank.h"
+#include "machine/disassembler.h"
 #include "profile/origin.h"
 #include "symbols/symbols.h"
 
@@ -97,6 +98,7 @@ DEFINE_MAP(code_chains, struct chain_key, uint32_t); /* the first site with just
 struct code {
     const struct text_vector *user_code;
     struct symbolizer *symbolizer;
+    struct disassembler *disassembler;
     struct code_modules modules;
     struct code_functions functions;
     struct code_places places;

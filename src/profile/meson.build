@@ -25,6 +25,6 @@ profile_sources = files(
   'tagged.c',
 )
 profile = declare_dependency(
-  dependencies: [base, binary, derived, format, pack, symbols, libm, threads],
-  link_with: static_library('profile', profile_sources, dependencies: [base, binary, derived, format, pack, symbols, libm, threads]),
+  dependencies: [base, binary, derived, format, machine, pack, symbols, libm, threads],
+  link_with: static_library('profile', profile_sources, dependencies: [base, binary, derived, format, machine, pack, symbols, libm, threads]),
 )

@@ -19,6 +19,7 @@ symbols = declare_dependency(
       'module.c',
       'names.c',
       'paths.c',
+      'pieces.c',
       'ranges.c',
       'regions.c',
       'sections.c',

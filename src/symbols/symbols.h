@@ -8,6 +8,7 @@
 #ifndef RANKPROF_SYMBOLS_SYMBOLS_H
 #define RANKPROF_SYMBOLS_SYMBOLS_H
 
+#include "base/cursor.h"
 #include "base/text.h"
 
 struct glossary;
@@ -91,5 +92,28 @@ MUST_USE struct error *symbolizer_look_up(struct symbolizer *symbolizer,
 MUST_USE struct error *symbolizer_explain(struct symbolizer *symbolizer,
                                           struct symbol_module *module, uint64_t address,
                                           struct glossary *glossary);
+
+const char *symbol_module_id(const struct symbol_module *module);
+
+/* The rest needs the module's files, so it is not for a symbolizer that uses a glossary. */
+
+/* Contiguous code: a symbol's, or else a range of the unwind information, or a gap between those.
+ */
+struct symbol_piece {
+    uint64_t start, end;
+    const uint8_t *bytes; /* NULL if the build is gone, or has no code at the address */
+    unsigned machine;     /* ELF's number for the architecture */
+};
+
+MUST_USE struct error *symbolizer_piece(struct symbolizer *symbolizer, struct symbol_module *module,
+                                        uint64_t address, struct symbol_piece *piece);
+
+/* The name of the function at `address`, without the cost of reading its debug information. */
+MUST_USE struct error *symbolizer_name_code(struct symbolizer *symbolizer,
+                                            struct symbol_module *module, uint64_t address,
+                                            const char **name);
+
+/* From `address` to the end of its section, or nothing. For a module that has given a piece. */
+struct cursor symbol_module_bytes(const struct symbol_module *module, uint64_t address);
 
 #endif
