@@ -108,6 +108,7 @@ struct code {
     struct u32_vector site_places;
     struct text_pool texts;
     bool shared_mpi;     /* see origin_of_function */
+    bool by_address;     /* costs keep their own nodes, and are not merged by path */
     uint32_t mpi_module; /* the one that calls are said to lie in, plus 1; or 0 */
     size_t labelled;     /* functions, when code_label last ran */
 };
