@@ -7,7 +7,8 @@
  * @typedef {object} Spot  A place in the code: a line, or else a function's hottest line.
  * @property {string | null} [file]
  * @property {number | null} [line]
- * @property {string | null} [function]
+ * @property {string | null} [function]  Its label or name.
+ * @property {number} [func]  Or its index in the model's functions.
  */
 
 /**
@@ -30,5 +31,4 @@
  *   opening, and when the selection, the theme or the width changes.
  */
 
-/** @type {Selection} */
-export const EVERYTHING = { range: null, lanes: null, node: null, metric: "time" };
+export {};

@@ -40,7 +40,7 @@ export function createTabs(panes, app) {
     list: h("div", { role: "tablist", "aria-label": "Views", onkeydown },
       entries.map(({ tab }) => tab)),
     panels: h("main", {}, entries.map(({ root }) => root)),
-    current: () => open,
+    current: () => open.pane.id,
     draw: () => open.draw?.(),
 
     /** @param {string} id An unknown one opens the first pane. */

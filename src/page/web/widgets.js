@@ -44,14 +44,15 @@ export function sourceLink(app, file, line) {
 /**
  * A badge for figures to which a filter in force does not apply; otherwise null.
  * @param {App} app
- * @param {{range?: boolean, lanes?: boolean, node?: boolean}} [applied] those that they do follow
+ * @param {{[Filter in keyof App["selection"]]?: boolean}} [applied] those that they do follow
  */
 export function wholeRun(app, applied = {}) {
-  const { range, lanes, node } = app.selection;
+  const { range, lanes, node, metric } = app.selection;
   const words = [
     range && !applied.range && "whole run",
-    lanes && !applied.lanes && "all ranks",
-    node !== null && !applied.node && "all call paths",
+    lanes && !applied.lanes && "all places",
+    node && !applied.node && "all call paths",
+    metric !== "time" && !applied.metric && "not by metric",
   ];
   const text = words.filter(Boolean).join(", ");
   const title = "The filter does not apply to these figures";
@@ -70,4 +71,18 @@ export function swatch(variable) {
  */
 export function bar(share, label) {
   return h("span", { class: "bar", style: { "--share": `${100 * (share ?? 0)}%` } }, label);
+}
+
+/**
+ * Names and values, side by side.
+ * @param {[string, Child][]} pairs those without a value are left out
+ */
+export function facts(pairs) {
+  return h("dl", { class: "facts" },
+    pairs.map(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : null)));
+}
+
+/** @param {string} text */
+export function warning(text) {
+  return h("p", { class: "warning" }, h("strong", {}, "Warning: "), text);
 }

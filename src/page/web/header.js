@@ -1,0 +1,38 @@
+// What ran, in two lines.
+
+import { h } from "./dom.js";
+import { bytes, count, plural, seconds } from "./format.js";
+
+/** @typedef {import("./model/types.js").PageData} PageData */
+
+/** @param {PageData} data */
+function describe({ run, lanes, groups }) {
+  const threads = lanes.reduce((sum, lane) => sum + lane.threads, 0);
+  const memory = Math.max(...groups.map((group) => group.max_rss_bytes ?? 0));
+  const hosts = run.host_count === 1 ? run.hosts[0] : `${count(run.host_count)} hosts`;
+  return [
+    seconds(run.wall_s),
+    `${plural(run.ranks, "rank")} and ${plural(threads, "thread")} on ${hosts}`,
+    memory > 0 && `up to ${bytes(memory)} a rank`,
+    run.started?.slice(0, "2000-01-01T00:00".length).replace("T", " "),
+  ].filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {PageData} data
+ * @param {() => void} toggleTheme
+ * @param {() => void} toggleKeys
+ */
+export function createHeader(data, toggleTheme, toggleKeys) {
+  const { command, label } = data.run;
+  document.title = `${label ?? command} – rankprof`;
+  return h("header", {},
+    h("div", { class: "what" },
+      h("h1", { title: command }, label && h("span", { class: "label" }, label), command),
+      h("p", { class: "muted" }, describe(data),
+        data.quality.partial && h("span", { class: "badge" }, "partial profile"),
+        data.filter && h("span", { class: "badge" }, `only ${data.filter}`))),
+    h("span", { class: "muted" }, "rankprof"),
+    h("button", { onclick: toggleKeys, "aria-controls": "keys" }, "Keys"),
+    h("button", { onclick: toggleTheme }, "Light / dark"));
+}

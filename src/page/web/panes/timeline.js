@@ -1,0 +1,108 @@
+// A lane for each thread, and memory, over time.
+
+import { describeActivity, drawActivity } from "../activity.js";
+import { createBrush, timeAxis } from "../brush.js";
+import { fill, h, prepareCanvas } from "../dom.js";
+import { PARTS, timeline } from "../model/index.js";
+import { colour } from "../theme.js";
+import { card, empty } from "../widgets.js";
+import { createMemory } from "./timeline-memory.js";
+
+/** @typedef {import("../app.js").App} App */
+
+const ROOM = 340;
+const LOWEST_LANE = 5;
+const HIGHEST_LANE = 56;
+const LABEL_HEIGHT = 16;
+
+/**
+ * Choosing the only chosen lane again chooses all.
+ * @param {App} app
+ * @param {number} lane
+ * @param {boolean} adding
+ */
+function choose(app, lane, adding) {
+  const before = app.selection.lanes ?? [];
+  const others = adding ? before.filter((other) => other !== lane) : [];
+  const dropped = before.includes(lane) && (adding || before.length === 1);
+  const lanes = dropped ? others : [...others, lane].sort((a, b) => a - b);
+  app.select({ lanes: lanes.length % app.model.data.lanes.length ? lanes : null });
+}
+
+/** @param {App} app */
+function createLanes(app) {
+  const { data, laneLabels } = app.model;
+  const { edges, lanes } = timeline(app.model);
+  const pitch = Math.max(LOWEST_LANE, Math.min(HIGHEST_LANE, Math.floor(ROOM / lanes.length)));
+  /** @param {number} lane */
+  const activityOf = (lane) => ({ seconds: lanes[lane], threads: data.lanes[lane].threads });
+  const canvas = h("canvas");
+  const labels = h("div", { class: "lane-labels", "aria-hidden": true });
+  const brush = createBrush(app, {
+    label: "Threads over time. Up, down and Enter choose a thread",
+    rows: lanes.length,
+    choose: (lane, adding) => choose(app, lane, adding),
+    describe: (bin, lane) => [
+      h("strong", {}, `${laneLabels[lane]} on ${data.groups[data.lanes[lane].group].host}`,
+        data.groups[data.lanes[lane].group].hosts > 1 && " and others"),
+      describeActivity(edges, activityOf(lane), bin),
+    ],
+  });
+
+  function drawLabels() {
+    let free = 0;
+    fill(labels, data.lanes.map(({ group }, lane) => {
+      const stands = data.lanes[lane - 1]?.group !== group || data.groups.length === 1;
+      if (pitch < LABEL_HEIGHT && (lane * pitch < free || !stands)) return null;
+      free = lane * pitch + LABEL_HEIGHT;
+      return h("div", {
+        class: app.selection.lanes?.includes(lane) && "chosen",
+        style: { top: `${lane * pitch}px`, "line-height": `${Math.max(pitch, 11)}px` },
+        onclick: (/** @type {MouseEvent} */ event) => choose(app, lane, event.shiftKey),
+      }, laneLabels[lane]);
+    }));
+  }
+
+  let drawn = "";
+  function draw() {
+    brush.draw();
+    const chosen = app.selection.lanes;
+    const colours = PARTS.map(({ id }) => colour(id));
+    // A new range changes only the brush.
+    const wanted = [chosen, colours, canvas.parentElement?.clientWidth, devicePixelRatio].join(";");
+    if (wanted === drawn) return;
+    drawn = wanted;
+    const { context, width } = prepareCanvas(canvas, pitch * lanes.length);
+    data.lanes.forEach(({ group }, lane) => {
+      const endsGroup = data.lanes[lane + 1]?.group !== group;
+      const gap = pitch < 10 ? Number(endsGroup) : endsGroup ? 3 : 1;
+      context.globalAlpha = !chosen || chosen.includes(lane) ? 1 : 0.25;
+      const box = { top: lane * pitch, width, height: pitch - gap, colours };
+      drawActivity(context, box, edges, activityOf(lane));
+    });
+    drawLabels();
+  }
+
+  const element = card("Ranks and threads",
+    h("div", { class: "over-time" },
+      labels, h("div", { class: "plot lanes" }, canvas, brush.element), timeAxis(edges)),
+    h("p", { class: "note" },
+      "Drag to choose a time. Click a lane to choose it, with Shift for several. Colours are ",
+      "stacked by their share of each step; their order in it is not known. I/O is not measured ",
+      "on its own: it is part of kernel and blocked."));
+  return { element, draw };
+}
+
+/** @type {import("../app.js").Pane} */
+export const timelinePane = {
+  id: "timeline",
+  title: "Timeline",
+  mount(root, app) {
+    if (app.model.data.edges.length < 2 || !app.model.data.lanes.length) {
+      return () => fill(root, card("Timeline", empty("This profile has no timeline.")));
+    }
+    const charts = [createMemory(app), createLanes(app)];
+    fill(root, charts.map(({ element }) => element));
+    return () => charts.forEach(({ draw }) => draw());
+  },
+};
