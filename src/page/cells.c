@@ -90,7 +90,7 @@ static size_t find_grain(const cell *cells, size_t size, size_t quota, double *g
             large += cells[i].value.value >= *grain;
             small += cells[i].value.value < *grain ? fmax(cells[i].value.value, 0) : 0;
         }
-        if (large >= quota || quota - large == draws || small <= 0)
+        if (large >= quota || (draws && quota - large >= draws) || small <= 0)
             return draws;
         draws = quota - large;
         *grain = small / (double)draws;

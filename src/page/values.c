@@ -26,7 +26,9 @@ json_t *short_text_value(const char *text)
     while (continues_character(*tail))
         tail++;
     char cut[LONGEST_TEXT];
-    snprintf(cut, sizeof cut, "%.*s...%.*s", head, text, LONGEST_TEXT / 3, tail);
+    /* Instances of a template can differ in their middles alone. */
+    snprintf(cut, sizeof cut, "%.*s...%08x...%.*s", head, text, (unsigned)hash_bytes(text, length),
+             LONGEST_TEXT / 3, tail);
     return text_value(cut);
 }
 
