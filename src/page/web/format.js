@@ -100,13 +100,14 @@ export function fileLine(file, line) {
 }
 
 /**
- * A name that is too long loses its template arguments, the innermost first, and then its outer
- * scopes.
+ * A name that is too long loses the scopes of its template arguments, then those arguments, the
+ * innermost first, and then its outer scopes.
  * @param {string} name
  * @param {number} [room] in characters
  */
 export function shortName(name, room = 64) {
-  let short = name;
+  if (name.length <= room) return name;
+  let short = name.replace(/([<,] ?)(?:\w+::)+/g, "$1").replace(/> (?=>)/g, ">");
   while (short.length > room) {
     const next = short.replace(/(?<!operator<?)<[^<>]*>/g, "\0");
     if (next === short) break;

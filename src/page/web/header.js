@@ -10,9 +10,13 @@ function describe({ run, lanes, groups }) {
   const threads = lanes.reduce((sum, lane) => sum + lane.threads, 0);
   const memory = Math.max(...groups.map((group) => group.max_rss_bytes ?? 0));
   const hosts = run.host_count === 1 ? run.hosts[0] : `${count(run.host_count)} hosts`;
+  const even = (1 + Math.max(...lanes.map((lane) => lane.last))) * run.ranks === threads;
+  const layout = even
+    ? `× ${plural(threads / run.ranks, "thread")}`
+    : `with ${plural(threads, "thread")} in all`;
   return [
     seconds(run.wall_s),
-    `${plural(run.ranks, "rank")} and ${plural(threads, "thread")} on ${hosts}`,
+    `${plural(run.ranks, "rank")} ${layout} on ${hosts}`,
     memory > 0 && `up to ${bytes(memory)} a rank`,
     run.started?.slice(0, "2000-01-01T00:00".length).replace("T", " "),
   ].filter(Boolean).join(" · ");

@@ -55,11 +55,11 @@ export function runCard({ model }) {
     facts([
       ["Command", h("code", {}, run.command)],
       ["Folder", run.directory],
-      ["Launch", [run.launch, run.started].filter(Boolean).join(", ")],
+      ["Launch", run.launch],
       ["Hosts", `${run.hosts.join(", ")}${moreHosts > 0 ? ` and ${count(moreHosts)} more` : ""}`],
       ["Ranks", quality.partial
         && `${count(quality.ranks_present)} of ${count(quality.ranks_expected)} have a file`],
-      ["CPUs", lines(run.bindings.map((/** @type {Row} */ b) => `${b.cpus}: rank ${b.ranks}`))],
+      ["CPUs", lines(run.bindings.map((/** @type {Row} */ b) => `${b.cpus} for rank ${b.ranks}`))],
       ["Settings", lines(Object.entries(run.environment).map((pair) => pair.join("=")))],
       ["Built", lines(run.compilers.map((/** @type {Row} */ c) => `${c.module}: ${c.flags}`))],
       ["Samples", `${count(quality.samples)} at ${count(run.sample_hz)} Hz${complete}, `

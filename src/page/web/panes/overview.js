@@ -8,7 +8,7 @@ import { createTable } from "../table.js";
 import { card, empty, link, swatch, wholeRun } from "../widgets.js";
 import { efficiencyCard, runCard } from "./overview-run.js";
 import { verdictCard } from "./overview-verdict.js";
-import { FUNCTION, LINE, SHARE, SOURCE, chosenRanks, perRank } from "./tables-columns.js";
+import { LINE, SHARE, SOURCE, chosenRanks, functionColumn, perRank } from "./tables-columns.js";
 import { chosenFunctions, chosenLines } from "./tables-rows.js";
 
 /** @typedef {import("../app.js").App} App */
@@ -62,7 +62,7 @@ function hotCards(app) {
   const lines = chosenLines(app).filter((row) => row.file && row.value);
   return [
     hotCard(app, "Hot functions", "functions",
-      [SHARE, FUNCTION, perRank(ranks, "self_s", "Self", "Per rank")], functions),
+      [SHARE, functionColumn(80), perRank(ranks, "self_s", "Self", "Per rank")], functions),
     lines.length > 0 && hotCard(app, "Hot lines", "lines",
       [SHARE, LINE, SOURCE, perRank(ranks, "time_s", "Time", "Per rank")], lines),
   ];

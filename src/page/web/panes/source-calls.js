@@ -5,7 +5,7 @@ import { seconds, shortName } from "../format.js";
 import { basis, byNode, functionRows } from "../model/index.js";
 import { createTable } from "../table.js";
 import { card, facts, wholeRun } from "../widgets.js";
-import { FUNCTION, SHARE } from "./tables-columns.js";
+import { SHARE, functionColumn } from "./tables-columns.js";
 import { wholeOf } from "./tables-rows.js";
 
 /** @typedef {import("../app.js").App} App */
@@ -41,8 +41,9 @@ function neighbours({ model, selection }, func) {
 /**
  * @param {App} app
  * @param {number} func
+ * @param {number} room for a name, in characters
  */
-export function callCards(app, func) {
+export function callsCard(app, func, room) {
   // The call tree's values ignore a chosen path, so the rest must too.
   const selection = { ...app.selection, node: null };
   const { model } = app;
@@ -56,7 +57,7 @@ export function callCards(app, func) {
   const list = (title, sums) => {
     const table = createTable({
       label: title,
-      columns: [SHARE, { ...FUNCTION, title }],
+      columns: [SHARE, { ...functionColumn(room), title }],
       sort: "share",
       limit: ROWS,
       activate: (other) => app.showSource({ func: other.func }),
@@ -67,7 +68,7 @@ export function callCards(app, func) {
   };
 
   return card(
-    [h("span", { title: label }, shortName(label, 120)),
+    [h("span", { title: label }, shortName(label, 3 * room)),
       wholeRun(app, { range: true, lanes: true, metric: true })],
     facts([
       ["Module", module],

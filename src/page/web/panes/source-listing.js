@@ -68,11 +68,13 @@ export function createListing(app) {
           value > 0 && (counting ? count(value) : seconds(time / ranks))),
         h("td", { "data-key": "library_s" }, !counting && library > 0 && seconds(library / ranks)),
         h("td", { "data-key": "line" }, line || "?"),
-        h("td", {}, h("code", { "data-key": "text" }, text),
+        h("td", { "data-key": "text" }, h("code", {}, text)),
+        h("td", { "data-key": "notes" },
           [...(notes.get(line) ?? [])].map((note) => h("span", { class: "badge" }, note))));
 
     const { scrollTop } = element;
-    const titles = ["Share", ...(counting ? [metric.label, ""] : ["Time", "Library"]), "Line", ""];
+    const costs = counting ? [metric.label, ""] : ["Time", "Library"];
+    const titles = ["Share", ...costs, "Line", "", ""];
     fill(head, titles.map((title) => h("th", { scope: "col" }, title)));
     fill(body, ofMetric(app, source.lines).map(tableRow));
     const current = body.rows[Math.max(0, source.lines.findIndex(({ line }) => line === marked))];

@@ -5,7 +5,7 @@ import { fileLine, percent, shortName } from "../format.js";
 import { basis, byNode, nodeLine, sourceOf } from "../model/index.js";
 import { createTable } from "../table.js";
 import { card, empty, warning } from "../widgets.js";
-import { callCards } from "./source-calls.js";
+import { callsCard } from "./source-calls.js";
 import { createListing } from "./source-listing.js";
 import { LINE, SHARE } from "./tables-columns.js";
 import { chosenFunctions, chosenLines, unitWords } from "./tables-rows.js";
@@ -123,7 +123,7 @@ export const sourcePane = {
       listFiles(lines, source && target.file);
       hot.setRows(lines);
       hotCard.hidden = lines.length === 0;
-      fill(calls, target.func >= 0 && callCards(app, target.func));
+      fill(calls, target.func >= 0 && callsCard(app, target.func, source ? 24 : 64));
       fill(words, reason && warning(reason), source?.warning && warning(source.warning),
         !source && empty(withoutSource(app, target)));
       fill(note, source && unitWords(app));

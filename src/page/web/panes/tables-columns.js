@@ -18,14 +18,19 @@ export const SHARE = {
       bar(share, percent(share))),
 };
 
-/** @type {Column} */
-export const FUNCTION = {
-  key: "function",
-  title: "Function",
-  text: true,
-  value: (row) => row.label ?? row.function,
-  show: (name) => (name === null ? UNKNOWN : shortName(name)),
-};
+/**
+ * @param {number} room in characters
+ * @returns {Column}
+ */
+export function functionColumn(room) {
+  return {
+    key: "function",
+    title: "Function",
+    text: true,
+    value: (row) => row.label ?? row.function,
+    show: (name) => (name === null ? UNKNOWN : shortName(name, room)),
+  };
+}
 
 /** @type {Column} */
 export const LINE = {

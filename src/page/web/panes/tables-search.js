@@ -6,6 +6,7 @@ import { createTable } from "../table.js";
 import { card } from "../widgets.js";
 
 /** @typedef {import("../model/types.js").Row} Row */
+/** @typedef {ReturnType<typeof createSearchable>} Searchable */
 
 /** @param {import("../table.js").TableOptions<Row>} options */
 export function createSearchable(options) {

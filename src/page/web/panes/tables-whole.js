@@ -3,7 +3,9 @@
 import { fill, h } from "../dom.js";
 import { UNKNOWN, count, fileLine, number, percent, plural, seconds } from "../format.js";
 import { wholeRun } from "../widgets.js";
-import { FUNCTION, LINE, MARKS, SHARE, marked, perRank, spreadColumns } from "./tables-columns.js";
+import {
+  LINE, MARKS, SHARE, functionColumn, marked, perRank, spreadColumns,
+} from "./tables-columns.js";
 import { createSearchable } from "./tables-search.js";
 
 /** @typedef {import("../app.js").App} App */
@@ -58,7 +60,7 @@ export const loopsPane = wholePane({
   spot: (row) => ({ file: row.file, line: row.first_line, function: row.label ?? row.function }),
   columns: (app, ranks) => [
     SHARE,
-    FUNCTION,
+    functionColumn(56),
     {
       ...LINE,
       title: "Lines",
@@ -80,7 +82,7 @@ export const openmpPane = wholePane({
   spot: (row) => ({ file: row.file, line: row.line, function: row.label ?? row.function }),
   columns: (_, ranks) => [
     SHARE,
-    FUNCTION,
+    functionColumn(56),
     LINE,
     perRank(ranks, "time_s", "Time", "Work, waiting and overhead"),
     perRank(ranks, "wait_s", "Wait", "At barriers and for locks"),

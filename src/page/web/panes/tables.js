@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { basis } from "../model/index.js";
 import { card, empty, link, warning } from "../widgets.js";
 import {
-  FUNCTION, LINE, MARKS, SHARE, SOURCE, chosenRanks, eventColumns, perRank, spreadColumns,
+  LINE, MARKS, SHARE, SOURCE, chosenRanks, eventColumns, functionColumn, perRank, spreadColumns,
 } from "./tables-columns.js";
 import { chosenFunctions, chosenLines, unitWords } from "./tables-rows.js";
 import { createSearchable } from "./tables-search.js";
@@ -12,11 +12,11 @@ import { createSearchable } from "./tables-search.js";
 /** @typedef {import("../app.js").App} App */
 /** @typedef {import("../model/types.js").Row} Row */
 
-const NO_LINES = "The program has no source lines. To get them, compile with -g and do not strip it.";
+const NO_LINES = "There are no source lines. To get them, compile with -g and do not strip.";
 
 /**
  * @param {App} app
- * @param {ReturnType<typeof createSearchable>} list
+ * @param {import("./tables-search.js").Searchable} list
  * @param {Row[]} rows
  */
 function show(app, list, rows) {
@@ -45,7 +45,7 @@ export const functionsPane = {
       activate: ({ func }) => app.showSource({ func }),
       columns: [
         SHARE,
-        FUNCTION,
+        functionColumn(84),
         perRank(ranks, "self_s", "Self", "In the function itself"),
         ...spreadColumns(app),
         perRank(ranks, "total_s", "Total", "With all that it calls"),
@@ -86,7 +86,7 @@ export const linesPane = {
         ...spreadColumns(app),
         perRank(ranks, "library_s", "Library", "The part in libraries that it calls"),
         ...eventColumns(app),
-        { ...FUNCTION, width: "18%" },
+        { ...functionColumn(32), width: "18%" },
       ],
     });
     fill(root, table.element);

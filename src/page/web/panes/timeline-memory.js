@@ -62,8 +62,8 @@ export function createMemory(app) {
   const element = h("section", { class: "card over-time memory" },
     h("div", {},
       h("h2", {}, "Memory", badge),
-      h("p", { class: "note" }, "Resident, a rank", run.ranks > 1 && [": the mean,", h("br"),
-        "in a band from least to most"])),
+      h("p", { class: "note" }, "Resident on a rank", run.ranks > 1 && [h("br"),
+        "Mean, and least to most"])),
     h("div", { class: "plot" }, canvas, brush.element,
       h("span", { class: "peak" }, bytes(peak)), h("span", { class: "zero" }, "0")));
   return { element, draw };

@@ -12,7 +12,7 @@ import { createMemory } from "./timeline-memory.js";
 
 const ROOM = 340;
 const LOWEST_LANE = 5;
-const HIGHEST_LANE = 56;
+const HIGHEST_LANE = 80;
 const LABEL_HEIGHT = 16;
 
 /**
@@ -75,7 +75,7 @@ function createLanes(app) {
     const { context, width } = prepareCanvas(canvas, pitch * lanes.length);
     data.lanes.forEach(({ group }, lane) => {
       const endsGroup = data.lanes[lane + 1]?.group !== group;
-      const gap = pitch < 10 ? Number(endsGroup) : endsGroup ? 3 : 1;
+      const gap = pitch < 10 ? Number(endsGroup) : Math.ceil(pitch / (endsGroup ? 8 : 20));
       context.globalAlpha = !chosen || chosen.includes(lane) ? 1 : 0.25;
       const box = { top: lane * pitch, width, height: pitch - gap, colours };
       drawActivity(context, box, edges, activityOf(lane));
