@@ -32,7 +32,7 @@ struct view {
     const char *caption;
     const char *order; /* the key to sort by; NULL for the order of making */
     bool ranked;       /* the first rows matter most, so people need not see all */
-    bool timeline, calls, hosts, every_rank, meetings; /* see struct needs */
+    bool timeline, calls, hosts, every_rank, meetings, addresses; /* see struct needs */
     enum figures figures;
     size_t state_size;
     /* Keeps nothing of the slice but what it folds into its state. */
@@ -53,6 +53,7 @@ static inline struct needs view_needs(const struct view *view)
     return (struct needs){.timeline = view->timeline,
                           .calls = view->calls,
                           .meetings = view->meetings,
+                          .addresses = view->addresses,
                           .hosts = view->hosts,
                           .every_rank = view->every_rank,
                           .events = view->figures != FIGURES_NONE};

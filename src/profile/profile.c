@@ -56,6 +56,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
         return error_new("--time starts at %g s, but the run lasted %.3f s", selection->window.from,
                          length);
     TRY(code_init(&profile->code, launch->archive, &selection->user_code));
+    profile->code.by_address = needs.addresses;
     if (launch->pack)
         symbolizer_use_glossary(profile->code.symbolizer, &launch->pack->tables.glossary);
     if (needs.hosts)

@@ -16,6 +16,7 @@
 struct needs {
     bool timeline; /* marks, moments and memory, on one clock, which takes a look at every file */
     bool events, meetings;
+    bool addresses;  /* each cost's node is its own */
     bool calls;      /* it shows MPI's counts, so their gaps need warnings */
     bool every_rank; /* is read, and the view applies the selection of ranks itself */
     bool hosts;      /* of all ranks, selected or not, which also takes a look at every file */

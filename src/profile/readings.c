@@ -140,7 +140,8 @@ static struct error *add_hits(struct counting *counting, const struct slice_thre
         struct hit made = {.path = PATH_UNSAMPLED,
                            .counter = hit->counter,
                            .source = &thread->readings,
-                           .count = scale * (double)hit->value};
+                           .count = scale * (double)hit->value,
+                           .node = hit->node};
         if (hit->node != RANK_ROOT_NODE) {
             made.path =
                 slice_shown_path(counting->slice, code, paths->items[hit->node], thread->role);
@@ -154,8 +155,8 @@ static struct error *add_hits(struct counting *counting, const struct slice_thre
         double total = count_total(&recorded->counts.items[counter]);
         counting->occurred[counter] |= total > 0;
         if (total > 0 && values[counter] == 0)
-            TRY(hits_push(hits,
-                          (struct hit){PATH_UNSAMPLED, counter, &thread->readings, total, 0, 0}));
+            TRY(hits_push(
+                hits, (struct hit){PATH_UNSAMPLED, counter, &thread->readings, total, 0, 0, 0}));
     }
     return NULL;
 }
@@ -169,7 +170,7 @@ static struct error *add_missed(struct counting *counting)
             continue;
         counting->occurred[counter] = true;
         TRY(hits_push(&slice->hits,
-                      (struct hit){PATH_UNSAMPLED, counter, &slice->readings, missed, 0, 0}));
+                      (struct hit){PATH_UNSAMPLED, counter, &slice->readings, missed, 0, 0, 0}));
         for (size_t i = 0; i < slice->readings.list.count; i++) {
             struct reading *reading = &slice->readings.list.items[i];
             if (reading->measured) {

@@ -37,6 +37,7 @@ struct hit {
     uint32_t path, counter;
     const struct readings *source; /* its thread's, or its rank's if it belongs to no thread */
     double count, variance, samples;
+    uint32_t node; /* the rank's */
 };
 
 /* What one of a counter's events adds to the two sides of a measure. */

@@ -53,7 +53,8 @@ static struct error *add(struct filler *filler, const struct rank_weight *weight
     }
     TRY(tagged_list_push(list, (struct tagged){*weight, tag, 0, path, *last}));
     /* In a call, the node tells the site. */
-    *last = path == PATH_ROOT || code_call_of(filler->code, path) ? 0 : (uint32_t)list->count;
+    bool apart = filler->code->by_address || path == PATH_ROOT || code_call_of(filler->code, path);
+    *last = apart ? 0 : (uint32_t)list->count;
     return NULL;
 }
 

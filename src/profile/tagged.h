@@ -16,7 +16,8 @@ DEFINE_VECTOR(tagged_list, struct tagged);
 DEFINE_VECTOR(tagged_lists, struct tagged_list);
 
 /* Fills an empty list with all of the thread's weights. It points into the thread. Outside MPI
- * calls, those with the same path and kind of tag become one, which has the first one's node. */
+ * calls, those with the same path and kind of tag become one, which has the first one's node,
+ * unless the code is `by_address`. */
 MUST_USE struct error *tagged_list_fill(struct tagged_list *list, const struct rank_thread *thread,
                                         struct code *code, const struct u32_vector *paths);
 
