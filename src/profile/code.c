@@ -144,20 +144,29 @@ static bool is_user_code(const struct code *code, const struct module *module, c
            !binary_path_is_system(module->symbols->path) && !origin_is_system_source(file);
 }
 
-/* `*origin` is that of the place around this one, which inlined code inherits. */
-static struct error *add_place(struct code *code, uint32_t module, const struct symbol_place *found,
-                               enum origin *origin)
+struct error *code_add_function(struct code *code, uint32_t module,
+                                const struct symbol_function *symbol, uint32_t *index)
 {
-    const struct symbol_function *symbol = found->function;
     struct code_functions_entry *function;
     TRY(code_functions_insert(&code->functions, symbol, &function));
     if (!function->value.symbol)
         function->value = (struct function){
             .name = symbol->name, .label = symbol->name, .symbol = symbol, .module = module};
+    *index = (uint32_t)(function - code->functions.items);
+    return NULL;
+}
+
+/* `*origin` is that of the place around this one, which inlined code inherits. */
+static struct error *add_place(struct code *code, uint32_t module, const struct symbol_place *found,
+                               enum origin *origin)
+{
+    const struct symbol_function *symbol = found->function;
+    uint32_t function;
+    TRY(code_add_function(code, module, symbol, &function));
 
     /* An instruction without a line is still its function's own, not a library's. */
     struct place place = {found->file ? found->file : symbol->file, found->file ? found->line : 0,
-                          (uint32_t)(function - code->functions.items)};
+                          function};
     char call[MPI_NAME_SIZE];
     bool probe = code->modules.items[module].value.probe;
     if (probe && mpi_name_of(symbol->name, call))

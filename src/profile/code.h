@@ -127,6 +127,10 @@ MUST_USE struct error *code_add_module(struct code *code, const struct rank *ran
 MUST_USE struct error *code_add_site(struct code *code, uint32_t module, uint64_t address,
                                      uint32_t *index);
 
+/* An index in `functions`, also for one that no frame lies in. */
+MUST_USE struct error *code_add_function(struct code *code, uint32_t module,
+                                         const struct symbol_function *symbol, uint32_t *index);
+
 /* Does code_enter with each of a site's places. */
 MUST_USE struct error *code_enter_site(struct code *code, uint32_t index, uint32_t *path);
 

@@ -1,1 +1,1 @@
-analysis_sources += files('loops.c')
+analysis_sources += files('catalogue.c', 'census.c', 'loops.c', 'scalar.c', 'span.c', 'trail.c')
