@@ -29,6 +29,7 @@ const struct column finding_columns[] = {
     {"cause_ranks", NULL, CELL(RANKS, it.cause_ranks)},
     {"cause_threads", NULL, CELL(RANKS, it.cause_threads)},
     {"cause_host", NULL, CELL(TEXT, it.host)},
+    {"last_line", NULL, CELL(ID, it.last_line)},
     {NULL, "verdict", CELL(UNDER, it.sentences)},
     {0},
 };
@@ -41,6 +42,7 @@ struct finding finding_of(const char *kind, double cost_s, const struct whole *w
                             .share_error = NAN,
                             .tier = TIER_SPECIFIC,
                             .place.line = NAN,
+                            .last_line = NAN,
                             .cause.line = NAN};
 }
 

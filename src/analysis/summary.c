@@ -3,12 +3,14 @@
 
 #include "analysis/analysis.h"
 #include "analysis/diagnosis.h"
+#include "analysis/loops/scalar.h"
 
 #define NOTABLE_SITE_SHARE 0.01
 
 struct state {
     struct analysis sections[SUMMARY_SECTION_COUNT];
     struct diagnosis diagnosis;
+    struct scalar_loops loops;
     double openmp_runqueue_s;
 };
 
@@ -18,6 +20,7 @@ static void deinit(void *memory)
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         analysis_deinit(&state->sections[i]);
     diagnosis_deinit(&state->diagnosis);
+    scalar_loops_deinit(&state->loops);
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
@@ -36,6 +39,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         TRY(analysis_add(&sections[i], slice));
     }
     state->openmp_runqueue_s += slice->openmp.runqueue_s;
+    TRY(scalar_loops_add(&state->loops, &analysis->question.profile->code, slice));
     return diagnosis_add(&state->diagnosis, analysis->question.profile, slice);
 }
 
@@ -133,6 +137,17 @@ static struct error *place_function(struct table *table, const char *name,
     return finding_name(table, name, &place->function);
 }
 
+/* The kind of the findings of loops, if they have most of a function's time; or NULL. */
+static const char *loop_finding_about(const struct table *table, const struct finding *function)
+{
+    double seconds = 0;
+    for (size_t row = 0; row < table->rows.count; row++)
+        if (!strcmp(text(table, row, "kind"), SCALAR_LOOP_KIND) &&
+            !strcmp(text(table, row, "function"), function->place.function))
+            seconds += number(table, row, "cost_s");
+    return seconds > function->cost_s / 2 ? SCALAR_LOOP_KIND : NULL;
+}
+
 /* With nothing lost to waiting, the hot code is what there is to gain from. */
 static struct error *find_hot_code(struct table *table, const struct analysis *analysis)
 {
@@ -150,7 +165,8 @@ static struct error *find_hot_code(struct table *table, const struct analysis *a
         hot.advice = "see --callers for who calls it, and --lines for where the time goes";
         TRY(place_function(table, name, &hot.place));
         TRY(table_print(table, &hot.text, "%.0f%% of the time is in %s", 100 * hot.share, name));
-        if (hot.share < FAULT_SHARE)
+        hot.explained_by = loop_finding_about(table, &hot);
+        if (hot.share < FAULT_SHARE || hot.explained_by)
             hot.tier = TIER_BACKGROUND;
         TRY(finding_add(table, hot, NULL));
         balanced.place = hot.place;
@@ -192,6 +208,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         TRY(analysis_tabulate(&state->sections[i], &table->sections[i]));
     TRY(find_costly_parts(table, state, &analysis->whole));
     TRY(find_mpi_site(table, &analysis->whole));
+    TRY(scalar_loops_find(&state->loops, &analysis->question.profile->code, &analysis->whole,
+                          table));
     TRY(find_hot_code(table, analysis));
     TRY(findings_sort(table));
     return table_sort(&table->sections[SUMMARY_PARTS], column_find(parts_view.columns, "time_s"));

@@ -13,7 +13,8 @@ void catalogue_deinit(struct catalogue *catalogue)
 }
 
 /* Sets `version->loop`, to a new one if no other version is of the same loop. */
-static struct error *join(struct catalogue *catalogue, struct code *code, uint32_t module, struct version *version)
+static struct error *join(struct catalogue *catalogue, struct code *code, uint32_t module,
+                          struct version *version)
 {
     const struct loop_span *span = &version->span;
     struct loop_key keys[] = {{span->function, span->file, span->first_line, false},
@@ -124,7 +125,8 @@ static unsigned width_order(const struct version *version)
 static bool is_hotter(const struct source_loop *loop, const struct version *a,
                       const struct version *b)
 {
-    enum pace pace = loop->pace_s[PACE_SCALAR] > loop->pace_s[PACE_VECTOR] ? PACE_SCALAR : PACE_VECTOR;
+    enum pace pace =
+        loop->pace_s[PACE_SCALAR] > loop->pace_s[PACE_VECTOR] ? PACE_SCALAR : PACE_VECTOR;
     int order = COMPARE(pace_of(&a->shape->mix) == pace, pace_of(&b->shape->mix) == pace);
     if (!order)
         order = COMPARE(a->inside_s, b->inside_s);

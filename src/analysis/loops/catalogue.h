@@ -18,14 +18,14 @@ struct version {
     const struct routine *routine;
     const struct loop *shape;
     struct loop_span span;
-    uint32_t loop;    /* of the source */
-    uint32_t outer;   /* the version around it, or NO_LOOP */
-    double seconds;   /* charged to it */
-    double inside_s;  /* the same without set-up and unrolled remainders */
+    uint32_t loop;   /* of the source */
+    uint32_t outer;  /* the version around it, or NO_LOOP */
+    double seconds;  /* charged to it */
+    double inside_s; /* the same without set-up and unrolled remainders */
 };
 
 struct source_loop {
-    uint32_t function; /* of the code */
+    uint32_t function;         /* of the code */
     struct tally time, scalar; /* the second is of its own scalar instructions */
     double self_s, calls_s, pace_s[PACE_COUNT];
 
@@ -86,7 +86,9 @@ MUST_USE struct error *source_loop_locate(const struct source_loop *loop, struct
 
 static inline enum pace pace_of(const struct mix *mix)
 {
-    return mix->unknown ? PACE_NEITHER : mix->vector_bits || mix->scalable ? PACE_VECTOR : PACE_SCALAR;
+    return mix->unknown                        ? PACE_NEITHER
+           : mix->vector_bits || mix->scalable ? PACE_VECTOR
+                                               : PACE_SCALAR;
 }
 
 /* How most of a loop's time was spent. */

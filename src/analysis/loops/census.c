@@ -17,8 +17,9 @@ void census_deinit(struct census *census)
 /* To its user exp() is one operation, whatever loops it has. */
 static bool is_opaque(const struct module *module, const char *function)
 {
-    static const char *const libraries[] = {"libm[.-]*", "libmvec[.-]*", "libimf.*",  "libsvml.*",
-                                            "libamdlibm.*", "libamath.*", "\\[vdso\\]"};
+    static const char *const libraries[] = {"libm[.-]*", "libmvec[.-]*", "libimf.*",
+                                            "libsvml.*", "libamdlibm.*", "libamath.*",
+                                            "\\[vdso\\]"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (!fnmatch(libraries[i], module->symbols->name, 0))
             return true;
@@ -178,8 +179,7 @@ static struct error *settle(struct census *census, struct code *code, const stru
     TRY(catalogue_place(&census->catalogue, code, (uint32_t)key.module, routine, key.address,
                         &spot->placing));
     uint32_t version = spot->placing.version;
-    spot->loop = version == NO_LOOP ? CHARGE_NONE
-                                            : census->catalogue.versions.items[version].loop;
+    spot->loop = version == NO_LOOP ? CHARGE_NONE : census->catalogue.versions.items[version].loop;
     return NULL;
 }
 

@@ -62,7 +62,8 @@ static inline bool cost_computes(const struct cost *cost)
     return cost->timer && cost->part != PART_MPI && cost->part != PART_OPENMP;
 }
 
-/* Starts a rank, and examines the code that the costs need. Each must have its sample's own node. */
+/* Starts a rank, and examines the code that the costs need. Each must have its sample's own node.
+ */
 MUST_USE struct error *census_prepare(struct census *census, struct code *code,
                                       const struct slice *slice, const struct costs *costs);
 

@@ -194,7 +194,8 @@ static struct error *account(struct analysis *analysis, struct table *table)
     AUTO_FREE char *warning = NULL;
     TRY(text_set(&warning, "%.0f%% of the time is in code that was not examined for loops: %s",
                  percent * state->unknown_s,
-                 problem ? problem : "it is spread over too many functions; --functions lists them"));
+                 problem ? problem
+                         : "it is spread over too many functions; --functions lists them"));
     return quality_warn(&analysis->question.profile->quality, warning);
 }
 

@@ -90,7 +90,7 @@ static bool is_finding(const struct source_loop *loop, const struct whole *whole
 static struct error *add_finding(const struct source_loop *loop, const struct code *code,
                                  const struct whole *whole, struct table *table)
 {
-    struct finding finding = finding_of("scalar_loop", loop->scalar.seconds, whole);
+    struct finding finding = finding_of(SCALAR_LOOP_KIND, loop->scalar.seconds, whole);
     const char *file = loop->hottest->span.file, *location, *what;
     finding.tier = TIER_GENERAL;
     finding.share_error = tally_cells(loop->scalar, whole).share_error;
@@ -99,11 +99,12 @@ static struct error *add_finding(const struct source_loop *loop, const struct co
     TRY(finding_name(table, code_function(code, loop->function)->name, &finding.place.function));
     TRY(source_loop_locate(loop, table, &location));
     TRY(table_print(table, &what, "in a scalar loop in %s, %s", finding.place.function, location));
-    TRY(table_print(table, &finding.advice,
-                    pace_of(&loop->widest->shape->mix) == PACE_VECTOR
-                        ? "its vector version seldom runs (short, or aliased?): see --annotate %s:%u"
-                        : "try to get it vectorised: see --annotate %s:%u --asm",
-                    basename(file), loop->first_line));
+    TRY(table_print(
+        table, &finding.advice,
+        pace_of(&loop->widest->shape->mix) == PACE_VECTOR
+            ? "its vector version seldom runs (short, or aliased?): see --annotate %s:%u"
+            : "try to get it vectorised: see --annotate %s:%u --asm",
+        basename(file), loop->first_line));
     return finding_add_loss(table, whole, finding, what, NULL);
 }
 

@@ -5,6 +5,8 @@
 #include "analysis/finding.h"
 #include "analysis/loops/census.h"
 
+#define SCALAR_LOOP_KIND "scalar_loop"
+
 /* All zeroes is the start. */
 struct scalar_loops {
     struct census census;

@@ -174,7 +174,8 @@ uint32_t loop_map_owner(const struct loop_map *map, uint32_t instruction)
     uint32_t owner = routine->loop_of.items[instruction];
     /* Inner loops come later. NO_LOOP + 1 is the first. */
     for (uint32_t i = owner + 1; i < routine->loops.count; i++)
-        if (routine->loops.items[i].parent == owner && covers(map, &map->spans.items[i], instruction))
+        if (routine->loops.items[i].parent == owner &&
+            covers(map, &map->spans.items[i], instruction))
             owner = i;
     return owner;
 }
