@@ -99,7 +99,7 @@ static struct error *weigh_lines(const struct loop_map *map, uint32_t index, str
         TRY(line_weights_insert(lines, mark.line, &line));
         line->value.solid += is_solid(operation);
         if (routine->loop_of.items[i] == index && is_solid(operation))
-            line->value.work += (operation->flops > 0) + operation->stores + operation->loads;
+            line->value.work += (uint32_t)((operation->flops > 0) + operation->stores + operation->loads);
     }
     return NULL;
 }
