@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertShows, browserTest, open, readTable } from "./browser.js";
-import { Bench, phases } from "./recordings.js";
+import { Bench, counted, phases } from "./recordings.js";
 
 browserTest("the first screen has the summary's verdict, in order", async () => {
   const { rows, run, quality } = phases().report();
@@ -42,6 +42,17 @@ browserTest("the hottest line leads to its source, and Back returns", async () =
     String(hottest.line));
   await page.goBack();
   await page.getByRole("heading", { name: "Verdict" }).waitFor();
+});
+
+browserTest("a finding leads to its line, and its advice to a pane", async () => {
+  const { finding, line } = counted().report().rows.find((row) => row.kind === "function");
+  const page = await open(counted().html());
+  const item = page.getByRole("listitem").filter({ hasText: finding });
+  await item.getByRole("button", { name: `faults.c:${line}` }).press("Enter");
+  assert.equal(await page.locator(":focus [data-key=line]").textContent(), String(line));
+  await page.keyboard.press("1");
+  await item.getByRole("button", { name: "--lines" }).click();
+  assert.equal(await page.getByRole("tab", { selected: true }).textContent(), "Lines");
 });
 
 browserTest("every pane opens for a run that is too short for a sample", async () => {

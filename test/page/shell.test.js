@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { browserTest, open, openPane, readTable } from "./browser.js";
 import { Bench, phases } from "./recordings.js";
@@ -73,4 +73,11 @@ browserTest("markup in a path, a line, a label and the command stays text", asyn
   assert.equal((await readTable(page, "Source"))[2].text, line);
   for (const tab of await page.getByRole("tab").all()) await tab.click();
   assert.equal(await page.locator("img, script").count(), 0);
+
+  // A file that has gone keeps its costs.
+  rmSync(path);
+  await open(bench.html("--rank", 0), { pane: "source" });
+  assert.match(await page.locator(".source .warning").textContent(), /found|missing|read/);
+  const [cells] = (await readTable(page, "Source")).filter((row) => row.line === "3");
+  assert.deepEqual([cells.text, cells.share.endsWith("%")], ["", true]);
 });

@@ -4,7 +4,14 @@ import {
 } from "./browser.js";
 import { phases } from "./recordings.js";
 
-const LABELS = { compute: "compute", mpi: "MPI", kernel: "kernel", blocked: "blocked" };
+const LABELS = {
+  compute: "compute",
+  mpi: "MPI",
+  openmp: "OpenMP wait",
+  kernel: "kernel",
+  blocked: "blocked",
+  runqueue: "waiting for a CPU",
+};
 
 /** Asserts that the table of functions is the JSON view with these options. */
 async function assertFunctions(page, options) {
@@ -79,32 +86,46 @@ browserTest("a click or Enter on a lane chooses its thread, and the list a rank"
   assert.ok(!shown.some((row) => row.function === "apply_boundary"));
 });
 
-browserTest("a lane's colours and tooltip are that thread's time in that step", async () => {
+/** The share of each part's colour in a box of the lanes' canvas. */
+function painted(page, ...box) {
+  return page.locator(".lanes canvas").evaluate((canvas, [ids, ...within]) => {
+    const { data } = canvas.getContext("2d").getImageData(...within);
+    const style = getComputedStyle(canvas);
+    return Object.fromEntries(ids.map((id) => {
+      const rgb = style.getPropertyValue(`--${id}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
+      let pixels = 0;
+      for (let at = 0; at < data.length; at += 4) pixels += rgb.every((c, i) => data[at + i] === c);
+      return [id, (4 * pixels) / data.length];
+    }));
+  }, [Object.keys(LABELS), ...box]);
+}
+
+browserTest("a lane's colours and tooltip are that thread's time", async () => {
   const page = await open(phases().html(), { pane: "timeline" });
   const lanes = page.locator(".lanes .brush");
   const { width, height } = await lanes.boundingBox();
-  const [x, lane] = [Math.round(0.8 * width), 2];
-  await lanes.hover({ position: { x, y: ((lane + 0.5) * height) / 4 } });
+  const pitch = height / 4;
+  // The middle of a step, since its edges are rounded to pixels.
+  await lanes.hover({ position: { x: 0.7 * width, y: 2.5 * pitch } });
+  const x = await page.locator(".lanes .cursor").evaluate((c) => c.offsetLeft + c.offsetWidth / 2);
   const [step, place, ...parts] = await page.locator(".tooltip > *").allTextContents();
   assert.match(place, /^rank 1, thread 0 on /);
-  const [from, to] = step.match(/[\d.]+/g).map(Number);
-  const [row] = phases().report("--threads", "--rank", 1, "--thread", 0, "--time", `${from}:${to}`)
-    .rows;
+  const told = (id) => parts.find((p) => p.endsWith(`% ${LABELS[id]}`))?.split(" ")[0] ?? "0.0%";
+  const column = await painted(page, Math.floor(x), 2 * pitch, 1, pitch);
+  const filled = Object.values(column).reduce((a, b) => a + b);
+  for (const id in LABELS) assertShows(told(id), column[id] / filled, 0.03);
 
-  const painted = await page.locator(".lanes canvas").evaluate((canvas, [left, top, ids]) => {
-    const { data } = canvas.getContext("2d").getImageData(left, top, 1, canvas.height / 4);
-    const pixels = Array.from({ length: data.length / 4 }, (_, at) => "#" + [0, 1, 2]
-      .map((channel) => data[4 * at + channel].toString(16).padStart(2, "0")).join(""));
-    const style = getComputedStyle(canvas);
-    return ids.map((id) =>
-      pixels.filter((pixel) => pixel === style.getPropertyValue(`--${id}`)).length / pixels.length);
-  }, [x, (lane * height) / 4, Object.keys(LABELS)]);
-  Object.entries(LABELS).forEach(([id, label], index) => {
-    const share = row[`${id}_s`] / Math.max(to - from, row.thread_s);
-    const text = parts.find((part) => part.endsWith(`% ${label}`))?.split(" ")[0] ?? "0.0%";
-    assertShows(text, share, 0.005);
-    assert.ok(Math.abs(painted[index] - share) < 0.05, `${id}: ${painted[index]} for ${share}`);
-  });
+  // Only this part needs no sample in the step itself.
+  const receiver = (time) =>
+    phases().report("--threads", "--rank", 1, "--thread", 0, "--time", time).rows[0];
+  const [from, to] = step.match(/[\d.]+/g).map(Number);
+  assertShows(told("runqueue"), receiver(`${from}:${to}`).runqueue_s / (to - from), 0.01);
+
+  const { mpi_s: inMpi } = receiver("0:1000");
+  const [main, worker] = await Promise.all([2, 3].map((lane) =>
+    painted(page, 0, lane * pitch, width, pitch)));
+  assert.ok(main.mpi > (0.5 * inMpi) / phases().report().run.wall_s);
+  assert.equal(worker.mpi, 0);
 });
 
 browserTest("memory starts low, and peaks as --memory says", async () => {
