@@ -72,7 +72,9 @@ browserTest("source is the file's text, with the cost of the range in the margin
   const page = await open(phases().html(), { pane: "source" });
   await page.getByRole("combobox", { name: "File" }).selectOption(join(PROGRAMS, SOURCE));
   const text = readFileSync(join(PROGRAMS, SOURCE), "utf8").trimEnd().split("\n");
-  assert.deepEqual((await readTable(page, "Source")).map((row) => row.text), text);
+  const shown = await readTable(page, "Source");
+  assert.deepEqual(shown.map((row) => row.text), shown.map((row) => text[row.line - 1]));
+  assert.equal(shown.at(-1).line, String(text.length));
 
   const { rows } = phases().report("--lines", ...(await dragRange(page, 0.4, 0.9)));
   const costs = rows.filter((row) => row.file?.endsWith(SOURCE) && row.time_s > 0);

@@ -89,7 +89,10 @@ browserTest("a click or Enter on a lane chooses its thread, and the list a rank"
 /** The share of each part's colour in a box of the lanes' canvas. */
 function painted(page, ...box) {
   return page.locator(".lanes canvas").evaluate((canvas, [ids, ...within]) => {
-    const { data } = canvas.getContext("2d").getImageData(...within);
+    // Of a copy, since Chromium warns when a canvas is read twice.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(...within);
     const style = getComputedStyle(canvas);
     return Object.fromEntries(ids.map((id) => {
       const rgb = style.getPropertyValue(`--${id}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
