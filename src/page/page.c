@@ -61,8 +61,12 @@ static struct error *read_ranks(struct making *making, enum table_set set)
     const struct page_request *request = making->request;
     struct profile *profile = &making->profile;
     struct question question = {.profile = profile, .sources = &making->sources};
-    struct needs needs = {
-        .timeline = true, .events = true, .meetings = true, .calls = true, .hosts = true};
+    struct needs needs = {.timeline = true,
+                          .events = true,
+                          .meetings = true,
+                          .calls = true,
+                          .hosts = true,
+                          .addresses = true};
     TRY(profile_open(profile, request->launch, request->selection, needs));
     TRY(tables_init(&making->tables, set, question));
     question.most_rows = 1;

@@ -36,7 +36,7 @@ void tables_deinit(struct tables *tables)
 struct error *tables_add(struct tables *tables, const struct slice *slice)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++)
-        if (tables->analyses[i].view && views[i].view->tabulate)
+        if (tables->analyses[i].view)
             TRY(analysis_add(&tables->analyses[i], slice));
     return NULL;
 }
@@ -99,8 +99,7 @@ struct error *tables_write(struct tables *tables, json_t **object)
         AUTO(table) struct table table = {0};
         if (!tables->analyses[i].view)
             continue;
-        if (views[i].view->tabulate)
-            TRY(analysis_tabulate(&tables->analyses[i], &table));
+        TRY(analysis_tabulate(&tables->analyses[i], &table));
         value_set(object, views[i].key, table_value(&table));
     }
     return *object ? NULL : error_no_memory();
