@@ -122,7 +122,8 @@ browserTest("a lane's colours and tooltip are that thread's time", async () => {
   const receiver = (time) =>
     phases().report("--threads", "--rank", 1, "--thread", 0, "--time", time).rows[0];
   const [from, to] = step.match(/[\d.]+/g).map(Number);
-  assertShows(told("runqueue"), receiver(`${from}:${to}`).runqueue_s / (to - from), 0.01);
+  const then = receiver(`${from}:${to}`);
+  assertShows(told("runqueue"), then.runqueue_s / then.thread_s, 0.01);
 
   const { mpi_s: inMpi } = receiver("0:1000");
   const [main, worker] = await Promise.all([2, 3].map((lane) =>

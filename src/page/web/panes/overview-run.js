@@ -9,6 +9,7 @@ import { bar, card, empty, facts, wholeRun } from "../widgets.js";
 
 // POP's own threshold for an efficiency that is worth a look.
 const LOW = 0.8;
+const LONG_LIST = 120;
 
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -40,11 +41,19 @@ export function efficiencyCard(app) {
       "MPI_Init and MPI_Finalize are left out."));
 }
 
+/**
+ * One a line. A long list is folded.
+ * @param {string[]} texts
+ */
+function lines(texts) {
+  const all = texts.map((text) => h("div", {}, text));
+  if (texts.join().length <= LONG_LIST) return all.length > 0 && all;
+  return h("details", {}, h("summary", {}, `${texts[0].slice(0, 24)}…`), all);
+}
+
 /** @param {App} app */
 export function runCard({ model }) {
   const { run, quality } = model.data;
-  const lines = (/** @type {string[]} */ texts) =>
-    texts.length > 0 && texts.map((text) => h("div", {}, text));
   // Rounded down, so that 100% means all.
   const complete = quality.complete_stacks === null
     ? ""
@@ -53,10 +62,10 @@ export function runCard({ model }) {
   const moreHosts = run.host_count - run.hosts.length;
   return card("The run",
     facts([
-      ["Command", h("code", {}, run.command)],
+      ["Command", lines([run.command])],
       ["Folder", run.directory],
       ["Launch", run.launch],
-      ["Hosts", `${run.hosts.join(", ")}${moreHosts > 0 ? ` and ${count(moreHosts)} more` : ""}`],
+      ["Hosts", lines([run.hosts.join(", ") + (moreHosts ? ` and ${count(moreHosts)} more` : "")])],
       ["Ranks", quality.partial
         && `${count(quality.ranks_present)} of ${count(quality.ranks_expected)} have a file`],
       ["CPUs", lines(run.bindings.map((/** @type {Row} */ b) => `${b.cpus} for rank ${b.ranks}`))],

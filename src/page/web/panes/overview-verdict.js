@@ -48,8 +48,9 @@ function wayTo(app, role, name, file, line) {
  * @param {Row} row
  */
 function finding(app, row) {
+  const [what, cause] = row.finding.split(/(?<=, )(?=caused by )/);
   return h("li", { class: row.kind === "balanced" && "good" },
-    h("h3", {}, row.finding),
+    h("h3", {}, what, cause && h("span", {}, cause)),
     row.advice && h("p", {}, withLinks(app, row.advice)),
     h("p", { class: "ways" },
       wayTo(app, "Cause", row.cause_function, row.cause_file, row.cause_line),

@@ -27,8 +27,7 @@ function notesOn({ model }, path) {
     notes.set(line, (notes.get(line) ?? new Set()).add(text));
   };
   for (const row of model.data.tables.loops.rows) {
-    const words = row.vector_bits == null ? "" : `, ${vectorWords(row)}`;
-    add(row, row.file, row.first_line, `loop${words}`);
+    add(row, row.file, row.first_line, `${vectorWords(row)} loop`);
   }
   for (const row of model.data.tables.waits.rows) {
     add(row, row.file, row.line, "waits");

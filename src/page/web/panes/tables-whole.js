@@ -48,28 +48,32 @@ function wholePane({ id, title, label, units, columns, spot }) {
 }
 
 /** @param {Row} loop */
-export function vectorWords({ vector_bits: bits }) {
-  return bits == null ? UNKNOWN : bits ? `${bits} bits` : "scalar";
+export function vectorWords({ vector_bits: bits, scalable, innermost }) {
+  if (bits || scalable) return scalable ? "scalable" : `${bits} bits`;
+  return !innermost ? "outer" : bits === 0 ? "scalar" : UNKNOWN;
 }
 
 export const loopsPane = wholePane({
   id: "loops",
   title: "Loops",
   label: "Loops",
-  units: "Times are per rank.",
+  units: "Times are per rank, without inner loops.",
   spot: (row) => ({ file: row.file, line: row.first_line, function: row.label ?? row.function }),
   columns: (app, ranks) => [
     SHARE,
     functionColumn(56),
     {
       ...LINE,
-      title: "Lines",
-      value: (row) => row.file && `${row.file}:${row.first_line}`,
-      show: (_, { file, first_line: first, last_line: last }) =>
-        (file ? fileLine(file, first) + (last > first ? `-${last}` : "") : UNKNOWN),
+      title: "Loop",
+      value: (row) => (row.file ? `${row.file}:${row.first_line}` : row.address),
+      show: (_, { file, first_line: first, last_line: last, address }) =>
+        (file ? fileLine(file, first) + (last > first ? `-${last}` : "") : address),
     },
     { key: "vector_bits", title: "Vector", show: (_, row) => vectorWords(row) },
+    { key: "flops", title: "Flops", help: "Floating-point operations in an iteration" },
+    { key: "memory_accesses", title: "Accesses", help: "Loads and stores in an iteration" },
     perRank(ranks, "time_s", "Time", "In the loop"),
+    perRank(ranks, "calls_s", "In calls", "In what the loop calls"),
     ...spreadColumns(app),
   ],
 });

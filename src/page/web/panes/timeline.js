@@ -1,6 +1,6 @@
 // A lane for each thread, and memory, over time.
 
-import { describeActivity, drawActivity } from "../activity.js";
+import { LOWEST_STACK, describeActivity, drawActivity } from "../activity.js";
 import { createBrush, timeAxis } from "../brush.js";
 import { fill, h, prepareCanvas } from "../dom.js";
 import { PARTS, timeline } from "../model/index.js";
@@ -10,10 +10,10 @@ import { createMemory } from "./timeline-memory.js";
 
 /** @typedef {import("../app.js").App} App */
 
-const ROOM = 340;
-const LOWEST_LANE = 5;
+const ROOM = 384;
+const LOWEST_LANE = 2;
 const HIGHEST_LANE = 80;
-const LABEL_HEIGHT = 16;
+const LABEL_HEIGHT = 18;
 
 /**
  * Choosing the only chosen lane again chooses all.
@@ -34,6 +34,7 @@ function createLanes(app) {
   const { data, laneLabels } = app.model;
   const { edges, lanes } = timeline(app.model);
   const pitch = Math.max(LOWEST_LANE, Math.min(HIGHEST_LANE, Math.floor(ROOM / lanes.length)));
+  const stacked = pitch > LOWEST_STACK;
   /** @param {number} lane */
   const activityOf = (lane) => ({ seconds: lanes[lane], threads: data.lanes[lane].threads });
   const canvas = h("canvas");
@@ -75,7 +76,7 @@ function createLanes(app) {
     const { context, width } = prepareCanvas(canvas, pitch * lanes.length);
     data.lanes.forEach(({ group }, lane) => {
       const endsGroup = data.lanes[lane + 1]?.group !== group;
-      const gap = pitch < 10 ? Number(endsGroup) : Math.ceil(pitch / (endsGroup ? 8 : 20));
+      const gap = pitch < LOWEST_STACK ? 0 : Math.max(1, Math.floor(pitch / (endsGroup ? 8 : 20)));
       context.globalAlpha = !chosen || chosen.includes(lane) ? 1 : 0.25;
       const box = { top: lane * pitch, width, height: pitch - gap, colours };
       drawActivity(context, box, edges, activityOf(lane));
@@ -88,8 +89,10 @@ function createLanes(app) {
       labels, h("div", { class: "plot lanes" }, canvas, brush.element), timeAxis(edges)),
     h("p", { class: "note" },
       "Drag to choose a time. Click a lane to choose it, with Shift for several. Colours are ",
-      "stacked by their share of each step; their order in it is not known. I/O is not measured ",
-      "on its own: it is part of kernel and blocked."));
+      `${stacked ? "stacked" : "mixed"} by their shares of each step. I/O is not measured on its `,
+      "own: it is part of kernel and blocked."),
+    data.groups.length < data.run.ranks && h("p", { class: "note" },
+      "Each lane is a group of ranks. A page made with --rank shows some of them one by one."));
   return { element, draw };
 }
 
