@@ -17,7 +17,5 @@ page_sources = files(
   'uneven.c',
   'values.c',
 )
-page = declare_dependency(
-  dependencies: output,
-  link_with: static_library('page', page_sources, page_template, dependencies: output),
-)
+page_library = static_library('page', page_sources, page_template, dependencies: output)
+page = declare_dependency(dependencies: output, link_with: page_library)

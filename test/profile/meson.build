@@ -20,7 +20,10 @@ unit_tests += {
   'profile-mpi-waits': {'sources': files('mpi_waits.c', 'made_up_ring.c'), 'dependencies': [made_up_launches]},
   'profile-openmp': {'sources': files('openmp.c'), 'dependencies': [made_up_launches]},
   'profile-openmp-waits': {'sources': files('openmp_waits.c'), 'dependencies': [made_up_launches]},
-  'profile-page': {'sources': files('page.c'), 'dependencies': [made_up_launches, page]},
+  'profile-page': {
+    'sources': files('page.c'),
+    'dependencies': [made_up_launches, declare_dependency(link_with: page_library), output],
+  },
   'profile-paths': {'sources': files('paths.c'), 'dependencies': [made_up_launches]},
   'profile-placement': {'sources': files('placement.c'), 'dependencies': [made_up_launches, output]},
   'profile-efficiency': {'sources': files('efficiency.c'), 'dependencies': [made_up_launches]},
