@@ -86,8 +86,8 @@ static const char *locate_given(struct disassembler *disassembler, uint64_t addr
     const struct listing_map *given = &disassembler->given->pieces;
     for (size_t i = 0; !holds(disassembler->last_given, piece->module, address); i++) {
         if (i == given->count)
-            return "has this code left out of the packed file, which holds only the hot "
-                   "functions': report on the profile's folder";
+            return "has code that the packed file lacks, since it holds only the hottest: "
+                   "report on the profile's folder";
         disassembler->last_given = &given->items[i].value;
     }
     piece->listing = disassembler->last_given;

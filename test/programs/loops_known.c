@@ -1,5 +1,6 @@
 /* Loops whose lines and vector widths are known. Each kernel runs for its own stretch of CPU time,
- * which is printed. Arguments: those seconds, and the names of the kernels to run, or none for all. */
+ * which is printed. Arguments: those seconds, and the names of the kernels to run, or none for all.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -12,15 +12,17 @@ __attribute__((noinline)) void transformed(std::vector<float> &x, const std::vec
 __attribute__((noinline)) double checked(const std::vector<float> &x, const std::vector<int> &order)
 {
     double level = 0;
-    for (int i : order)                            // checked starts
+    for (int i : order)                             // checked starts
         level = std::max(level / 2, 1.0) + x.at(i); // checked ends
     return level;
 }
 
-int main(int argc, char **)
+int size = 1001;
+
+int main()
 {
-    std::vector<float> x(1000 + argc), y(x.size(), 1);
-    std::vector<int> order(x.size(), argc);
+    std::vector<float> x(size), y(size, 1);
+    std::vector<int> order(size, 1);
     double sum = 0;
     while (std::clock() < CLOCKS_PER_SEC / 20)
         for (int step = 0; step < 1000; step++)

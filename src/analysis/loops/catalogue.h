@@ -28,6 +28,7 @@ struct source_loop {
     uint32_t function;         /* of the code */
     struct tally time, scalar; /* the second is of its own scalar instructions */
     double self_s, calls_s, pace_s[PACE_COUNT];
+    double driven_s; /* of the current rank, in the loops of the functions that it calls */
 
     /* Set by catalogue_conclude. */
     const struct version *hottest; /* of the pace that took most time, if it has such a version */

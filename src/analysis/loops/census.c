@@ -17,9 +17,9 @@ void census_deinit(struct census *census)
 /* To its user exp() is one operation, whatever loops it has. */
 static bool is_opaque(const struct module *module, const char *function)
 {
-    static const char *const libraries[] = {"libm[.-]*", "libmvec[.-]*", "libimf.*",
-                                            "libsvml.*", "libamdlibm.*", "libamath.*",
-                                            "\\[vdso\\]"};
+    static const char *const libraries[] = {"libm[.-]*",  "libmvec[.-]*", "libimf.*",
+                                            "libsvml.*",  "libamdlibm.*", "libamath.*",
+                                            "\\[vdso\\]", "ld-*"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (!fnmatch(libraries[i], module->symbols->name, 0))
             return true;
@@ -45,6 +45,7 @@ static struct error *describe(struct census *census, struct code *code, struct s
     spot->function = (uint32_t)(demand - census->functions.items);
     spot->settled = (census->user_only && !user) ||
                     is_opaque(&code->modules.items[key.module].value, function->name);
+    spot->leaf_only = code->modules.items[key.module].value.origin == ORIGIN_LIBC;
     spot->loop = spot->settled ? CHARGE_NONE : CHARGE_UNKNOWN;
     return NULL;
 }
@@ -73,19 +74,20 @@ static struct error *find_spot(struct census *census, struct code *code, const s
     return NULL;
 }
 
-/* Goes out from a node to the first frame that is in a loop, or may be. `*found` is NULL if there
- * is none, and `*node` is where it stopped. */
+/* Goes out from a sample's node to the first frame that is in a loop, or may be. `*found` is NULL
+ * if there is none, and `*node` is where it stopped. */
 static struct error *walk(struct census *census, struct code *code, const struct rank *rank,
-                          uint32_t *node, struct spots_entry **found)
+                          uint32_t leaf, uint32_t *node, struct spots_entry **found)
 {
-    for (*found = NULL; *node != RANK_ROOT_NODE; *node = rank->nodes.items[*node].parent) {
+    *found = NULL;
+    for (*node = leaf; *node != RANK_ROOT_NODE; *node = rank->nodes.items[*node].parent) {
         uint32_t frame = rank->nodes.items[*node].frame;
         if (frame == RANK_UNKNOWN_FRAME)
             break;
         if (!census->frames.items[frame])
             TRY(find_spot(census, code, rank, frame));
         struct spots_entry *spot = &census->spots.items[census->frames.items[frame] - 1];
-        if (spot->value.loop != CHARGE_NONE) {
+        if (spot->value.loop != CHARGE_NONE && (*node == leaf || !spot->value.leaf_only)) {
             *found = spot;
             break;
         }
@@ -105,7 +107,7 @@ static struct error *advance(struct census *census, struct code *code, const str
                              struct waiter waiter, struct waiters *waiting)
 {
     struct spots_entry *spot;
-    TRY(walk(census, code, rank, &waiter.node, &spot));
+    TRY(walk(census, code, rank, waiter.node, &(uint32_t){0}, &spot));
     if (!spot || spot->value.settled)
         return NULL;
     waiter.spot = (uint32_t)(spot - census->spots.items);
@@ -210,20 +212,72 @@ struct error *census_prepare(struct census *census, struct code *code, const str
     return NULL;
 }
 
+static bool may_settle(const struct census *census, const struct spots_entry *spot)
+{
+    return !spot->value.settled && census->functions.items[spot->value.function].value.examined;
+}
+
+static struct error *settle_now(struct census *census, struct code *code,
+                                const struct spots_entry *spot)
+{
+    return settle(census, code, &(struct waiter){.spot = (uint32_t)(spot - census->spots.items)});
+}
+
+DEFINE_VECTOR(node_seconds, double);
+
+struct error *census_find_drivers(struct census *census, struct code *code,
+                                  const struct slice *slice)
+{
+    const struct rank *rank = &slice->rank;
+    AUTO(node_seconds) struct node_seconds below = {0};
+    struct spots_entry *spot;
+    TRY(node_seconds_resize(&below, rank->nodes.count));
+    census->computing_s = 0;
+    vector_for_each (loop, &census->catalogue.loops)
+        loop->driven_s = 0;
+    vector_for_each (cost, &slice->costs) {
+        uint32_t at;
+        if (!cost_computes(cost))
+            continue;
+        census->computing_s += cost->seconds;
+        TRY(walk(census, code, rank, cost->node, &at, &spot));
+        if (spot && spot->value.loop < CHARGE_NONE)
+            below.items[rank->nodes.items[at].parent] += cost->seconds;
+    }
+    for (size_t node = rank->nodes.count; node-- > RANK_ROOT_NODE + 1;) {
+        uint32_t frame = rank->nodes.items[node].frame;
+        below.items[rank->nodes.items[node].parent] += below.items[node];
+        if (below.items[node] == 0 || frame == RANK_UNKNOWN_FRAME)
+            continue;
+        if (!census->frames.items[frame])
+            TRY(find_spot(census, code, rank, frame));
+        spot = &census->spots.items[census->frames.items[frame] - 1];
+        if (may_settle(census, spot))
+            TRY(settle_now(census, code, spot));
+        if (spot->value.loop < CHARGE_NONE)
+            census->catalogue.loops.items[spot->value.loop].driven_s += below.items[node];
+    }
+    return NULL;
+}
+
 struct error *census_charge(struct census *census, struct code *code, const struct slice *slice,
                             uint32_t node, struct charge *charge)
 {
     struct spots_entry *spot;
-    uint32_t at = node;
-    TRY(walk(census, code, &slice->rank, &at, &spot));
+    uint32_t at;
+    TRY(walk(census, code, &slice->rank, node, &at, &spot));
     /* An event's sample can be at an address that the timer never saw. */
-    while (spot && !spot->value.settled &&
-           census->functions.items[spot->value.function].value.examined) {
-        TRY(settle(census, code, &(struct waiter){.spot = (uint32_t)(spot - census->spots.items)}));
-        TRY(walk(census, code, &slice->rank, &at, &spot));
+    while (spot && may_settle(census, spot)) {
+        TRY(settle_now(census, code, spot));
+        TRY(walk(census, code, &slice->rank, node, &at, &spot));
     }
     *charge = (struct charge){.loop = spot ? spot->value.loop : CHARGE_NONE, .in_call = at != node};
-    if (spot && charge->loop < CHARGE_NONE)
+    if (!spot || charge->loop >= CHARGE_NONE)
+        return NULL;
+    if (charge->in_call &&
+        census->catalogue.loops.items[charge->loop].driven_s > census->computing_s / 2)
+        charge->loop = CHARGE_NONE;
+    else
         charge->placing = &spot->value.placing;
     return NULL;
 }

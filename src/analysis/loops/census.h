@@ -20,6 +20,7 @@ struct spot {
     uint32_t function; /* an index of `functions` */
     struct placing placing;
     bool settled;
+    bool leaf_only; /* the C library's loops do not answer for what they call, such as main */
 };
 
 struct charge {
@@ -50,6 +51,7 @@ struct census {
     double problem_s;
 
     /* For the current rank. */
+    double computing_s;
     struct u32_vector modules, frames; /* an index in the code's modules, or in `spots`, plus 1 */
     struct u32_vector guesses;         /* `frames` of earlier ranks */
 };
@@ -66,6 +68,11 @@ static inline bool cost_computes(const struct cost *cost)
  */
 MUST_USE struct error *census_prepare(struct census *census, struct code *code,
                                       const struct slice *slice, const struct costs *costs);
+
+/* After that: lets no calls be charged to a loop around most of the rank's other loops. A time-step
+ * loop would otherwise get all the odds and ends of a program. */
+MUST_USE struct error *census_find_drivers(struct census *census, struct code *code,
+                                           const struct slice *slice);
 
 /* For a node of that rank. The charge is valid until the next call. */
 MUST_USE struct error *census_charge(struct census *census, struct code *code,

@@ -97,6 +97,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     census->least_share = LEAST_SHARE;
     census->most_bytes = MOST_BYTES;
     TRY(census_prepare(census, &profile->code, slice, &slice->costs));
+    TRY(census_find_drivers(census, &profile->code, slice));
     vector_for_each (cost, &slice->costs) {
         struct charge charge;
         if (!cost_computes(cost))
@@ -205,9 +206,12 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     struct catalogue *catalogue = &state->census.catalogue;
     TRY(catalogue_conclude(catalogue));
     TRY(portions_resize(&state->portions, catalogue->loops.count));
-    for (size_t i = 0; i < catalogue->loops.count; i++)
-        if (catalogue->loops.items[i].total_s > 0 || state->portions.items[i].visits)
+    for (size_t i = 0; i < catalogue->loops.count; i++) {
+        /* A loop whose time is all in inner ones tells only of the nesting. */
+        bool holds_others = catalogue->loops.items[i].total_s > 0;
+        if (state->portions.items[i].visits || (holds_others && !analysis->question.at_a_glance))
             TRY(add_row(analysis, table, i));
+    }
     table->if_empty = "No sample was in a loop.";
     TRY(coverage_warn(&state->coverage, analysis->question.profile));
     return account(analysis, table);
@@ -215,7 +219,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
 
 const struct view loops_view = {
     .columns = columns,
-    .caption = "Loops: seconds per rank without inner loops; flops and accesses per iteration",
+    .caption = "Loops: seconds per rank in each, without the loops inside it",
     .order = "time_s",
     .ranked = true,
     .addresses = true,

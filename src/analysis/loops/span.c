@@ -99,14 +99,15 @@ static struct error *weigh_lines(const struct loop_map *map, uint32_t index, str
         TRY(line_weights_insert(lines, mark.line, &line));
         line->value.solid += is_solid(operation);
         if (routine->loop_of.items[i] == index && is_solid(operation))
-            line->value.work += (uint32_t)((operation->flops > 0) + operation->stores + operation->loads);
+            line->value.work +=
+                (uint32_t)((operation->flops > 0) + operation->stores + operation->loads);
     }
     return NULL;
 }
 
 static void set_lines(const struct line_weights *lines, uint32_t statement, struct loop_span *span)
 {
-    uint32_t lowest = UINT32_MAX, all = 0, before = 0, most_work = 0;
+    uint32_t lowest = UINT32_MAX, working = statement, all = 0, before = 0, most_work = 0;
     span->last_line = statement;
     vector_for_each (line, lines) {
         struct weight weight = line->value;
@@ -116,6 +117,8 @@ static void set_lines(const struct line_weights *lines, uint32_t statement, stru
             continue;
         lowest = MIN(lowest, line->key);
         span->last_line = MAX(span->last_line, line->key);
+        if (weight.work)
+            working = MIN(working, line->key);
         all += weight.solid;
         before += line->key < statement ? weight.solid : 0;
         if (weight.work > most_work || (weight.work == most_work && line->key > span->main_line)) {
@@ -123,8 +126,9 @@ static void set_lines(const struct line_weights *lines, uint32_t statement, stru
             span->main_line = line->key;
         }
     }
-    /* A little from earlier lines was moved in. With much, the test is at the loop's end. */
-    span->first_line = statement && 2 * before <= all ? statement : lowest;
+    /* A little from earlier lines was moved in. With much, or with work, the test has the line of
+     * the loop's end, as in gcc's OpenMP SIMD loops. */
+    span->first_line = statement && 2 * before <= all ? working : lowest;
     if (!span->last_line)
         *span = (struct loop_span){.function = span->function};
 }
