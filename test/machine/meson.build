@@ -1,1 +1,1 @@
-unit_tests += {}
+unit_tests += {'machine': {'sources': files('machine.c'), 'dependencies': [machine]}}
