@@ -1,9 +1,7 @@
 /* Who calls a function, or reaches a line, and for how much of its time? */
 #include "analysis/branches.h"
+#include "analysis/naming.h"
 #include "base/scope.h"
-#include "profile/mpi_names.h"
-
-#define MOST_SUGGESTIONS 3
 
 DEFINE_MAP(verdict_by_place, struct place, bool);
 
@@ -25,55 +23,6 @@ static void deinit(void *memory)
     u32_vector_deinit(&state->starts);
 }
 
-/* Whether `text` ends in the first `length` bytes of `tail`, after a `separator` or nothing. */
-static bool ends_in(const char *text, const char *tail, size_t length, char separator)
-{
-    size_t all = strlen(text);
-    return all >= length && !memcmp(text + all - length, tail, length) &&
-           (all == length || text[all - length - 1] == separator);
-}
-
-static void strip_templates(char *name)
-{
-    char *out = name;
-    unsigned depth = 0;
-    for (const char *at = name; *at; at++) {
-        if (!depth && text_starts_with(at, "operator")) {
-            memmove(out, at, strlen(at) + 1);
-            return;
-        }
-        depth += *at == '<';
-        if (!depth)
-            *out++ = *at;
-        depth -= depth && *at == '>';
-    }
-    *out = '\0';
-}
-
-static struct error *place_matches(const struct code *code, const struct place *place,
-                                   const char *wanted, bool *matches)
-{
-    const char *colon = strrchr(wanted, ':');
-    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")]) {
-        *matches = place->file && place->line == strtoul(colon + 1, NULL, 10) &&
-                   ends_in(place->file, wanted, (size_t)(colon - wanted), '/');
-        return NULL;
-    }
-    const struct function *function = code_function(code, place->function);
-    const char *symbol = function->symbol ? function->symbol->symbol : NULL;
-    char call[MPI_NAME_SIZE];
-    if (function->call) {
-        *matches = !strcmp(function->name, mpi_name_of(wanted, call) ? call : wanted);
-        return NULL;
-    }
-    AUTO_FREE char *plain = NULL;
-    TRY(text_set(&plain, "%s", function->name));
-    strip_templates(plain);
-    *matches = ends_in(function->name, wanted, strlen(wanted), ':') ||
-               ends_in(plain, wanted, strlen(wanted), ':') || (symbol && !strcmp(symbol, wanted));
-    return NULL;
-}
-
 /* Whether a step is the outermost match in its function, so that recursion counts once. */
 static struct error *is_first_match(struct analysis *analysis, uint32_t step, bool *first)
 {
@@ -84,7 +33,7 @@ static struct error *is_first_match(struct analysis *analysis, uint32_t step, bo
     struct verdict_by_place_entry *verdict;
     TRY(verdict_by_place_insert(&state->verdicts, *place, &verdict));
     if (state->verdicts.count > known)
-        TRY(place_matches(code, place, analysis->question.argument, &verdict->value));
+        TRY(naming_matches_place(code, place, analysis->question.argument, &verdict->value));
     *first = verdict->value;
     vector_for_each (function, &state->found)
         *first &= *function != place->function;
@@ -161,24 +110,11 @@ static struct error *check(const struct question *question)
         on_a_path.items[path->key.place] = true;
     for (size_t i = 0; i < code->places.count; i++) {
         bool matches;
-        TRY(place_matches(code, &code->places.items[i].key, question->argument, &matches));
+        TRY(naming_matches_place(code, &code->places.items[i].key, question->argument, &matches));
         if (matches && on_a_path.items[i])
             return NULL;
     }
-    AUTO_FREE char *similar = NULL;
-    int count = 0;
-    vector_for_each (function, &code->functions) {
-        const char *name = function->value.name;
-        if (strcasestr(name, question->argument) && strcmp(name, question->argument) != 0 &&
-            count++ < MOST_SUGGESTIONS)
-            TRY(text_set(&similar, "%s%s'%.100s'", similar ? similar : "", similar ? " or " : "",
-                         name));
-    }
-    if (similar)
-        return error_new("no sample has '%s' on its path; did you mean %s?", question->argument,
-                         similar);
-    return error_new("no sample has '%s' on its path; --functions and --lines show what has",
-                     question->argument);
+    return naming_not_found(code, question->argument);
 }
 
 const struct view callers_view = {

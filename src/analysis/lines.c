@@ -121,52 +121,22 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     return coverage_add(&state->coverage, measures, slice);
 }
 
-/* The files that one warning is about. */
-struct doubt {
-    const char *file;
-    bool several;
-};
-
-struct doubts {
-    struct doubt absent, withheld, shown;
-};
-
-static void doubt_add(struct doubt *doubt, const char *file)
-{
-    doubt->several |= doubt->file && doubt->file != file;
-    if (!doubt->file)
-        doubt->file = file;
-}
-
-static struct error *doubt_warn(struct doubt doubt, struct quality *quality, const char *what)
-{
-    AUTO_FREE char *warning = NULL;
-    if (!doubt.file)
-        return NULL;
-    TRY(text_set(&warning, "%s%s: %s", basename(doubt.file), doubt.several ? " and others" : "",
-                 what));
-    return quality_warn(quality, warning);
-}
-
 static struct error *find_source(struct analysis *analysis, const struct sums_by_line_entry *line,
-                                 struct doubts *doubts, const char **source)
+                                 struct source_doubts *doubts, const char **source)
 {
-    const char *path = line->key.file;
     const struct module *module =
         code_module(&analysis->question.profile->code, line->value.function);
     const struct source_file *file;
-    TRY(sources_find(analysis->question.sources, path, &file));
-    bool newer = module && file->modified_unix_ns > module->built_unix_ns;
-    if (!file->lines.count && line->value.time.seconds >= NOTABLE_SHARE * analysis->whole.thread_s)
-        doubt_add(&doubts->absent, path);
-    else if (newer)
-        doubt_add(file->moved ? &doubts->shown : &doubts->withheld, path);
-    /* A copy is always newer, and the user who named its folder vouches for it. */
-    *source = newer && !file->moved ? NULL : source_file_line(file, line->key.line);
+    TRY(sources_find(analysis->question.sources, line->key.file, &file));
+    enum source_state state = source_file_state(file, module ? module->built_unix_ns : UINT64_MAX);
+    if (state != SOURCE_ABSENT ||
+        line->value.time.seconds >= NOTABLE_SHARE * analysis->whole.thread_s)
+        source_doubt_add(&doubts->by_state[state], line->key.file);
+    *source = source_is_shown(state) ? source_file_line(file, line->key.line) : NULL;
     return NULL;
 }
 
-DEFINE_MAP(files_by_name, const char *, struct doubt);
+DEFINE_MAP(files_by_name, const char *, struct source_doubt);
 
 /* A file's name, with its folder too if another file has that name. */
 static struct error *short_name(struct table *table, struct files_by_name *names, const char *file,
@@ -175,7 +145,7 @@ static struct error *short_name(struct table *table, struct files_by_name *names
     struct files_by_name_entry *entry;
     TRY(text_pool_intern(&table->texts, basename(file), name));
     TRY(files_by_name_insert(names, *name, &entry));
-    doubt_add(&entry->value, file);
+    source_doubt_add(&entry->value, file);
     if (entry->value.several)
         *name = file;
     return NULL;
@@ -203,7 +173,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     struct sums_by_line *lines = &state->lines;
     struct profile *profile = analysis->question.profile;
     AUTO(files_by_name) struct files_by_name names = {0};
-    struct doubts doubts = {0};
+    struct source_doubts doubts = {0};
     const char *name;
     vector_for_each (line, lines)
         if (line->key.file)
@@ -238,13 +208,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     TRY(coverage_warn(&state->coverage, profile));
     if (!names.count)
         return explain_no_lines(analysis, table);
-    TRY(doubt_warn(
-        doubts.withheld, &profile->quality,
-        "changed since the build, so the text is left out; --source-dir can name a copy"));
-    TRY(doubt_warn(doubts.shown, &profile->quality,
-                   "newer than the build, so the text shown may not be what ran"));
-    return doubt_warn(doubts.absent, &profile->quality,
-                      "source not found; --source-dir says where it is now");
+    return source_doubts_warn(&doubts, &profile->quality);
 }
 
 const struct view lines_view = {

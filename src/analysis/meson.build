@@ -29,6 +29,7 @@ analysis_sources = files(
   'mpi_sizes.c',
   'mpi_sums.c',
   'mpi_waits.c',
+  'naming.c',
   'nodes.c',
   'openmp_barriers.c',
   'openmp_case.c',

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/scope.h"
+#include "profile/quality.h"
 
 #define LARGEST_SOURCE (64 * MIB)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -133,4 +134,40 @@ const char *source_file_line(const struct source_file *file, uint32_t line)
 {
     const char *text = source_file_indented(file, line);
     return text ? text + strspn(text, BLANKS) : NULL;
+}
+
+enum source_state source_file_state(const struct source_file *file, uint64_t built_unix_ns)
+{
+    if (!file->lines.count)
+        return SOURCE_ABSENT;
+    if (file->modified_unix_ns <= built_unix_ns)
+        return SOURCE_SOUND;
+    return file->moved ? SOURCE_NEWER : SOURCE_CHANGED;
+}
+
+void source_doubt_add(struct source_doubt *doubt, const char *path)
+{
+    doubt->several |= doubt->file && doubt->file != path;
+    if (!doubt->file)
+        doubt->file = path;
+}
+
+static struct error *warn(struct source_doubt doubt, struct quality *quality, const char *what)
+{
+    AUTO_FREE char *warning = NULL;
+    if (!doubt.file)
+        return NULL;
+    TRY(text_set(&warning, "%s%s: %s", basename(doubt.file), doubt.several ? " and others" : "",
+                 what));
+    return quality_warn(quality, warning);
+}
+
+struct error *source_doubts_warn(const struct source_doubts *doubts, struct quality *quality)
+{
+    TRY(warn(doubts->by_state[SOURCE_CHANGED], quality,
+             "changed since the build, so the text is left out; --source-dir can name a copy"));
+    TRY(warn(doubts->by_state[SOURCE_NEWER], quality,
+             "newer than the build, so the text shown may not be what ran"));
+    return warn(doubts->by_state[SOURCE_ABSENT], quality,
+                "source not found; --source-dir says where it is now");
 }

@@ -34,4 +34,38 @@ const char *source_file_line(const struct source_file *file, uint32_t line);
 /* The same with the space before it. */
 const char *source_file_indented(const struct source_file *file, uint32_t line);
 
+enum source_state {
+    SOURCE_SOUND,
+    SOURCE_NEWER,   /* but in one of `folders`: a copy always is, and the user vouches for it */
+    SOURCE_CHANGED, /* since the build */
+    SOURCE_ABSENT,
+    SOURCE_STATE_COUNT,
+};
+
+enum source_state source_file_state(const struct source_file *file, uint64_t built_unix_ns);
+
+/* Whether its text may stand beside numbers. */
+static inline bool source_is_shown(enum source_state state)
+{
+    return state <= SOURCE_NEWER;
+}
+
+/* The files that one warning is about. */
+struct source_doubt {
+    const char *file;
+    bool several;
+};
+
+/* All zeroes is none. */
+struct source_doubts {
+    struct source_doubt by_state[SOURCE_STATE_COUNT];
+};
+
+/* `path` is interned. */
+void source_doubt_add(struct source_doubt *doubt, const char *path);
+
+struct quality;
+MUST_USE struct error *source_doubts_warn(const struct source_doubts *doubts,
+                                          struct quality *quality);
+
 #endif
