@@ -8,6 +8,7 @@ symbols = declare_dependency(
   link_with: static_library(
     'symbols',
     [
+      'compilation.c',
       'entries.c',
       'files.c',
       'from_dwarf.c',
