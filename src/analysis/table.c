@@ -184,7 +184,7 @@ struct error *table_keep(struct table *table, size_t count)
 {
     if (count >= table->rows.count)
         return NULL;
-    if (table->tree) {
+    if (table->tree || (table->listing && !table->chosen)) {
         /* No row has a larger share than its parent, which also comes first in a tie. */
         AUTO(u32_vector) struct u32_vector order = {0};
         TRY(positions_sorted((struct ordering){table, column_find(table->columns, "share"), false},

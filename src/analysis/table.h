@@ -118,6 +118,7 @@ struct table {
     struct columns second_grid;  /* further columns of the same rows, for people; or none */
     const struct column *chosen; /* by the user, so that it must be shown; or NULL */
     bool tree;                   /* each row is followed by those under it */
+    bool listing;                /* the rows are source or instructions, in their order */
     size_t ranks;                /* that its sums are over */
     struct table_rows rows;
     size_t rows_cut; /* by table_keep */
@@ -153,7 +154,8 @@ const struct figure *table_figure(const struct table *table, size_t row,
  * orders siblings. */
 MUST_USE struct error *table_sort(struct table *table, const struct column *column);
 
-/* Keeps the first rows; in a tree, those with the largest "share". */
+/* Keeps the first rows; in a tree, or a listing in its own order, those with the largest "share".
+ */
 MUST_USE struct error *table_keep(struct table *table, size_t count);
 
 #endif

@@ -141,7 +141,7 @@ static struct error *add_columns(struct libscols_table *grid, const struct layou
     return NULL;
 }
 
-static struct error *print_legend(const struct layout *layout)
+struct error *text_print_legend(const struct layout *layout)
 {
     const struct table *table = layout->table;
     struct legend legend = {0};
@@ -225,5 +225,5 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
             TRY(add_lines_under(grid, &layout, under));
     }
     TRY(print_trimmed(grid, screen->stream));
-    return print_legend(&layout);
+    return text_print_legend(&layout);
 }

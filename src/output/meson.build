@@ -1,6 +1,7 @@
 smartcols = dependency('smartcols')
 
 output_sources = files(
+  'annotated.c',
   'csv.c',
   'folded.c',
   'grid.c',

@@ -109,6 +109,8 @@ struct error *text_print_table(const struct screen *screen, const struct table *
     if (has_sentences(table))
         for (size_t row = 0; row < table->rows.count; row++)
             TRY(text_print_sentences(screen, STYLE_BOLD, table, row, &lines));
+    else if (table->listing && !table->chosen)
+        TRY(text_print_annotated(screen, table));
     else
         TRY(text_print_grid(screen, table, layout_decimals(table), UINT_MAX));
     if (table->second_grid.count) {

@@ -9,6 +9,12 @@
 MUST_USE struct error *text_print_grid(const struct screen *screen, const struct table *table,
                                        int decimals, unsigned most_spare);
 
+/* What the marks on a grid's figures mean, and which had no room. */
+MUST_USE struct error *text_print_legend(const struct layout *layout);
+
+/* In place of the grid, for a table that is a `listing`. */
+MUST_USE struct error *text_print_annotated(const struct screen *screen, const struct table *table);
+
 /* A row's COLUMN_UNDER: its first line in `style`, and the others indented. A screen with no stream
  * prints nothing. Adds the lines taken to `*lines`. */
 MUST_USE struct error *text_print_sentences(const struct screen *screen, const char *style,

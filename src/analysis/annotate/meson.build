@@ -1,1 +1,13 @@
-analysis_sources += files('annotate.c')
+analysis_sources += files(
+  'annotate.c',
+  'extent.c',
+  'gather.c',
+  'hosts.c',
+  'instructions.c',
+  'lines.c',
+  'margins.c',
+  'remarks.c',
+  'rings.c',
+  'skid.c',
+  'subjects.c',
+)
