@@ -242,6 +242,19 @@ struct error *launch_find(const char *profile, struct launch *launch)
     return TAKE(launch->damage);
 }
 
+struct error *launch_find_last_two(const char *profile, struct launch *older, struct launch *newer)
+{
+    AUTO(launch_list) struct launches list = {0};
+    TRY(launch_list_find(profile, &list));
+    if (list.count < 2)
+        return error_new("%s has only one launch; record another into it, or name two profiles: "
+                         "--diff OLD NEW",
+                         profile);
+    *newer = list.items[--list.count];
+    *older = list.items[--list.count];
+    return newer->damage ? TAKE(newer->damage) : TAKE(older->damage);
+}
+
 struct launch_survey launch_survey(const struct launch *launch)
 {
     struct launch_survey survey = {.started_unix_ns = launch->started_unix_ns};

@@ -29,6 +29,10 @@ MUST_USE struct error *launch_list_find(const char *profile, struct launches *li
 /* The newest of those. Fails if none of its ranks can be read: an older one is no substitute. */
 MUST_USE struct error *launch_find(const char *profile, struct launch *launch);
 
+/* The same for the newest two. */
+MUST_USE struct error *launch_find_last_two(const char *profile, struct launch *older,
+                                            struct launch *newer);
+
 /* Thread-safe. */
 MUST_USE struct error *launch_read_rank(const struct launch *launch, uint32_t number,
                                         enum rank_extent extent, struct rank *rank);

@@ -1,1 +1,3 @@
-unit_tests += {}
+unit_tests += {
+  'diff': {'sources': files('alignment.c', 'launches.c', 'noise.c'), 'dependencies': [made_up_launches]},
+}

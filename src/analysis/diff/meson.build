@@ -1,1 +1,15 @@
-analysis_sources += files()
+analysis_sources += files(
+  'alignment.c',
+  'amount.c',
+  'comparison.c',
+  'conditions.c',
+  'gate.c',
+  'headline.c',
+  'line_pairs.c',
+  'noise.c',
+  'outline.c',
+  'pairing.c',
+  'rows.c',
+  'scaling.c',
+  'side.c',
+)
