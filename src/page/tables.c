@@ -54,6 +54,13 @@ static void set_ranks(json_t **object, const char *key, const char *text)
               error ? NULL : integer_value(text ? (double)spans_size(&spans) : NAN));
 }
 
+/* --lines moves the label of a row without a line to where the source would be. */
+static bool holds_label(const struct column *column, const json_t *row)
+{
+    return !strcmp(column->heading, "function") ||
+           (!strcmp(column->heading, "source") && json_is_null(json_object_get(row, "label")));
+}
+
 static json_t *row_value(const struct table *table, size_t row)
 {
     json_t *object = json_object();
@@ -62,7 +69,7 @@ static json_t *row_value(const struct table *table, size_t row)
             set_ranks(&object, column->key, table_text(table, row, column));
         else if (column->key)
             value_set_cell(&object, column, value_shorten(cell_value(table, row, column)));
-        else if (column->type == COLUMN_FUNCTION && !strcmp(column->heading, "function"))
+        else if (column_is_text(column) && holds_label(column, object))
             value_set(&object, "label", short_text_value(table_text(table, row, column)));
     }
     return object;

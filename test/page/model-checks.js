@@ -7,7 +7,8 @@ import {
 } from "../../src/page/web/model/index.js";
 
 export function loadModel(path) {
-  const [, json] = /<script type="application\/json"[^>]*>([^<]*)</.exec(readFileSync(path, "utf8"));
+  const text = readFileSync(path, "utf8");
+  const [, json] = /<script type="application\/json"[^>]*>([^<]*)</.exec(text);
   return createModel(JSON.parse(json));
 }
 

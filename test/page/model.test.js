@@ -31,6 +31,16 @@ test("model: with nothing chosen it equals the views", () => {
   assertLikeViews(phasesModel(), {}, viewsOf(phases()));
 });
 
+test("model: each row of --lines appears once with its spread, also if paths were folded", () => {
+  const model = phasesModel();
+  const data = { ...model.data, paths: { ...model.data.paths, folded_paths: 1 } };
+  const { rows } = phases().report("--lines");
+  assert.ok(rows.some((row) => !row.file));
+  const spread = (row) => `${row.line ?? row.function} on ${row.max_rank}`;
+  assert.deepEqual(lineRows({ ...model, data }, EVERYTHING).map(spread).sort(),
+    rows.map(spread).sort());
+});
+
 test("model: one rank equals --rank", () => {
   const model = phasesModel();
   const lanes = lanesOfRanks(model, 1, 1);
@@ -43,7 +53,8 @@ test("model: a range equals --time, for all places and for one thread", () => {
   const [range, options] = middle(model);
   assertLikeViews(model, { range }, viewsOf(phases(), ...options));
   const lanes = [model.laneLabels.indexOf("rank 0, thread 1")];
-  assertLikeViews(model, { range, lanes }, viewsOf(phases(), ...options, "--rank", 0, "--thread", 1));
+  options.push("--rank", 0, "--thread", 1);
+  assertLikeViews(model, { range, lanes }, viewsOf(phases(), ...options));
 });
 
 test("model: a page that was made with options holds just what they select", () => {
@@ -142,7 +153,7 @@ test("model: the cube's events are those of --functions, and have no timeline", 
     assertNear(sum(nodes.map((node) => self[node])),
       sum(namesakes.map((other) => other.events["page-faults"])), namesakes.length, row.function);
   }
-  const total = counted().report("--counters").rows.find((row) => row.event === "page-faults").total;
+  const { total } = counted().report("--counters").rows.find((row) => row.event === "page-faults");
   assertNear(byPlace(model, selection).values[0], total, 1, "all");
 
   const [range] = middle(model);
