@@ -5,8 +5,10 @@ import { Bench, counted, phases } from "./recordings.js";
 browserTest("the first screen has the summary's verdict, in order", async () => {
   const { rows, run, quality } = phases().report();
   const page = await open(phases().html());
-  assert.deepEqual(await page.locator(".findings h3").allTextContents(),
-    rows.filter((row) => row.in_verdict).map((row) => row.finding));
+  const shown = () => page.locator(".findings h3:visible").allTextContents();
+  assert.deepEqual(await shown(), rows.filter((row) => row.in_verdict).map((row) => row.finding));
+  await page.locator(".others summary").click();
+  assert.deepEqual(await shown(), rows.map((row) => row.finding));
   assert.equal(await page.getByRole("heading", { level: 1 }).textContent(), run.command);
   assert.match(await page.locator("header p").textContent(), /2 ranks × 2 threads/);
   const warnings = await page.locator(".warning").allTextContents();
@@ -45,12 +47,17 @@ browserTest("the hottest line leads to its source, and Back returns", async () =
 });
 
 browserTest("a finding leads to its line, and its advice to a pane", async () => {
-  const { finding, line } = counted().report().rows.find((row) => row.kind === "function");
+  const { finding, line, in_verdict: unfolded } =
+    counted().report().rows.find((row) => row.kind === "function");
   const page = await open(counted().html());
   const item = page.getByRole("listitem").filter({ hasText: finding });
+  // On a busy machine, the verdict is about that.
+  const unfold = () => unfolded || page.locator(".others summary").click();
+  await unfold();
   await item.getByRole("button", { name: `faults.c:${line}` }).press("Enter");
   assert.equal(await page.locator(":focus [data-key=line]").textContent(), String(line));
   await page.keyboard.press("1");
+  await unfold();
   await item.getByRole("button", { name: "--lines" }).click();
   assert.equal(await page.getByRole("tab", { selected: true }).textContent(), "Lines");
 });

@@ -100,7 +100,7 @@ browserTest("regions and loops are those of --openmp and --loops, and lead to so
   const pane = await openPane(page, "Loops");
   const [first] = await readTable(page, "Loops");
   assertShows(first.time_s, loop.time_s / 2);
-  assert.equal(first.vector_bits, loop.vector_bits ? `${loop.vector_bits} bits` : "scalar");
+  assert.equal(first.vector_bits, loop.vector_bits ? `${loop.vector_bits}-bit` : "scalar");
   await pane.getByRole("row").filter({ hasText: "apply_boundary" }).first().click();
   assert.equal(await markedLine(page), lineOf(SOURCE, "the cause"));
 });

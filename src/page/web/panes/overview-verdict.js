@@ -61,6 +61,7 @@ function finding(app, row) {
 export function verdictCard(app) {
   const { tables, quality } = app.model.data;
   const findings = tables.summary.rows.filter((row) => row.in_verdict);
+  const others = tables.summary.rows.filter((row) => !row.in_verdict);
   /** @type {HTMLElement[]} */
   const warnings = quality.warnings.map(warning);
   const more = warnings.splice(OPEN_WARNINGS);
@@ -68,6 +69,9 @@ export function verdictCard(app) {
     findings.length
       ? h("ol", { class: "findings" }, findings.map((row) => finding(app, row)))
       : empty("Nothing stands out in this run."),
+    others.length > 0 && h("details", { class: "others" },
+      h("summary", {}, `${plural(others.length, "more finding")}, whose times can overlap`),
+      h("ol", { class: "findings" }, others.map((row) => finding(app, row)))),
     warnings,
     more.length > 0 && h("details", {},
       h("summary", {}, plural(more.length, "more warning")), more));

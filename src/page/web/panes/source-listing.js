@@ -12,6 +12,7 @@ import { vectorWords } from "./tables-whole.js";
 /** @typedef {import("../model/types.js").Row} Row */
 
 const LEAST_NOTED = 0.005;
+const DEEPEST_HANG = 24;
 
 /**
  * By line. They come from the whole run, and so give no figures that a filter would change.
@@ -34,6 +35,14 @@ function notesOn({ model }, path) {
     add(row, row.cause_file, row.cause_line, "causes waits");
   }
   return notes;
+}
+
+/**
+ * How far the rest of a wrapped line is indented, in characters.
+ * @param {string | null} text
+ */
+function hangOf(text) {
+  return Math.min(DEEPEST_HANG, 4 + Math.max(0, (text ?? "").search(/\S/)));
 }
 
 /** @param {App} app */
@@ -67,8 +76,9 @@ export function createListing(app) {
           value > 0 && (counting ? count(value) : seconds(time / ranks))),
         h("td", { "data-key": "library_s" }, !counting && library > 0 && seconds(library / ranks)),
         h("td", { "data-key": "line" }, line || "?"),
-        h("td", { "data-key": "text" }, h("code", {}, text)),
-        h("td", { "data-key": "notes" },
+        h("td", { "data-key": "text", colspan: notes.has(line) ? 1 : 2 },
+          h("code", { style: { "--hang": `${hangOf(text)}ch` } }, text)),
+        notes.has(line) && h("td", { "data-key": "notes" },
           [...(notes.get(line) ?? [])].map((note) => h("span", { class: "badge" }, note))));
 
     const { scrollTop } = element;

@@ -62,7 +62,7 @@ function withoutSource({ model }, { func, file, line }) {
   const { label, module } = model.data.functions[func] ?? {};
   if (!label) return "There is no code to show here.";
   return module
-    ? `${shortName(label)} has no source lines. To get them, compile ${module} with -g.`
+    ? `There is no source for ${shortName(label)}. Only your own code has it, if compiled with -g.`
     : `${label} is time that belongs to no line.`;
 }
 
@@ -123,7 +123,7 @@ export const sourcePane = {
       listFiles(lines, source && target.file);
       hot.setRows(lines);
       hotCard.hidden = lines.length === 0;
-      fill(calls, target.func >= 0 && callsCard(app, target.func, source ? 24 : 64));
+      fill(calls, target.func >= 0 && callsCard(app, target.func, source ? 20 : 64));
       fill(words, reason && warning(reason), source?.warning && warning(source.warning),
         !source && empty(withoutSource(app, target)));
       fill(note, source && unitWords(app));

@@ -49,7 +49,7 @@ function wholePane({ id, title, label, units, columns, spot }) {
 
 /** @param {Row} loop */
 export function vectorWords({ vector_bits: bits, scalable, innermost }) {
-  if (bits || scalable) return scalable ? "scalable" : `${bits} bits`;
+  if (bits || scalable) return scalable ? "scalable" : `${bits}-bit`;
   return !innermost ? "outer" : bits === 0 ? "scalar" : UNKNOWN;
 }
 
@@ -72,8 +72,8 @@ export const loopsPane = wholePane({
     { key: "vector_bits", title: "Vector", show: (_, row) => vectorWords(row) },
     { key: "flops", title: "Flops", help: "Floating-point operations in an iteration" },
     { key: "memory_accesses", title: "Accesses", help: "Loads and stores in an iteration" },
-    perRank(ranks, "time_s", "Time", "In the loop"),
-    perRank(ranks, "calls_s", "In calls", "In what the loop calls"),
+    perRank(ranks, "time_s", "Time", "In the loop, and in what it calls"),
+    perRank(ranks, "calls_s", "In calls", "The part in what it calls"),
     ...spreadColumns(app),
   ],
 });
