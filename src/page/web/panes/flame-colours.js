@@ -1,6 +1,6 @@
 // What the colour of a frame means.
 
-import { PARTS, byNode } from "../model/index.js";
+import { EVERYTHING, PARTS, byNode } from "../model/index.js";
 
 /** @typedef {import("../model/types.js").Model} Model */
 /** @typedef {import("../model/types.js").Selection} Selection */
@@ -8,13 +8,13 @@ import { PARTS, byNode } from "../model/index.js";
 /**
  * @typedef {object} Colouring
  * @property {string} meaning
- * @property {{label: string, variable: string}[]} legend with variables of theme.css
+ * @property {{label: string, variable: string}[]} legend with variables of the style sheets
  * @property {(node: number) => string} variableOf
  */
 
 const NO_COLOUR = "blocked";
-/** The theme's hues, which are safe together. */
-const MODULE_COLOURS = ["io", "openmp", "compute", "runqueue", "mpi", "kernel"];
+/** flame.css has a colour for each. */
+const MOST_MODULES = 6;
 
 /**
  * By the kind of time that a frame and its callees have most of.
@@ -49,13 +49,12 @@ export function byModule(model) {
   const moduleOf = (node) => (node ? model.data.functions[model.tree.func[node]].module : null);
   /** @type {Map<string, number>} */
   const seconds = new Map();
-  byNode(model, { range: null, lanes: null, node: null, metric: "time" })?.self
-    .forEach((value, node) => {
-      const module = moduleOf(node);
-      if (module) seconds.set(module, (seconds.get(module) ?? 0) + value);
-    });
-  const legend = [...seconds].sort((a, b) => b[1] - a[1]).slice(0, MODULE_COLOURS.length)
-    .map(([label], index) => ({ label, variable: MODULE_COLOURS[index] }));
+  byNode(model, EVERYTHING)?.self.forEach((value, node) => {
+    const module = moduleOf(node);
+    if (module) seconds.set(module, (seconds.get(module) ?? 0) + value);
+  });
+  const legend = [...seconds].sort((a, b) => b[1] - a[1]).slice(0, MOST_MODULES)
+    .map(([label], index) => ({ label, variable: `module-${index}` }));
   return {
     meaning: "The function is in",
     legend: [...legend, { label: "another, or none", variable: NO_COLOUR }],

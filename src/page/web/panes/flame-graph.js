@@ -1,10 +1,9 @@
 // The frames of the flame graph, with a cursor that the keys move.
 
 import { fill, h, set } from "../dom.js";
-import { shortName } from "../format.js";
 import { hideTooltip, showTooltip } from "../tooltip.js";
 import { layOut, neighbourOf, sumOver } from "./flame-layout.js";
-import { nodeLabel } from "./flame-words.js";
+import { fittedName, nodeLabel } from "./flame-words.js";
 
 /** @typedef {import("./flame-layout.js").Box} Box */
 
@@ -27,31 +26,8 @@ import { nodeLabel } from "./flame-words.js";
 // In pixels.
 const ROW = 20;
 const NARROWEST = 3;
-const LETTER = 6.4;
+const LETTER = 6.6;
 const NARROWEST_NAMED = 34;
-
-/**
- * Where not even its class fits, a function has its bare name, and the frame cuts the end off.
- * @param {string} name
- * @param {number} pixels
- */
-function fitted(name, pixels) {
-  const short = shortName(name, Math.floor((pixels - 6) / LETTER));
-  return /^…(?!::)/.test(short) ? lastScope(name) : short;
-}
-
-/**
- * "solve", of "Foam::fvMatrix<Foam::vector>::solve<int>".
- * @param {string} name
- */
-function lastScope(name) {
-  let bare = name;
-  for (let before = ""; before !== bare;) {
-    before = bare;
-    bare = bare.replace(/(?<!operator<?)<[^<>]*>/g, "");
-  }
-  return bare.replace(/^.*::/, "") || name;
-}
 
 /**
  * @param {import("../model/types.js").Model} model
@@ -72,7 +48,7 @@ export function createGraph(model, { zoom, showSource, point, describe }) {
    */
   function frame({ nodes, merged, row, left, width }, index, { colouring, matches }, pixels) {
     const [node] = nodes;
-    const label = merged ? `${nodes.length} narrow` : nodeLabel(model, node);
+    const label = merged ? `${nodes.length} more` : nodeLabel(model, node);
     const found = matches && (merged ? sumOver(matches.within, nodes) > 0 : matches.has(node));
     const classes = ["frame", merged && "merged", matches && (found ? "found" : "faded")];
     return h("div", {
@@ -82,7 +58,7 @@ export function createGraph(model, { zoom, showSource, point, describe }) {
         left: `${100 * left}%`, width: `${100 * width}%`, top: `${row * ROW}px`,
         "--fill": `var(--${merged || !node ? "line" : colouring.variableOf(node)})`,
       },
-    }, width * pixels >= NARROWEST_NAMED && fitted(label, width * pixels));
+    }, width * pixels >= NARROWEST_NAMED && fittedName(label, width * pixels / LETTER - 1));
   }
 
   /** @param {Box} box */

@@ -13,6 +13,8 @@
 
 /** More would slow every zoom, and could not be told apart. */
 const MOST_BOXES = 3000;
+/** Deeper frames share a box, as narrow ones do, until a zoom brings them up. */
+const MOST_ROWS = 500;
 
 /**
  * The callees that have any of the metric, the largest first.
@@ -48,13 +50,12 @@ export function layOut(tree, total, top, least) {
   const boxes = [{ nodes: [top], merged: false, row: 0, left: 0, width: 1 }];
   for (const box of boxes) {
     if (box.merged) continue;
-    // Beyond 1, a very deep stack ends in one merged box.
-    if (boxes.length > MOST_BOXES && least < 1) return layOut(tree, total, top, 2 * least);
+    if (boxes.length > MOST_BOXES) return layOut(tree, total, top, 2 * least);
     const callees = calleesOf(tree, total, box.nodes[0]);
     const row = box.row + 1;
     let left = box.left;
     for (const [index, node] of callees.entries()) {
-      const merged = total[node] / total[top] < least;
+      const merged = total[node] / total[top] < least || row >= MOST_ROWS;
       const nodes = merged ? callees.slice(index) : [node];
       const width = sumOver(total, nodes) / total[top];
       if (width >= least / 4) boxes.push({ nodes, merged, row, left, width });

@@ -14,8 +14,8 @@ import { chosenMetric, nodeLabel, perRank, wholeOf } from "./flame-words.js";
 
 const MOST_CRUMBS = 7;
 const HELP = "Callees are under their caller, the largest first; the room left free is the " +
-  "caller's own time. Click a frame to zoom. Keys: arrows move, Enter zooms in, Backspace out, " +
-  "Home to the top, s opens the source, / searches.";
+  "caller's own time. A click zooms, and the other panes follow. Keys: arrows move, Enter " +
+  "zooms in, Backspace out, Home to the top, and s opens the source.";
 
 /**
  * What does not change with a zoom or a search.
@@ -85,13 +85,13 @@ function mount(root, app) {
     const [node] = nodes;
     const { total, self } = state.values;
     const module = !merged && node > 0 && model.data.functions[model.tree.func[node]].module;
-    const name = merged ? `${plural(nodes.length, "callee")} too narrow to draw`
+    const name = merged ? `${plural(nodes.length, "callee")} not drawn at this zoom`
       : shortName(nodeLabel(model, node), 400);
     return [
       h("div", { class: "flame-name", title: name }, h("b", {}, name)),
       h("div", { class: "flame-figures" },
         h("span", { "data-key": "total" }, `Total ${amount(sumOver(total, nodes))}`),
-        !merged && h("span", { "data-key": "self" }, `Self ${amount(self[node])}`),
+        !merged && node > 0 && h("span", { "data-key": "self" }, `Self ${amount(self[node])}`),
         module && h("span", { class: "muted" }, module)),
     ];
   }
@@ -169,8 +169,9 @@ function mount(root, app) {
   const nothing = h("div");
   const graph = createGraph(model, { zoom, showSource, point, describe });
   fill(root, card("Flame graph",
-    h("div", { class: "toolbar" }, search, result, h("label", {}, "Colour by ", colours)),
-    legend, head, graph.element, nothing, h("p", { class: "note" }, HELP)));
+    h("div", { class: "toolbar" }, search, result),
+    h("div", { class: "toolbar" }, h("label", {}, "Colour by ", colours), legend),
+    head, graph.element, nothing, h("p", { class: "note" }, HELP)));
   return draw;
 }
 

@@ -16,7 +16,7 @@ import { STEPS, labelled } from "./matrix-scale.js";
  */
 
 // In pixels.
-const LEFT = 62;
+const LEFT = 70;
 const TOP = 38;
 const RIGHT = 20;
 const LARGEST_MAP = 512;
@@ -75,7 +75,7 @@ export function drawMap(heat, room) {
   const veils = [...axis.keys()].filter((row) => !isChosen(row))
     .map((row) => `M0 ${row * side}h${width}v${side}H0z`);
   const ground = svg("rect", { class: "ground", width, height });
-  const cursor = svg("rect", { class: "cursor", width: side + 2, height: side + 2 });
+  const cursor = svg("rect", { class: "cursor", width: side + 4, height: side + 4 });
 
   return {
     ground,
@@ -95,7 +95,7 @@ export function drawMap(heat, room) {
      * @param {number} column
      */
     point(row, column) {
-      cursor.setAttribute("transform", `translate(${column * side - 1} ${row * side - 1})`);
+      cursor.setAttribute("transform", `translate(${column * side - 2} ${row * side - 2})`);
     },
   };
 }

@@ -26,11 +26,15 @@ const MOVES = {
 };
 
 /** @param {Axis[number] | undefined} entry */
-function endWords(entry) {
+function rankWords(entry) {
   if (!entry) return "other peers";
-  const { first, last, host, last_host } = entry;
-  const hosts = host === last_host ? host : `${host ?? "?"} … ${last_host ?? "?"}`;
-  return `${first === last ? "rank " : `ranks ${first}-`}${last}${hosts ? ` (${hosts})` : ""}`;
+  return entry.first === entry.last ? `rank ${entry.first}` : `ranks ${entry.first}-${entry.last}`;
+}
+
+/** @param {Axis[number] | undefined} entry */
+function hostWords(entry) {
+  const hosts = new Set([entry?.host, entry?.last_host].map((host) => host ?? "unknown"));
+  return [...hosts].join(" … ");
 }
 
 /** @param {Row | undefined} cell */
@@ -60,7 +64,7 @@ function totalWords(totals, { of, show }) {
  * @param {import("./matrix-scale.js").HeatScale} scale
  * @param {(value: number) => string} show
  */
-function legendOf({ edges, logarithmic }, show) {
+function legendOf({ edges }, show) {
   const steps = edges.slice(1).map((edge, step) => h("span", {
     class: `heat-${step}`, title: `${show(edges[step])} to ${show(edge)}`,
   }));
@@ -68,7 +72,6 @@ function legendOf({ edges, logarithmic }, show) {
   return [
     h("div", { class: "steps" }, steps),
     h("div", { class: "marks" }, marks.map((edge) => h("span", {}, show(Math.round(edge))))),
-    h("div", {}, `${logarithmic ? "Logarithmic" : "Linear"} scale; empty cells are 0`),
   ];
 }
 
@@ -99,9 +102,11 @@ export function createMatrix(app) {
       column: Math.max(0, Math.min(columns - 1, column)),
     };
     map.point(cursor.row, cursor.column);
+    const [from, to] = [axis[cursor.row], axis[cursor.column]];
     fill(readout,
-      h("b", {}, `From ${endWords(axis[cursor.row])} to ${endWords(axis[cursor.column])}`),
-      h("div", {}, trafficWords(byPosition.get(cursor.row * columns + cursor.column))));
+      h("b", {}, `From ${rankWords(from)} to ${rankWords(to)}`),
+      h("div", {}, trafficWords(byPosition.get(cursor.row * columns + cursor.column))),
+      h("span", { class: "muted" }, `Nodes: ${hostWords(from)} to ${hostWords(to)}`));
   }
 
   /** @param {MouseEvent} event */
@@ -146,6 +151,7 @@ export function createMatrix(app) {
     fill(sums, totalWords(totals, measure));
     const block = Math.max(...axis.map(({ first, last }) => last - first + 1));
     fill(note,
+      `The scale is ${scale.logarithmic ? "logarithmic" : "linear"}, and empty cells are 0. `,
       block > 1 && `A cell is the sum over blocks of up to ${count(block)} ranks. `,
       map.hasBorders && "Lines part the nodes. ",
       lanes && "Senders that are not chosen are faded. ",
@@ -163,13 +169,13 @@ export function createMatrix(app) {
     onkeydown, onmousemove: follow, onclick: (event) => follow(event) && chooseSender(),
   });
   const badge = h("span");
-  const sums = h("span", { class: "matrix-sums muted" });
+  const sums = h("p", { class: "matrix-sums" });
   const legend = h("div", { class: "matrix-legend" });
   const readout = h("div", { class: "matrix-readout", role: "status" });
   const note = h("p", { class: "note" });
   return {
-    element: card(["Who sends to whom", badge], h("div", { class: "toolbar" }, buttons, sums),
-      readout, frame, legend, note),
+    element: card(["Who sends to whom", badge], h("div", { class: "toolbar" }, buttons, legend),
+      readout, frame, sums, note),
     draw,
   };
 }

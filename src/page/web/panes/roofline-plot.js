@@ -28,7 +28,12 @@ function stroke(name, [x1, y1, x2, y2]) {
  */
 function grid(x, y) {
   const [left, right, bottom, top] = [x.at(x.low), x.at(x.high), y.at(y.low), y.at(y.high)];
+  /** @param {LogAxis} axis */
+  const between = (axis) => axis.decades.slice(0, -1)
+    .flatMap((decade) => [2, 3, 4, 5, 6, 7, 8, 9].map((times) => axis.at(times * decade)));
   return [
+    ...between(x).map((at) => stroke("grid minor", [at, top, at, bottom])),
+    ...between(y).map((at) => stroke("grid minor", [left, at, right, at])),
     ...x.decades.flatMap((value) => [
       stroke("grid", [x.at(value), top, x.at(value), bottom]),
       svg("text", { class: "across", x: x.at(value), y: bottom + 16 }, value)]),

@@ -68,9 +68,7 @@ function mount(root, app) {
   const found = roofline(app.model);
   const points = [...found.points].sort((a, b) => b.self_s - a.self_s);
   if (!points.length) {
-    fill(root, card("Roofline", empty(found.reason, h("br"),
-      "It plots functions' operations and bytes, as counted by ",
-      h("code", {}, "prof-run -e flops,memory"), ".")));
+    fill(root, card("Roofline", empty(found.reason)));
     return () => {};
   }
   /** @type {Peaks} */
@@ -89,8 +87,9 @@ function mount(root, app) {
     circles.forEach((circle, at) => circle.classList.toggle("cursor", at === cursor));
     fill(readout, h("b", {}, shortName(point.function, 100)), h("div", {},
       `${percent(point.share)} of the time, `,
-      `${number(point.gflops)} ± ${number(point.gflops_error)} GFLOP/s, `,
-      `${number(point.intensity)} ± ${number(point.intensity_error)} FLOP/byte`));
+      `${number(point.gflops)} GFLOP/s ± ${percent(point.gflops_error / point.gflops, 0)}, `,
+      `${number(point.intensity)} FLOP/byte `,
+      `± ${percent(point.intensity_error / point.intensity, 0)}`));
   }
 
   /** @param {KeyboardEvent} event */

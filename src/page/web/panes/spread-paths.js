@@ -7,9 +7,25 @@ import { calleesOf, pathTo } from "./flame-layout.js";
 import { chosenMetric, nodeLabel, perRank } from "./flame-words.js";
 import { createTree } from "./spread-tree.js";
 
-/** At first a path is open if one of its callees has this much of the whole. */
+/** At first a path is open if its callees have this much of the time that has a stack. */
 const HOT = 0.2;
 const DEEPEST_OPENED = 16;
+
+/** @param {import("../app.js").App} app */
+function openedAtFirst({ model, selection }) {
+  const { tree } = model;
+  const open = new Set([0]);
+  const values = byNode(model, { ...selection, metric: "time" });
+  if (!values) return open;
+  /** @param {number} node */
+  const called = (node) => values.total[node] - values.self[node];
+  // Idle workers and waiting for a CPU have no callees, and would dilute the rest.
+  const whole = tree.children[0].reduce((sum, node) => sum + called(node), 0);
+  for (let node = 1; node < values.total.length; node++) {
+    if (called(node) > HOT * whole && tree.depth[node] < DEEPEST_OPENED) open.add(node);
+  }
+  return open;
+}
 
 /**
  * @param {import("../app.js").App} app
@@ -18,18 +34,12 @@ const DEEPEST_OPENED = 16;
 export function createPaths(app, toggled) {
   const { model } = app;
   const { tree } = model;
-  const open = new Set([0]);
+  const open = openedAtFirst(app);
   const view = createTree({
     label: "Call paths", open, toggled, choose: (node) => app.select({ node: node || null }),
   });
   const foot = h("p", { class: "note" });
   let revealed = 0;
-
-  byNode(model, { ...app.selection, metric: "time" })?.total.forEach((value, node, total) => {
-    if (node && value > HOT * total[0] && tree.depth[node] < DEEPEST_OPENED) {
-      open.add(tree.parent[node]);
-    }
-  });
 
   /** @param {number} node */
   const isOwn = (node) => node > 0 && open.has(node) && tree.children[node].length > 0;
@@ -50,6 +60,12 @@ export function createPaths(app, toggled) {
       const node = app.selection.node ?? 0;
       if (node !== revealed && !view.element.contains(document.activeElement)) uncover(node);
       return isOwn(node);
+    },
+    /** Closes the chosen path, so that it has its callees too. */
+    close() {
+      open.delete(app.selection.node ?? 0);
+      toggled();
+      view.focus(app.selection.node ?? 0);
     },
     draw() {
       const { selection } = app;
@@ -74,7 +90,8 @@ export function createPaths(app, toggled) {
       revealed = chosen;
       const spot = chosen ? nodeLine(model, selection, chosen) : null;
       fill(foot, spot && ["Hottest line: ", sourceLink(app, spot.file, spot.line), ". "],
-        "A closed row has the total with its callees, and an open one only its self part.");
+        "A closed row is the total with its callees. An open one is only its self part, with a ",
+        "grey bar for the total.");
     },
   };
 }

@@ -13,6 +13,10 @@ import { createTree } from "./spread-tree.js";
 /** At first, levels are open while that shows no more rows than this. */
 const ROWS_OPENED = 80;
 const FEWEST_IN_CHART = 8;
+const GROUPED = "Bars are means, and their tips reach the highest rank. ";
+const MEANS_ONLY = "For this choice the page has only the means of some groups, in which one " +
+  "rank can be higher. ";
+const THINNED = "Small paths were thinned to fit the page, so their spread is rough. ";
 const BY_PROBES = "These figures are those of --ranks, where the probes time MPI and OpenMP. " +
   "Call paths go by the stacks, so their sum can differ.";
 
@@ -84,13 +88,7 @@ export function createPlaces(app, toggled) {
     open.add(parent);
     choose(id);
     view.reveal(id);
-    /** @type {HTMLElement} */ (view.element.querySelector('[tabindex="0"]')).focus();
-  }
-
-  /** @param {number} rank */
-  function rankLink(rank) {
-    const place = groups.find(({ group }) => model.data.groups[group].last >= rank);
-    return link(`rank ${rank}`, () => place && visit(place), `Choose ${place?.label}`);
+    view.focus(id);
   }
 
   /** @param {boolean} own only the chosen call path's own part */
@@ -109,8 +107,8 @@ export function createPlaces(app, toggled) {
     const show = (value) => perRank(metric, value, 1);
     /** @param {Place} place */
     function span({ id, ranks }) {
-      const ends = ranks > 1 && extremes[id];
-      return ends ? `${show(ends.min)} to ${show(ends.max)} (rank ${ends.max_rank})` : "";
+      const ends = ranks > 1 && values[id] && extremes[id];
+      return ends ? `${show(ends.min)} to ${show(ends.max)} on ${ends.max_rank}` : "";
     }
     const scale = Math.max(...groups.map(most)) || 1;
 
@@ -135,21 +133,27 @@ export function createPlaces(app, toggled) {
       },
     })));
 
-    const [job] = places;
-    const all = extremes[0];
-    const highest = groups.reduce((a, b) => (mean(b) > mean(a) ? b : a));
-    summary.hidden = job.ranks < 2 || !values[0];
-    fill(summary, all ? [
-      `Min ${show(all.min)} on `, rankLink(all.min_rank), `, mean ${show(mean(job))}, `,
-      h("b", {}, `max ${show(all.max)}`), " on ", rankLink(all.max_rank),
-      `: ${number(all.max / mean(job))} × the mean.`,
-    ] : [
-      `Mean ${show(mean(job))}; the highest mean of a group is ${show(mean(highest))}, on `,
-      link(highest.label, () => visit(highest)),
-      ". The page does not keep every group's least and most for this choice.",
-    ]);
+    /** @param {Place} job */
+    function summaryWords(job) {
+      const all = extremes[job.id];
+      const highest = groups.reduce((a, b) => (most(b) > most(a) ? b : a));
+      const known = extremes[highest.id];
+      const name = known ? `rank ${known.max_rank}` : highest.label;
+      return [
+        all ? `Min ${show(all.min)} on rank ${all.min_rank}, mean ` : "Mean ", show(mean(job)),
+        ", ", h("b", {}, `max ${all ? "" : "at least "}${show(most(highest))}`), " on ",
+        link(name, () => visit(highest), `Choose ${highest.label}`),
+        `: ${number(most(highest) / mean(job))} × the mean.`,
+      ];
+    }
+    summary.hidden = places[0].ranks < 2 || !values[0];
+    fill(summary, summaryWords(places[0]));
+
+    const { node, range } = app.selection;
+    const thinned = model.data.lanes.some((lane) => (range ? lane.track : lane.cells).thinned);
     fill(foot,
-      groups.length < job.ranks && "Solid bars are means; faint ones reach the highest rank. ",
+      groups.length < places[0].ranks && !summary.hidden && (extremes[0] ? GROUPED : MEANS_ONLY),
+      node && thinned ? THINNED : null,
       metric.kind === "part" && clock === "probe" && BY_PROBES);
   }
 

@@ -28,6 +28,8 @@ import { moveAmongRows } from "../table.js";
  * @property {() => void} toggled
  */
 
+const INDENT = 10;
+
 /** @param {TreeOptions} options */
 export function createTree({ label, open, choose, toggled }) {
   let current = 0;
@@ -61,7 +63,8 @@ export function createTree({ label, open, choose, toggled }) {
       else choose(id);
     }
     const twisty = h("span", {
-      class: "twisty", "aria-hidden": true, style: { "margin-left": `${12 * above.length}px` },
+      class: "twisty", "aria-hidden": true,
+      style: { "margin-left": `${INDENT * Math.max(0, above.length - 1)}px` },
     }, folds && (open.has(id) ? "▾" : "▸"));
     const style = { "--bar-end": `${100 * row.bar}%`, "--reach": `${100 * (row.reach ?? 0)}%` };
     return h("div", {
@@ -99,6 +102,7 @@ export function createTree({ label, open, choose, toggled }) {
 
   return {
     element,
+    focus,
     /**
      * @param {number[]} roots
      * @param {(id: number) => TreeRow} describe

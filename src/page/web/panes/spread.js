@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { shortName } from "../format.js";
 import { basis, byMetric } from "../model/index.js";
 import { placeWords } from "../options.js";
-import { card, swatch } from "../widgets.js";
+import { card, link, swatch } from "../widgets.js";
 import { chosenMetric, nodeLabel, perRank } from "./flame-words.js";
 import { createPaths } from "./spread-paths.js";
 import { createPlaces } from "./spread-places.js";
@@ -53,6 +53,8 @@ function mount(root, app) {
   const paths = createPaths(app, draw);
   const places = createPlaces(app, draw);
   const captions = [0, 1, 2].map(() => h("p", { class: "spread-caption" }));
+  const onlyOwn = h("p", { class: "spread-own" }, "The chosen path is open, so this is only its ",
+    "self part. ", link("Include its callees", paths.close));
   const help = h("p", { class: "note" });
 
   function draw() {
@@ -67,6 +69,7 @@ function mount(root, app) {
       fill(captions[index], h("b", {}, first), " · ", h("b", {}, second));
       captions[index].title = `${first} · ${second}`;
     });
+    onlyOwn.hidden = !own;
     metrics.draw(own);
     paths.draw();
     places.draw(own);
@@ -79,7 +82,7 @@ function mount(root, app) {
   fill(root, h("div", { class: "spread" },
     card("Metric", captions[0], metrics.element),
     card("Call path", captions[1], paths.element),
-    card("Node, rank and thread", captions[2], places.element)), help);
+    card("Node, rank and thread", captions[2], onlyOwn, places.element)), help);
   return draw;
 }
 

@@ -3,7 +3,7 @@
 import { fill, h } from "../dom.js";
 import { count, percent, plural, seconds, shortName } from "../format.js";
 import { createTable } from "../table.js";
-import { bar, card, sourceLink, wholeRun } from "../widgets.js";
+import { bar, card, sourceLink, warning, wholeRun } from "../widgets.js";
 
 /** @typedef {import("../app.js").App} App */
 /** @typedef {import("../model/types.js").Row} Row */
@@ -68,6 +68,8 @@ function columnsOf(app) {
   return [
     { key: "share", title: "Share", help: "Of all thread time",
       show: (share) => bar(share / most, percent(share)) },
+    { key: "share_error", title: "±", help: "One standard error of the share",
+      show: (error) => h("span", { class: "muted" }, percent(error)) },
     { key: "wait_s", title: "Per rank", help: `The mean over all ${count(run.ranks)} ranks`,
       show: (value) => seconds(value / run.ranks) },
     { key: "call", title: "Waiting", text: true, value: waitWords,
@@ -81,6 +83,8 @@ function columnsOf(app) {
         h("span", { class: wait.verdict === "unclear" ? "muted" : "wait-cause" }, words), [
           sourceLink(app, wait.cause_file, wait.cause_line),
           listWords(wait, "cause_ranks", "rank"),
+          wait.cause_ranks_count > 1 && wait.cause_ranks === wait.ranks && wait.verdict === "code"
+            && !wait.kind.startsWith("openmp") && "in turn",
           listWords(wait, "cause_threads", "thread"),
           wait.chained_s >= 0.005 * wait.wait_s &&
             `${percent(wait.chained_s / wait.wait_s, 0)} through other waits`,
@@ -107,7 +111,11 @@ function mount(root, app) {
 
   table.setRows(rows);
   const badge = h("span");
-  fill(root, card(["Waits and their causes", badge], note && h("p", {}, note),
+  /** @type {string[]} */
+  const warnings = app.model.data.quality.warnings;
+  fill(root, card(["Waits and their causes", badge],
+    warnings.filter((text) => /\bwait(s|ing in)\b/.test(text)).map((text) => warning(text)),
+    note && h("p", {}, note),
     h("div", { class: "waits" }, table.element),
     rows.length > 0 && h("p", { class: "note" },
       "A wait is the time until the other side arrives. Its cause is what took longer on the late ",
