@@ -99,8 +99,7 @@ static const char *locate_in_file(const struct symbol_piece *found, struct piece
 {
     if (!found->bytes)
         return "has no machine code to read, since it was made at run time or the build that ran "
-               "is "
-               "gone: report on a machine that has that build";
+               "is gone: report on a machine that has that build";
     if (found->machine != EM_X86_64 && found->machine != EM_AARCH64)
         return "is neither x86-64 nor aarch64 code";
     if (found->end - found->start > LISTING_MOST_BYTES)

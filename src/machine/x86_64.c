@@ -84,7 +84,12 @@ static bool read_float(const char *name, uint16_t bits, struct operation *operat
     if (word_among(name, "cvt*")) {
         bool scalar = strstr(name, "ss2") || strstr(name, "sd2") || strstr(name, "sh2") ||
                       strstr(name, "si2");
-        operation->vector_bits = scalar ? 0 : bits;
+        /* What is narrowed from memory is wider than the register that the text names. */
+        bool halved = operation->loads &&
+                      word_among(name, "cvtpd2ps cvtpd2psy cvtpd2dq cvtpd2dqy "
+                                       "cvttpd2dq cvttpd2dqy") &&
+                      (bits == 256 || name[length - 1] == 'y');
+        operation->vector_bits = scalar ? 0 : (uint16_t)(bits << halved);
         return true;
     }
     /* With an operand in memory, a few names get a letter for its size. */

@@ -54,6 +54,17 @@ KERNEL void calling(double *x, const double *y, int n)
         x[i] = 0.5 * pow(y[i], 1.7) + 1; /* calling ends */
 }
 
+/* Both sums must be added in order. Only the products can be made in vectors. */
+KERNEL void moments(double *x, const double *y, int n)
+{
+    double sum = 0, squares = 0;
+    for (int i = 0; i < n; i++) { /* moments starts */
+        sum += y[i];
+        squares += y[i] * y[i]; /* moments ends */
+    }
+    x[0] = squares / sum;
+}
+
 static inline double blend(double left, double right)
 {
     double sum = left + right;
@@ -156,6 +167,7 @@ int main(int argc, char **argv)
     RUN(integers, numbers, size)
     RUN(hashing, numbers, size)
     RUN(calling, a, b, size)
+    RUN(moments, a, b, size)
     RUN(nest, a, b, size)
     RUN(inlined, a, b, size)
     RUN(choosing, a, b, size)

@@ -197,6 +197,7 @@ def test_a_stripped_program(bench, by_gcc):
                             if r["function"] == f"bare+{start:#x}")
         assert (found["vector_bits"], found["file"], found["first_line"]) == (bits, None, None)
         assert start <= int(found["address"], 16) < start + sizes[start]
+    assert "compile with -g" in " ".join(bench.text("--loops").stdout.split())
 
 
 def test_after_a_rebuild_the_code_that_ran_is_read(bench, by_gcc):
@@ -204,6 +205,11 @@ def test_after_a_rebuild_the_code_that_ran_is_read(bench, by_gcc):
     record(bench, "./program", 0.02, "triad")
     bench.build(SOURCE, "-O0", "-lm", output="program")
     assert loop(bench.report("--loops"), SOURCE, "triad")["vector_bits"] == 128
+    shutil.rmtree(bench.folder / "prof.out/modules")
+    # It is an error, or a warning if a sample fell in a library that is still there.
+    said = bench.text("--loops", status=None)
+    assert "the build that ran is gone" in " ".join((said.stdout + said.stderr).split())
+    assert SOURCE not in said.stdout
 
 
 def test_events_fall_to_the_loop_that_caused_them(bench):
@@ -237,6 +243,13 @@ def test_a_hot_scalar_loop_is_a_finding(bench, by_gcc):
 @pytest.mark.parametrize("kernel", ["triad", "hashing", "calling"])
 def test_vectors_integers_and_calls_are_no_finding(bench, by_gcc, kernel):
     record(bench, by_gcc.program, 0.05, kernel)
+    assert not findings(bench)
+
+
+@pytest.mark.skipif(not X86, reason="elsewhere gcc makes other code of these sums")
+def test_a_loop_that_is_partly_in_vectors_is_not_called_scalar(bench, by_gcc):
+    record(bench, by_gcc.program, 0.05, "moments")
+    assert re.search(r"mixed .* moments", bench.text("--loops").stdout)
     assert not findings(bench)
 
 

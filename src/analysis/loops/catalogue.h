@@ -92,6 +92,13 @@ static inline enum pace pace_of(const struct mix *mix)
                                                : PACE_SCALAR;
 }
 
+/* Scalar for the most part, though the compiler may well call it vectorised: sums that are kept in
+ * order are added one by one. */
+static inline bool is_mixed(const struct mix *mix)
+{
+    return pace_of(mix) == PACE_SCALAR && mix->flops && 3 * mix->vector_flops >= mix->flops;
+}
+
 /* How most of a loop's time was spent. */
 static inline enum pace source_loop_pace(const struct source_loop *loop)
 {

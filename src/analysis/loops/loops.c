@@ -7,7 +7,7 @@
 
 #define LEAST_SHARE 0.0002
 #define MOST_BYTES (8 * MIB)
-#define NOTABLE_UNKNOWN 0.02
+#define NOTABLE_UNKNOWN 0.02 /* of the computing */
 
 struct row {
     struct tally_cells time;
@@ -141,6 +141,8 @@ static struct error *describe_work(struct table *table, const struct source_loop
     row->width = pace == PACE_SCALAR ? "scalar" : row->scalable == 1 ? "SVE" : "?";
     if (pace == PACE_SCALAR && !loop->hottest->shape->innermost)
         row->width = "outer";
+    else if (pace == PACE_SCALAR && is_mixed(mix))
+        row->width = "mixed";
     return row->vector_bits > 0 ? table_print(table, &row->width, "%.0f bit", row->vector_bits)
                                 : NULL;
 }
@@ -176,6 +178,14 @@ static struct error *add_row(struct analysis *analysis, struct table *table, siz
                                analysis, table);
 }
 
+static double seconds_without_lines(const struct catalogue *catalogue)
+{
+    double seconds = 0;
+    vector_for_each (loop, &catalogue->loops)
+        seconds += loop->hottest->span.file ? 0 : loop->time.seconds;
+    return seconds;
+}
+
 static struct error *account(struct analysis *analysis, struct table *table)
 {
     const struct state *state = analysis->state;
@@ -187,13 +197,18 @@ static struct error *account(struct analysis *analysis, struct table *table)
                     "waiting or not sampled: %.1f%%.",
                     percent * state->in_loops_s, percent * state->outside_s,
                     percent * state->unknown_s, percent * fmax(rest_s, 0)));
-    if (percent * state->unknown_s < 100 * NOTABLE_UNKNOWN)
+    if (seconds_without_lines(&state->census.catalogue) > state->in_loops_s / 2)
+        TRY(table_print(table, &table->note,
+                        "%s For lines in place of addresses, compile with -g and do not strip.",
+                        table->note));
+    if (state->unknown_s <=
+        NOTABLE_UNKNOWN * (state->in_loops_s + state->outside_s + state->unknown_s))
         return NULL;
     const char *problem = state->census.problem;
     if (!state->census.catalogue.routines.count && problem)
         return error_new("cannot find loops: %s", problem);
     AUTO_FREE char *warning = NULL;
-    TRY(text_set(&warning, "%.0f%% of the time is in code that was not examined for loops: %s",
+    TRY(text_set(&warning, "%.1f%% of the time is in code that was not examined for loops: %s",
                  percent * state->unknown_s,
                  problem ? problem
                          : "it is spread over too many functions; --functions lists them"));

@@ -82,8 +82,8 @@ static bool is_finding(const struct source_loop *loop, const struct whole *whole
     const struct loop *shape = loop->hottest->shape;
     struct tally_cells time = tally_cells(loop->scalar, whole);
     return loop->hottest->span.file && source_loop_pace(loop) == PACE_SCALAR &&
-           time.share >= fmax(FAULT_SHARE, 2 * time.share_error) && loop->self_s > loop->calls_s &&
-           loop->time.seconds > loop->total_s / 2 &&
+           !is_mixed(&shape->mix) && time.share >= fmax(FAULT_SHARE, 2 * time.share_error) &&
+           loop->self_s > loop->calls_s && loop->time.seconds > loop->total_s / 2 &&
            shape->mix.flops * MOST_INSTRUCTIONS_PER_FLOP >= shape->mix.instructions;
 }
 
