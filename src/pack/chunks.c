@@ -101,9 +101,19 @@ static struct error *decode_sources(struct cursor *in, struct pack_tables *table
     return NULL;
 }
 
+static struct error *encode_listings(const struct pack_tables *tables, struct buffer *out)
+{
+    listings_encode(&tables->listings, out);
+    return NULL;
+}
+
+static struct error *decode_listings(struct cursor *in, struct pack_tables *tables)
+{
+    return listings_decode(&tables->listings, *in);
+}
+
 const struct pack_chunk pack_chunks[PACK_CHUNK_COUNT] = {
-    {"LNCH", encode_launch, decode_launch},
-    {"RNKS", encode_ranks, decode_ranks},
-    {"NAME", names_chunk_encode, names_chunk_decode},
-    {"SRCS", encode_sources, decode_sources},
+    {"LNCH", encode_launch, decode_launch},           {"RNKS", encode_ranks, decode_ranks},
+    {"NAME", names_chunk_encode, names_chunk_decode}, {"SRCS", encode_sources, decode_sources},
+    {"INST", encode_listings, decode_listings},
 };

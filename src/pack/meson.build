@@ -1,8 +1,8 @@
 pack = declare_dependency(
-  dependencies: [base, format, symbols, zlib],
+  dependencies: [base, format, machine, symbols, zlib],
   link_with: static_library(
     'pack',
     ['chunks.c', 'names_chunk.c', 'reader.c', 'tables.c', 'writer.c'],
-    dependencies: [base, format, symbols, zlib],
+    dependencies: [base, format, machine, symbols, zlib],
   ),
 )

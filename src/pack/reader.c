@@ -139,7 +139,7 @@ static struct error *read_chunks(struct pack *pack, struct header header)
         }
         at += stored;
     }
-    if (expected < PACK_CHUNK_COUNT)
+    if (expected < PACK_ESSENTIAL_CHUNK_COUNT)
         return error_new("damaged: its %s chunk is missing", pack_chunks[expected].tag);
     return NULL;
 }

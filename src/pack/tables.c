@@ -2,6 +2,7 @@
 
 void pack_tables_deinit(struct pack_tables *tables)
 {
+    listings_deinit(&tables->listings);
     pack_lines_deinit(&tables->lines);
     pack_sources_deinit(&tables->sources);
     glossary_deinit(&tables->glossary);

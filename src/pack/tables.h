@@ -2,6 +2,7 @@
 #ifndef RANKPROF_PACK_TABLES_H
 #define RANKPROF_PACK_TABLES_H
 
+#include "machine/listing.h"
 #include "symbols/glossary.h"
 
 /* What packing found. These values are stored. */
@@ -44,6 +45,7 @@ struct pack_tables {
     struct glossary glossary;
     struct pack_sources sources; /* by strcmp of their paths */
     struct pack_lines lines;
+    struct listings listings;
 };
 
 void pack_tables_deinit(struct pack_tables *tables);

@@ -124,7 +124,8 @@ static struct error *add_chunk(struct pack_writer *writer, const struct pack_chu
 
     AUTO(buffer) struct buffer header = {0};
     buffer_add(&header, chunk->tag, 4);
-    buffer_add_unsigned(&header, PACK_ESSENTIAL, 4);
+    bool essential = chunk < pack_chunks + PACK_ESSENTIAL_CHUNK_COUNT;
+    buffer_add_unsigned(&header, essential ? PACK_ESSENTIAL : 0, 4);
     buffer_add_unsigned(&header, payload.size, 4);
     buffer_add_unsigned(&header, size, 4);
     TRY(end_with_checksum(&header));

@@ -5,6 +5,7 @@ packer = declare_dependency(
     'packer',
     [
       'desk.c',
+      'hot_code.c',
       'hot_source.c',
       'packer.c',
       'ranks.c',

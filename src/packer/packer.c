@@ -26,11 +26,13 @@ struct error *packer_init(struct packer *packer, const struct packing *packing, 
     TRY(pack_writer_init(&packer->writer, path));
     packer->writer.tables.name = packing->launch->name;
     packer->writer.tables.folder = packing->launch->path;
-    return symbolizer_create(packing->launch->archive, &packer->symbolizer);
+    TRY(symbolizer_create(packing->launch->archive, &packer->symbolizer));
+    return disassembler_create(packer->symbolizer, &packer->disassembler);
 }
 
 void packer_deinit(struct packer *packer)
 {
+    disassembler_destroy(packer->disassembler);
     symbolizer_destroy(packer->symbolizer);
     pack_writer_deinit(&packer->writer);
 }
@@ -61,6 +63,8 @@ struct error *packer_add_part(struct packer *packer, const char *path)
         TRY(pack_read_rank(part, rank, &bytes));
         TRY(pack_writer_add_rank(&packer->writer, *rank, bytes.bytes));
     }
+    vector_for_each (piece, &part->tables.listings.pieces)
+        TRY(listings_add(&packer->writer.tables.listings, &piece->value));
     return glossary_merge(&packer->writer.tables.glossary, &part->tables.glossary);
 }
 
@@ -79,6 +83,9 @@ struct error *packer_finish(struct packer *packer, uint64_t stamp, struct receip
 {
     const struct pack_tables *tables = &packer->writer.tables;
     TRY(warn_of_modules(&tables->glossary, &receipt->warnings));
+    if (packer->code_problem)
+        TRY(text_list_add(&receipt->warnings, "--loops and --asm will lack code: %s",
+                          packer->code_problem));
     TRY(packer_add_sources(packer, &receipt->warnings));
     TRY(packer_pulse(packer));
     TRY(pack_writer_finish(&packer->writer, stamp));
@@ -88,6 +95,7 @@ struct error *packer_finish(struct packer *packer, uint64_t stamp, struct receip
         receipt->unreadable_ranks += rank->state != PACK_RANK_SOUND;
     vector_for_each (source, &tables->sources)
         receipt->source_files += source->count > 0;
+    receipt->listings = tables->listings.pieces.count;
     receipt->source_lines = tables->lines.count;
     return NULL;
 }

@@ -4,14 +4,15 @@
 
 #include <signal.h>
 
+#include "machine/disassembler.h"
 #include "pack/writer.h"
 #include "profile/launch.h"
-#include "symbols/symbols.h"
 
 struct packing {
     const struct launch *launch; /* in a folder */
     const char *path;
     const struct text_vector *source_folders;
+    bool without_code;
     const volatile sig_atomic_t *stop; /* once it is not 0, the work fails and is removed */
     /* Called by one thread at a time, with a count of rank files. */
     void (*progress)(void *context, size_t done, size_t all);
@@ -21,7 +22,7 @@ struct packing {
 /* What went into a finished file. */
 struct receipt {
     uint64_t size;
-    size_t ranks, unreadable_ranks, source_files, source_lines;
+    size_t ranks, unreadable_ranks, source_files, source_lines, listings;
     unsigned processes;
     struct text_vector warnings;
 };
@@ -37,7 +38,9 @@ struct packer {
     unsigned threads;
     struct pack_writer writer;
     struct symbolizer *symbolizer;
-    int pulse_fd; /* a file to touch as a sign of life, or -1 */
+    struct disassembler *disassembler;
+    const char *code_problem; /* why the hottest code that is missing could not be read, or NULL */
+    int pulse_fd;             /* a file to touch as a sign of life, or -1 */
     uint64_t pulse_due_ns;
 };
 
@@ -52,7 +55,19 @@ MUST_USE struct error *packer_pulse(struct packer *packer);
 /* ranks.c: copies the launch's rank files from index `first` up to `end`, and names their code. */
 MUST_USE struct error *packer_add_ranks(struct packer *packer, size_t first, size_t end);
 
-/* Takes over the ranks and names of a file that another process packed. */
+/* An address on a sampled stack. Its heat only orders it among the others. */
+struct hot_spot {
+    struct symbol_module *module;
+    uint64_t address;
+    double heat;
+};
+
+DEFINE_VECTOR(hot_spots, struct hot_spot);
+
+/* hot_code.c: adds the instructions around the hottest of the spots, which it uses up. */
+MUST_USE struct error *packer_add_code(struct packer *packer, struct hot_spots *spots);
+
+/* Takes over the ranks, names and code of a file that another process packed. */
 MUST_USE struct error *packer_add_part(struct packer *packer, const char *path);
 
 /* hot_source.c: adds the source lines that the names refer to, and warns of those that it lacks. */

@@ -1,5 +1,6 @@
 /* Threads read and check rank files side by side, and take turns to append them in order. */
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <zlib.h>
 
@@ -8,7 +9,11 @@
 #include "format/layout.h"
 #include "packer/packer.h"
 
-DEFINE_MAP(address_set, uint64_t, bool);
+/* A loop that calls a library function is charged with its time, but most callers hold no loop. */
+#define CALLER_HEAT 0.05
+
+DEFINE_VECTOR(heats, double);
+DEFINE_MAP(address_set, uint64_t, double); /* with its highest heat in any rank */
 DEFINE_MAP(addresses_by_module, struct module_key, struct address_set);
 
 struct queue {
@@ -40,8 +45,35 @@ static void worker_list_deinit(struct workers *workers)
     workers_deinit(workers);
 }
 
+/* By frame: its share of the rank's samples, and a little of the share of what it called. */
+static struct error *weigh_frames(const struct rank *rank, struct heats *frames)
+{
+    AUTO(heats) struct heats nodes = {0};
+    double all = 0;
+    TRY(heats_resize(&nodes, rank->nodes.count));
+    TRY(heats_resize(frames, rank->frames.count));
+    vector_for_each (thread, &rank->threads) {
+        vector_for_each (weight, &thread->weights) {
+            if (weight->metric == RANK_BLOCKED || weight->node == RANK_ROOT_NODE)
+                continue;
+            all += (double)weight->value;
+            nodes.items[weight->node] += (double)weight->value;
+            frames->items[rank->nodes.items[weight->node].frame] += (double)weight->value;
+        }
+    }
+    for (size_t i = rank->nodes.count; i-- > RANK_ROOT_NODE + 1;) {
+        nodes.items[rank->nodes.items[i].parent] += nodes.items[i];
+        frames->items[rank->nodes.items[i].frame] += CALLER_HEAT * nodes.items[i];
+    }
+    vector_for_each (heat, frames)
+        *heat /= fmax(all, 1);
+    return NULL;
+}
+
 static struct error *note_addresses(struct worker *worker, const struct rank *rank)
 {
+    AUTO(heats) struct heats heats = {0};
+    TRY(weigh_frames(rank, &heats));
     AUTO(u32_vector) struct u32_vector modules = {0};
     vector_for_each (module, &rank->modules) {
         struct module_key key;
@@ -56,6 +88,7 @@ static struct error *note_addresses(struct worker *worker, const struct rank *ra
         struct address_set_entry *entry;
         TRY(address_set_insert(&worker->seen.items[modules.items[frame.module]].value,
                                frame.address, &entry));
+        entry->value = fmax(entry->value, heats.items[i]);
     }
     return NULL;
 }
@@ -129,7 +162,8 @@ static int compare_addresses(const void *a, const void *b)
 }
 
 /* In order, since neighbours have much in common and so compress better. */
-static struct error *explain(struct packer *packer, const struct addresses_by_module_entry *seen)
+static struct error *explain(struct packer *packer, const struct addresses_by_module_entry *seen,
+                             struct hot_spots *spots)
 {
     AUTO(u64_vector) struct u64_vector addresses = {0};
     vector_for_each (entry, &seen->value)
@@ -139,6 +173,9 @@ static struct error *explain(struct packer *packer, const struct addresses_by_mo
     u64_vector_sort(&addresses, compare_addresses);
     struct symbol_module *module;
     TRY(symbolizer_module(packer->symbolizer, seen->key.path, seen->key.id, &module));
+    vector_for_each (entry, &seen->value)
+        if (entry->value > 0)
+            TRY(hot_spots_push(spots, (struct hot_spot){module, entry->key, entry->value}));
     vector_for_each (address, &addresses) {
         TRY(packer_pulse(packer));
         TRY(symbolizer_explain(packer->symbolizer, module, *address,
@@ -169,8 +206,9 @@ struct error *packer_add_ranks(struct packer *packer, size_t first, size_t end)
             pthread_join(worker->thread, NULL);
     TRY(queue.error);
 
+    AUTO(hot_spots) struct hot_spots spots = {0};
     vector_for_each (worker, &workers)
         vector_for_each (module, &worker->seen)
-            TRY(explain(packer, module));
-    return NULL;
+            TRY(explain(packer, module, &spots));
+    return packer->packing->without_code ? NULL : packer_add_code(packer, &spots);
 }

@@ -57,8 +57,10 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
                          length);
     TRY(code_init(&profile->code, launch->archive, &selection->user_code));
     profile->code.by_address = needs.addresses;
-    if (launch->pack)
+    if (launch->pack) {
         symbolizer_use_glossary(profile->code.symbolizer, &launch->pack->tables.glossary);
+        disassembler_use_listings(profile->code.disassembler, &launch->pack->tables.listings);
+    }
     if (needs.hosts)
         TRY(find_hosts(profile));
     return start_reading(profile, needs.meetings);

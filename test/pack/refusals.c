@@ -20,6 +20,9 @@
 #define ADDRESS "\0\x20" "\1gcc\0" "\0" /* 16 in module 0 */
 #define STEPS "\2" "\1\3\3" "\0\3\x0c"  /* g at line 3, inlined into f at line 12 */
 #define SOURCE "a.c\0" "\7\0" "\2" "\2three\0" "\x08twelve\0"
+/* From 16 on: an x86-64 instruction of 2 bytes that jumps through a table to a call of 5. */
+#define INSTRUCTIONS "/bin/app\0" "id\0" "\0\x10" "\2" "\2jmp *%rax\0\0" "\5call 0x40\0h\0"
+#define LISTING INSTRUCTIONS "\1\0\1"
 /* clang-format on */
 
 struct chunk {
@@ -31,13 +34,14 @@ struct chunk {
 
 struct recipe {
     uint32_t version;
-    struct chunk chunks[5];
+    struct chunk chunks[6];
 };
 
 static const struct recipe sound = {
     1,
     {CHUNK("LNCH", 1, "run\0out/run\0"), CHUNK("RNKS", 1, "\1\5" RANK),
-     CHUNK("NAME", 1, "\1" MODULE FUNCTIONS "\1" ADDRESS STEPS), CHUNK("SRCS", 1, "\1" SOURCE)},
+     CHUNK("NAME", 1, "\1" MODULE FUNCTIONS "\1" ADDRESS STEPS), CHUNK("SRCS", 1, "\1" SOURCE),
+     CHUNK("INST", 0, "\1" LISTING)},
 };
 
 static void add_checksum(struct buffer *out, size_t from)
@@ -112,6 +116,12 @@ TEST(a_sound_file_answers_look_ups)
     assert_int_equal(pack_tables_source(tables, "a.c")->modified_unix_ns, 7);
     assert_int_equal(tables->lines.items[1].number, 12);
     assert_string_equal(tables->lines.items[1].text, "twelve");
+    REQUIRE(tables->listings.pieces.count == 1, "%zu listings", tables->listings.pieces.count);
+    const struct listing *listing = &tables->listings.pieces.items[0].value;
+    assert_int_equal(listing->end, 16 + 2 + 5);
+    assert_string_equal(listing->instructions.items[1].text, "call 0x40");
+    assert_string_equal(listing->instructions.items[1].callee, "h");
+    assert_int_equal(listing->jumps.items[0].to, 1);
 
     struct symbolizer *symbolizer;
     struct symbol_module *module;
@@ -165,11 +175,11 @@ TEST(later_releases_may_add_but_not_mislead)
     recipe.version = 2;
     expect_refusal(&recipe, "format version 2, packed by a newer rankprof");
     recipe = sound;
-    recipe.chunks[4] = (struct chunk)CHUNK("CODE", 1, "bytes");
+    recipe.chunks[5] = (struct chunk)CHUNK("CODE", 1, "bytes");
     expect_refusal(&recipe, "newer rankprof");
 
     AUTO(pack) struct pack *pack = NULL;
-    recipe.chunks[4].flags = 0;
+    recipe.chunks[5].flags = 0;
     recipe.chunks[0] = (struct chunk)CHUNK("LNCH", 1, "run\0out/run\0a later field");
     assert_ok(read_recipe(&recipe, &pack));
 }
@@ -180,6 +190,9 @@ TEST(chunks_come_once_and_in_order)
     recipe.chunks[4] = sound.chunks[1];
     expect_refusal(&recipe, "RNKS chunk is out of place");
     recipe = sound;
+    recipe.chunks[4].tag = NULL;
+    AUTO(pack) struct pack *pack = NULL;
+    assert_ok(read_recipe(&recipe, &pack));
     recipe.chunks[3].tag = NULL;
     expect_refusal(&recipe, "SRCS chunk is missing");
     recipe.chunks[1].tag = NULL;
@@ -205,6 +218,7 @@ TEST(nonsense_with_good_checksums_is_refused)
         CHUNK("NAME", 1, "\1" MODULE FUNCTIONS "\2" ADDRESS STEPS "\0\0\0\0" STEPS), /* twice */
         CHUNK("SRCS", 1, "\2" SOURCE SOURCE),
         CHUNK("SRCS", 1, "\1a.c\0\7\0\1\xff\xff\xff\xff\x0fline\0"), /* line 2^32 */
+        CHUNK("INST", 0, "\1" INSTRUCTIONS "\1\0\2"),               /* a jump past its end */
     };
     /* clang-format on */
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

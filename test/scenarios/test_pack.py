@@ -15,7 +15,8 @@ SOURCE = "report_hybrid.c"
 RANKS = 4
 VIEWS = ["", "--functions", "--lines", "--tree --top 0", "--callers kernel", "--ranks", "--threads",
          "--nodes", "--memory", "--counters", "--mpi", "--mpi-sites", "--mpi-sizes", "--mpi-matrix",
-         "--openmp", "--waits", "--efficiency", "--stuck", "--list",
+         "--openmp", "--waits", "--efficiency", "--stuck", "--list", "--loops",
+         "--annotate kernel --asm",
          "--functions --rank 2 --unfold-mpi", "--lines --per-rank --time 0.1:",
          "--lines --user-code /"]
 RELEASED = PROGRAMS.parent / "pack" / "version-1"
@@ -90,6 +91,19 @@ def test_only_source_near_sampled_lines_is_kept(job):
     assert b"Rank 1 computes three times" not in sources
 
 
+def test_instructions_can_be_left_out(job, bench, launch):
+    assert "the instructions of" not in bench.text("--pack", "run.pack", "--no-code").stdout
+    assert "left out of the packed file" in " ".join(
+        bench.report("--loops", "run.pack")["quality"]["warnings"])
+    assert answer(bench, "--lines", "run.pack") == answer(job, "--lines", "job.pack")
+
+
+def test_only_packing_needs_objdump(job, bench, launch):
+    absent = {"RANKPROF_OBJDUMP": "/nowhere/objdump"}
+    assert "will lack code" in bench.text("--pack", "run.pack", env=absent).stderr
+    assert job.report("--loops", "job.pack", env=absent)["rows"][0]["function"] == "kernel"
+
+
 def test_damaged_and_missing_ranks_give_the_same_warnings(bench, launch):
     os.truncate(launch / "rank-00000.prof", 100)
     (launch / "rank-00002.prof").unlink()
@@ -162,6 +176,7 @@ def test_a_pack_that_suffered_on_its_way(job, bench):
     ("--pack x --lines", 2, "two views"),
     ("--pack x --rank 0", 2, "use --rank when you report on x"),
     ("--pack x --format json", 2, "use --format when"),
+    ("--no-code", 2, "use it with --pack"),
     ("--pack x nowhere", 1, "no folder or label"),
     ("--pack x job.pack", 1, "packed already"),
     ("--pack prof.out", 1, "is a folder"),

@@ -31,6 +31,7 @@ enum {
     OPTION_SORT,
     OPTION_FORMAT,
     OPTION_NO_CACHE,
+    OPTION_NO_CODE,
 };
 
 static const struct view *const views[] = {
@@ -80,6 +81,7 @@ static const struct option known[] = {
     {"sort", required_argument, NULL, OPTION_SORT},
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
+    {"no-code", no_argument, NULL, OPTION_NO_CODE},
     {"output", required_argument, NULL, 'o'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
@@ -264,6 +266,9 @@ static struct error *take_option(struct options *options, const char **format, i
         return NULL;
     case OPTION_NO_CACHE:
         options->no_cache = true;
+        return NULL;
+    case OPTION_NO_CODE:
+        options->no_code = true;
         return NULL;
     case 'o':
         options->output = strcmp(value, "-") != 0 ? value : NULL;

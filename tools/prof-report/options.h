@@ -40,7 +40,7 @@ struct options {
     const char *output;      /* NULL for stdout */
     const char *sort;        /* or NULL */
     size_t top;              /* 0 if not given, SIZE_MAX for all */
-    bool per_rank, by_node, depth_given, no_cache, with_asm, diff;
+    bool per_rank, by_node, depth_given, no_cache, no_code, with_asm, diff;
     enum scaling scaling;
     double fail_above; /* percent, or NAN */
     unsigned depth;

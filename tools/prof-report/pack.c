@@ -78,12 +78,16 @@ static struct error *print_receipt(const struct packing *packing, const struct r
     TRY(text_set(&text, "%s: %zu rank%s", text, receipt->ranks, plural(receipt->ranks)));
     if (receipt->unreadable_ranks)
         TRY(text_set(&text, "%s (%zu unreadable)", text, receipt->unreadable_ranks));
+    TRY(text_set(&text, "%s, symbols", text));
+    if (receipt->listings)
+        TRY(text_set(&text, "%s, the instructions of %zu function%s", text, receipt->listings,
+                     plural(receipt->listings)));
     if (receipt->source_files)
-        TRY(text_set(&text, "%s, symbols, and %zu line%s of %zu source file%s", text,
-                     receipt->source_lines, plural(receipt->source_lines), receipt->source_files,
+        TRY(text_set(&text, "%s, and %zu line%s of %zu source file%s", text, receipt->source_lines,
+                     plural(receipt->source_lines), receipt->source_files,
                      plural(receipt->source_files)));
     else
-        TRY(text_set(&text, "%s, symbols, and no source files", text));
+        TRY(text_set(&text, "%s, and no source files", text));
     TRY(printable_line(text, &line));
     puts(line);
     return NULL;
@@ -106,6 +110,7 @@ static struct error *take_part(const struct options *options, bool unicode)
     struct packing packing = {.launch = &launch,
                               .path = options->argument,
                               .source_folders = &options->source_folders,
+                              .without_code = options->no_code,
                               .stop = &caught,
                               .progress = show_progress,
                               .context = &progress};

@@ -62,6 +62,8 @@ static void put_question(struct buffer *out, const struct options *options,
     buffer_add_string(out, here);
     buffer_add_string(out, launch->path);
     buffer_add_string(out, getenv("RANKPROF_DEBUG_DIRS"));
+    buffer_add_string(out, getenv("RANKPROF_OBJDUMP"));
+    buffer_add_string(out, getenv("PATH"));
     const uint64_t facts[] = {stamp_of(AT_FDCWD, "/proc/self/exe"),
                               stamp_of_launch(launch),
                               screen->width,

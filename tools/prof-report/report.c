@@ -74,6 +74,7 @@ static struct error *report_launch(struct printer *printer, const struct launch 
     /* A network file system can hide for a while that a running job's files have changed. */
     if (recall->path && !profile.quality.unfinished.count && !profile.quality.unreadable.count) {
         recall_depend(recall, symbolizer_consulted(profile.code.symbolizer));
+        recall_depend(recall, disassembler_consulted(profile.code.disassembler));
         recall_depend(recall, &sources.consulted);
         recall_store(recall, printer->held);
     }

@@ -112,6 +112,8 @@ struct error *options_settle(struct options *options, const char *format)
         options->profile = FOLDER_DEFAULT;
     if (options->with_asm && view != &annotate_view)
         return error_new("--asm shows a function's instructions; use it with --annotate FUNCTION");
+    if (options->no_code && options->action != ACTION_PACK)
+        return error_new("--no-code leaves instructions out of a packed file; use it with --pack");
     if (options->action == ACTION_PACK || options->action == ACTION_HTML)
         return settle_file(options, format);
     if (format)
