@@ -8,7 +8,9 @@ prof-report - show where a program that ran under prof-run spent its time
 
 *prof-report* [_VIEW_] [_OPTION_...] [_PROFILE_]
 
-*prof-report --pack* _FILE_ [*--source-dir* _DIR_]... [_PROFILE_]
+*prof-report --diff* [*--lines*|*--scaling* _KIND_] [_OPTION_...] [_PROFILE_ [_NEW_]]
+
+*prof-report --pack* _FILE_ [*--no-code*] [*--source-dir* _DIR_]... [_PROFILE_]
 
 # DESCRIPTION
 
@@ -50,6 +52,16 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--lines*
 	Time on each line of your source, with the library code that it calls.
 	Needs a program compiled with *-g*, and shows functions otherwise.
+
+*--loops*
+	Time in each loop, with its range of lines and its vector width. Loops are
+	found in the machine code, so this needs *objdump*(1) but not *-g*.
+
+*--annotate* _FUNCTION_
+	A function's source with the time and events of each line, inlined code
+	included, and its hot loops. If it was compiled with
+	*-fsave-optimization-record*, the compiler's remarks appear at their lines.
+	_FUNCTION_ is named as for *--callers*. See *--asm*.
 
 *--tree*
 	Call paths from the top down.
@@ -103,19 +115,43 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--list*
 	The launches in _PROFILE_, oldest first.
 
+*--html* _FILE_
+	Write one page that opens offline: the verdict, a timeline, a flame graph,
+	tables, source, the spread over ranks and threads, MPI and waits. It holds
+	source text. *--rank*, *--thread* and *--time* apply.
+
 *--export folded*
 	One line for each call path, for flame graph tools: the functions from the
 	root down with semicolons between them, then microseconds.
 
 *--pack* _FILE_
-	Write the whole launch into one file, with its symbols and the source lines
-	near those that were sampled. Every view reads that file on a machine
-	without the binaries or the sources. _FILE_ appears only when it is whole,
-	and replaces nothing but a packed or an empty file. *--source-dir* applies.
-	Options that select or format are refused.
+	Write the whole launch into one file, with its symbols, the instructions of
+	its hot functions, and their source lines. Every view reads that file on a
+	machine without the binaries or the sources. _FILE_ appears only when it is
+	whole, and replaces nothing but a packed or an empty file. *--source-dir*
+	applies. Options that select or format are refused.
 
 	Under *mpirun* or *srun* the ranks share the work, through the folder
 	_FILE.parts_.
+
+# COMPARING
+
+*--diff*
+	What changed between the last two launches in _PROFILE_, or between
+	_PROFILE_ and _NEW_. Rows are functions, or with *--lines* lines, and are
+	matched across a rebuild. A change is _significant_ only if sampling and the
+	machine's own drift do not explain it. A warning says when the command, the
+	layout or the machine's load differed.
+
+*--fail-above* _PERCENT_
+	With *--diff*, exit with 3 if the run, or a function with 5% of its work, is
+	slower by more than _PERCENT_ and beyond noise. It also exits with 3 if the
+	launches cannot be judged, as when one is partial.
+
+*--scaling* *strong*|*weak*
+	With *--diff* and launches of different sizes, the call paths that fail to
+	scale. *strong* is for the same problem in both, and *weak* for the same
+	work on each rank.
 
 # OPTIONS
 
@@ -155,6 +191,14 @@ Long options must be spelled out.
 	the program calls MPI through wrappers of its own. Samples share out the
 	time, so a row that was split has an error, and no row of its site has calls
 	or bytes.
+
+*--asm*
+	With *--annotate*, put the instructions under their source lines. It works
+	without line information too.
+
+*--no-code*
+	With *--pack*, leave out the instructions. *--loops* and *--asm* then have
+	nothing to show from that file.
 
 *--unfold-mpi*
 	Show the functions inside the MPI library. By default they count as the call
@@ -199,6 +243,9 @@ Long options must be spelled out.
 *COLUMNS*
 	The width to fit when the output is no terminal.
 
+*RANKPROF_OBJDUMP*
+	The disassembler to run, in place of the *objdump* on *PATH*.
+
 *RANKPROF_PACK_TIMEOUT*
 	How many seconds the ranks of a shared *--pack* wait for a sign of life from
 	each other. The default is 60.
@@ -212,7 +259,8 @@ always UTF-8, and numbers always have a decimal point.
 
 # EXIT STATUS
 
-0 with a report, even a partial one; 1 with none; 2 for bad usage.
+0 with a report, even a partial one; 1 with none; 2 for bad usage; 3 if
+*--fail-above* is not met.
 
 # EXAMPLES
 
@@ -240,6 +288,14 @@ Who calls memcpy, in the launch labelled "before":
 prof-report --callers memcpy before
 ```
 
+Read the hot loop of *relax*, and after an edit and a second run, see whether it
+helped:
+
+```
+prof-report --annotate relax --asm
+prof-report --diff
+```
+
 Which callers of a communication wrapper wait longest:
 
 ```
@@ -262,5 +318,5 @@ prof-report --lines run.pack
 # SEE ALSO
 
 *prof-run*(1). _docs/reports.md_ in the source explains the numbers and lists
-the keys; _docs/verdict.md_ covers the summary's findings and *--efficiency*,
-and _docs/pack.md_ packed files.
+the keys. Beside it are pages on the summary (_verdict.md_), _loops.md_,
+_annotate.md_, _diff.md_, _html.md_ and _pack.md_.

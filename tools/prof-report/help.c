@@ -58,4 +58,5 @@ const char options_help[] =
     "  -h, --help           this text; 'man prof-report' has more\n"
     "  -V, --version\n"
     "\n"
-    "Exit status: 0 with a report, even a partial one; 1 with none; 2 for bad usage.\n";
+    "Exit status: 0 with a report, even a partial one; 1 with none; 2 for bad usage;\n"
+    "3 if --fail-above is not met.\n";
