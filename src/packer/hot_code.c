@@ -12,11 +12,11 @@ static int by_falling_heat(const void *left, const void *right)
     return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->address, b->address);
 }
 
-/* Reports fold these away. */
+/* Reports look for no loops in these. */
 static bool is_runtime(const struct symbol_module *module)
 {
     enum origin origin = origin_of_module(module->name);
-    return origin_is_probe(module->name) || (origin_is_runtime(origin) && origin != ORIGIN_LIBC);
+    return origin_is_probe(module->name) || origin == ORIGIN_MPI || origin == ORIGIN_OPENMP;
 }
 
 static struct error *choose(struct packer *packer, struct hot_spots *spots)

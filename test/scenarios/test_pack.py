@@ -26,6 +26,10 @@ def answer(bench, view, profile):
     report = bench.report(*view.split(), profile)
     if view == "--list":
         del report["rows"][0]["path"]
+    if view == "--loops":
+        # The code of the coldest functions is not packed.
+        report["rows"] = [each for each in report["rows"] if each["share"] > 0.01]
+        assert report["rows"]
     return report
 
 
@@ -93,8 +97,7 @@ def test_only_source_near_sampled_lines_is_kept(job):
 
 def test_instructions_can_be_left_out(job, bench, launch):
     assert "the instructions of" not in bench.text("--pack", "run.pack", "--no-code").stdout
-    assert "left out of the packed file" in " ".join(
-        bench.report("--loops", "run.pack")["quality"]["warnings"])
+    assert "the packed file lacks" in bench.text("--loops", "run.pack", status=1).stderr
     assert answer(bench, "--lines", "run.pack") == answer(job, "--lines", "job.pack")
 
 
