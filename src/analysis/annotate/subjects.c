@@ -45,17 +45,24 @@ static uint32_t parent_of(const struct code *code, uint32_t index, const char *b
     return index;
 }
 
-/* Tables tell namesakes apart as in "step (one.c)" and "smooth #2". Those are settled later. */
+/* What tables add to tell namesakes apart, as in "step (one.c)" and "smooth #2"; or the end. */
+static size_t tag_offset(const char *wanted)
+{
+    size_t length = strlen(wanted), at = length;
+    while (at && !text_starts_with(wanted + at, " (") && !text_starts_with(wanted + at, " #"))
+        at--;
+    return at ? at : length;
+}
+
+/* Tags are settled only after the last rank. */
 static struct error *is_named(const struct function *function, const char *bare, const char *wanted,
                               bool *named)
 {
     AUTO_FREE char *name = NULL;
     TRY(without_region(wanted, &name));
     TRY(naming_matches_name(function, bare, name, named));
-    size_t length = strlen(bare);
-    *named |= text_starts_with(name, bare) &&
-              (text_starts_with(name + length, " (") || text_starts_with(name + length, " #"));
-    return NULL;
+    name[tag_offset(name)] = '\0';
+    return *named ? NULL : naming_matches_name(function, bare, name, named);
 }
 
 static struct error *judge(struct subjects *subjects, const struct code *code, const char *wanted,
@@ -158,11 +165,13 @@ static uint64_t fitness(const struct sheets_entry *sheet, const struct code *cod
         uint64_t close = (uint64_t)closeness(sheet, wanted);
         return close ? close << 32 | sheet->key.line : 0;
     }
-    size_t length = strlen(function->name);
+    const char *tag = wanted + tag_offset(wanted);
     if (!strcmp(function->label, wanted))
         return 3;
-    if (text_starts_with(wanted, function->name) && wanted[length] == ' ')
-        return strstr(wanted, SYMBOL_REGION_SUFFIX) ? 2 : 0;
+    if (strstr(wanted, SYMBOL_REGION_SUFFIX))
+        return text_starts_with(wanted, function->name) ? 2 : 1;
+    if (*tag && !strstr(function->name, tag))
+        return !strcmp(function->label + tag_offset(function->label), tag);
     return strcmp(function->name, wanted) ? 1 : 2;
 }
 
