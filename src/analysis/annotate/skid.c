@@ -1,6 +1,6 @@
 /*
  * A timer's interrupt waits for the instruction in progress, so the sample lands on the next one.
- * That misleads only where the slow instruction belongs to another line.
+ * That misleads only where the slow instruction belongs to another line, or no line is known.
  */
 #include "analysis/annotate/study.h"
 
@@ -55,8 +55,10 @@ static void judge(struct study *study, const struct host *host, uint32_t at)
     struct place slow = line_at(study->code, host->steps.items[at - 1].site);
     struct place own = line_at(study->code, step.site);
     double seconds = station->spent.time.seconds;
-    if (!slow.line || (slow.line == own.line && slow.file == own.file) ||
-        station->spent.samples < LEAST_SAMPLES || seconds < bar.share * study->sheet->total_s ||
+    bool apart = slow.line ? slow.line != own.line || slow.file != own.file
+                           : !own.line && study->analysis->question.with_asm;
+    if (!apart || station->spent.samples < LEAST_SAMPLES ||
+        seconds < bar.share * study->sheet->total_s ||
         seconds < bar.factor * usual_seconds(study, host, at))
         return;
     const char *text = routine->listing->instructions.items[at - 1].text;
@@ -89,6 +91,9 @@ struct error *skid_describe(struct study *study, const struct station *station, 
     struct place slow = station->skid_place;
     bool elsewhere = slow.file != row->file;
     row->skid_s = seconds;
+    if (!slow.line)
+        return study_note(study, &row->looks.under, "skid: this time may belong to the %s above",
+                          station->skid_cause);
     row->skid_line = slow.line;
     row->skid_file = slow.file;
     return study_note(
