@@ -43,7 +43,7 @@ static void locate(const struct study *study, struct ring *ring)
                 key->line > span->last_line)
                 continue;
             ring->first = (struct spot_key){key->file, source->first_line, key->outer};
-            ring->last_line = source->last_line;
+            ring->last_line = span->last_line;
             ring->own = true;
         }
         if (ring->own)
@@ -51,9 +51,15 @@ static void locate(const struct study *study, struct ring *ring)
     }
 }
 
-static bool is_twin(const struct ring *a, const struct ring *b)
+static bool starts_with(const struct ring *a, const struct ring *b)
 {
     return !memcmp(&a->first, &b->first, sizeof a->first);
+}
+
+/* The loop of an OpenMP construct can have the line of one inside it, and is still another. */
+static bool is_twin(const struct ring *a, const struct ring *b)
+{
+    return starts_with(a, b) && a->nests == b->nests;
 }
 
 /* One loop of the source can be several: vector and scalar versions, and a template's instances. */
@@ -62,6 +68,7 @@ static void sum_twins(struct study *study, struct ring *ring)
     const struct source_loop *sources = study->catalogue.loops.items;
     struct ring *rings = study->rings.items, *best = ring;
     double seconds = 0;
+    uint32_t last_line = 0;
     vector_for_each (other, &study->rings) {
         const struct ring *at = other;
         while (at && !is_twin(at, ring))
@@ -74,7 +81,9 @@ static void sum_twins(struct study *study, struct ring *ring)
         if ((order ? order : COMPARE(other->version->inside_s, best->version->inside_s)) > 0)
             best = other;
         other->summed = true;
+        last_line = MAX(last_line, other->last_line);
     }
+    best->last_line = last_line;
     if (seconds > HOT_LOOP * study->sheet->total_s)
         best->all_s = seconds;
 }
@@ -99,6 +108,13 @@ struct error *study_loops(struct study *study)
         ring->seconds -= ring->version->seconds - ring->version->inside_s;
         locate(study, ring);
         ring->hot = ring->own && ring->seconds > HOT_LOOP * study->sheet->total_s;
+    }
+    for (size_t i = study->rings.count; i-- > 0;) {
+        const struct ring *ring = &study->rings.items[i];
+        if (ring->version->outer == NO_LOOP)
+            continue;
+        struct ring *outer = &study->rings.items[ring->version->outer];
+        outer->nests |= ring->nests || !starts_with(ring, outer);
     }
     vector_for_each (ring, &study->rings)
         if (ring->first.file && !ring->summed && ring->seconds + ring->version->seconds > 0)

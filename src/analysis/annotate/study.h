@@ -31,6 +31,7 @@ struct ring {
     double seconds;        /* in it, in the loops in it, and in what they call */
     double all_s;          /* of the source's loop, if that is hot and this one speaks for it */
     bool own, hot, summed; /* the first is false for a loop of another function */
+    bool nests;            /* it holds a loop that starts on another line */
     struct spot_key first; /* its file is NULL if it has no lines */
     uint32_t last_line;
 };
