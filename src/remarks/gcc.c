@@ -70,19 +70,29 @@ static struct error *add(struct reader *reader, const json_t *entry, enum remark
                                                kind, NULL});
 }
 
+static bool holds(const struct buffer *text, const char *words)
+{
+    return text->size && memmem(text->bytes, text->size, words, strlen(words));
+}
+
 struct cause {
     const char *words;
     uint32_t line; /* of the statement, or 0 */
 };
 
 /* The verdict on the first attempt, which is a failure right under the scope. The statement at
- * fault is in a failure without words, in the step before. */
+ * fault is in a failure without words, in the step before. Some steps give no verdict: then the
+ * words are the step's name. */
 static struct cause first_cause(const json_t *attempts)
 {
     struct cause cause = {"", 0};
     const json_t *steps = json_object_get(attempts, "children");
+    const char *last = "";
     for (size_t i = 0; i < json_array_size(steps) && !*cause.words; i++) {
         const json_t *step = json_array_get(steps, i), *parts = json_object_get(step, "children");
+        if (text_starts_with(words_of(step, 0), "***** Analysis"))
+            return (struct cause){last, 0};
+        last = parts ? words_of(step, 0) : "";
         for (size_t j = 0; j < json_array_size(parts); j++) {
             const json_t *part = json_array_get(parts, j);
             if (is_failure(part) && !*words_of(part, 0))
@@ -99,6 +109,8 @@ static struct error *add_scalar_loop(struct reader *reader, const json_t *entry)
     static const char *const of_outer_loops[] = {"nested loops", "outer-loop", "inner loops",
                                                  "inner-loop", "outerloop"};
     struct cause cause = {words_of(reader->reason, 0), line_of(reader->reason)};
+    if (holds(&reader->attempts, "Considering outer-loop"))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(of_outer_loops); i++)
         if (strstr(cause.words, of_outer_loops[i]))
             return NULL;
@@ -108,7 +120,7 @@ static struct error *add_scalar_loop(struct reader *reader, const json_t *entry)
     if (strstr(cause.words, "no vectype") && reader->attempts.size) {
         attempts = json_loadb((const char *)reader->attempts.bytes, reader->attempts.size, 0, NULL);
         struct cause first = first_cause(attempts);
-        if (!attempts || (*first.words && !strstr(first.words, "bad data references")))
+        if (!strstr(first.words, "bad data references"))
             cause = first;
     }
     AUTO_FREE char *text = NULL;
@@ -137,11 +149,6 @@ static struct error *add_call(struct reader *reader, const json_t *entry)
     TRY(text_set(&callee, "%.*s", (int)(slash ? (size_t)(slash - name) : strlen(name)), name));
     TRY(explain_not_inlined(&text, callee, words_of(entry, 4)));
     return add(reader, entry, REMARK_NOT_INLINED, text);
-}
-
-static bool holds(const struct buffer *text, const char *words)
-{
-    return memmem(text->bytes, text->size, words, strlen(words));
 }
 
 static struct error *take_entry(struct reader *reader)

@@ -18,6 +18,7 @@ static const struct saying loop_sayings[] = {
      "the cost model of -O2 allows no remainder loop; try -O3"},
     {"would need a runtime alias check", "the cost model of -O2 allows no test for overlapping "
                                          "arrays; try -O3"},
+    {"vect_prune_runtime_alias", "arrays may overlap; try restrict, omp simd or -O3"},
     {"clobbers memory", "of a call, or a volatile access, that may change memory"},
     {"loop contains function calls", "of a call, or an access that cannot be analysed"},
     {"unsupported use in stmt", "a value is carried from one iteration to the next"},
@@ -67,6 +68,9 @@ static struct error *put_reason(char **text, const char *reason, const struct sa
     for (size_t i = 0; i < count; i++)
         if (strstr(reason, sayings[i].theirs))
             return text_set(text, "%s, because %s", *text, sayings[i].ours);
+    /* The name of one of gcc's steps. */
+    if (text_starts_with(reason, "==="))
+        return NULL;
     const char *lead = strstr(reason, "not vectorized");
     reason = lead ? lead + strlen("not vectorized") : reason;
     reason += strspn(reason, ":, ");

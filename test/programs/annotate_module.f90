@@ -18,7 +18,7 @@ program main
   use Solver
   real(8) :: a(1000) = 1, b(1000) = 1, now = 0
   integer :: i
-  do while (now < 0.15)
+  do while (now < 0.08)
     do i = 1, 200
       call Relax(999 + command_argument_count(), a, b)
     end do

@@ -1,7 +1,8 @@
 // Functions that share a name.
 #include "work.h"
 
-namespace grid {
+namespace grid
+{
 NOINLINE void step(int)
 {
     BURN(0.02); // of int

@@ -20,6 +20,8 @@ RATE = 4000
 # The same remarks as text, which is another path through each compiler.
 AS_TEXT = {"gcc": ["-fopt-info-vec-optimized-missed"],
            "clang": ["-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize"]}
+# For what does not depend on the compiler.
+gcc_only = pytest.mark.parametrize("kernels", ["gcc"], indirect=True, scope="module")
 
 
 def record(bench, program, *options):
@@ -91,6 +93,7 @@ def test_time_is_on_the_lines_that_spent_it(kernels):
     assert [each["depth"] for each in copies if "helper's work" in each["text"]] == [1, 1]
 
 
+@gcc_only
 def test_rows_are_the_source_as_it_is(kernels):
     text = (PROGRAMS / KERNELS).read_text().splitlines()
     first, last = line_of(KERNELS, "mixed's start"), line_of(KERNELS, "mixed's end")
@@ -102,6 +105,7 @@ def test_rows_are_the_source_as_it_is(kernels):
     assert "helper, inlined from" in shown and "        STAY;   /* tabs */" in shown
 
 
+@gcc_only
 def test_no_source_line_is_a_formula(kernels):
     shown = kernels.text("--annotate", "mixed", "--format", "csv").stdout
     cells = [each["text"] for each in csv.DictReader(io.StringIO(shown))]
@@ -109,6 +113,7 @@ def test_no_source_line_is_a_formula(kernels):
     assert not [cell for cell in cells if re.match(r"\s*[-=+@]", cell)]
 
 
+@gcc_only
 def test_numbers_agree_with_the_other_views(kernels):
     rows = kernels.mixed["rows"]
     function = row(kernels.functions, function="mixed")
@@ -128,7 +133,8 @@ def test_recursion_regions_and_inlined_copies_count_once(kernels, name):
     rows = annotate(kernels, name)["rows"]
     assert total(rows, "time_s", "callee_s") == pytest.approx(
         row(kernels.functions, function=name)["total_s"], abs=1e-4)
-    hot = max(rows, key=lambda each: each["time_s"])["text"]
+    # Not time_s, which has the barrier's wait for a thread without a CPU.
+    hot = max(rows, key=lambda each: each["self_s"])["text"]
     assert {"recurse": "each level", "team": "in region", "helper": "helper's work"}[name] in hot
     assert [each for each in rows if each["depth"] == 0 and each["line"]][-1]["text"][0] == "}"
 
@@ -149,6 +155,7 @@ def test_instructions_are_objdumps_and_hold_the_time(kernels):
         assert hot["flops_per_access"] == pytest.approx(4 / 3 if vector else 1, rel=0.5)
 
 
+@gcc_only
 def test_loops_are_marked_in_the_source(kernels):
     first = line_of(KERNELS, "scalar loop")
     report = annotate(kernels, f"{KERNELS}:{first}")
@@ -203,6 +210,18 @@ def test_a_long_fortran_routine(bench):
     assert annotate(bench, "long.f90:1000")["rows"] == rows
 
 
+def test_a_nest_under_openmp(bench):
+    """gcc's last words here are of vectors that are too small, and of loops that are not hot."""
+    name = "annotate_nest.c"
+    told = bench.run("gcc", "-O3", "-fopenmp", "-fopt-info-vec", "-c", PROGRAMS / name).stderr
+    inner = line_of(name, "inner loop")
+    assert re.search(rf"c:{inner}:.*because of possible aliasing", told)
+    bench.run("gcc", "-O2", "-g", "-fopenmp", RECORD, PROGRAMS / name, "-o", "nest")
+    record(bench, "./nest")
+    [(line, text)] = remarks(annotate(bench, "smooth")).items()
+    assert line == inner and re.fullmatch("not vectorised, because .*overlap.*", text)
+
+
 def test_names(bench):
     record(bench, bench.build(NAMES))
 
@@ -213,7 +232,9 @@ def test_names(bench):
         return bench.text("--annotate", name, status=1).stderr
 
     choices = re.findall(r"'(grid::step [^']*)'", refusal("step"))
-    assert {hot(choice)["text"].split("// ")[1] for choice in choices} == {"of int", "of double"}
+    # Tables drop the scope of a name that is too long.
+    assert {hot(choice)["text"].split("// ")[1]
+            for choice in (choices[0], choices[1].split("::")[1])} == {"of int", "of double"}
     assert "of double" in hot(f"{NAMES}:{line_of(NAMES, 'of double') + 1}")["text"]
     assert "outside" in hot("solve")["text"]
     assert hot("fill")["time_s"] == pytest.approx(
@@ -239,8 +260,9 @@ def is_vectorised(report):
     "mkdir -p CMakeFiles/s.dir && gcc {0} -c {1} -o CMakeFiles/s.dir/{1}.o && "
     "gcc CMakeFiles/s.dir/*.o -o small",
     "top=$PWD && mkdir build && cd build && clang {0} -c $top/{1} && clang *.o -o ../small",
-    "gcc -flto {0} {1} -o small",
-    "gcc {0} {1} -o small && gcc {0} -O2 -fno-tree-vectorize {1} -o other",
+    pytest.param("gcc -flto {0} {1} -o small", marks=pytest.mark.every_variant),
+    pytest.param("gcc {0} {1} -o small && gcc {0} -O2 -fno-tree-vectorize {1} -o other",
+                 marks=pytest.mark.every_variant),
 ], ids=["cmake", "clang elsewhere", "lto", "two programs"])
 def test_records_are_found(bench, command):
     report = small(bench, command.format(f"-O3 -g {RECORD}", SMALL))

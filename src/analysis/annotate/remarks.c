@@ -44,45 +44,71 @@ static bool is_of_a_host(const struct study *study, const struct compiler_remark
 }
 
 /* Compilers also say that they did not vectorise the loops around the one that matters. */
-static bool is_of_outer_loop(const struct study *study, struct spot_key key)
+static bool is_of_outer_loop(const struct study *study, struct spot_key key, bool vectorised)
 {
     bool outer = false;
     vector_for_each (ring, &study->rings) {
         if (memcmp(&ring->first, &key, sizeof key) != 0)
             continue;
         const struct loop *loop = ring->version->shape;
-        if (loop->innermost && !loop->mix.vector_bits && !loop->mix.scalable)
+        if (loop->innermost && !vectorised && pace_of(&loop->mix) != PACE_VECTOR)
             return false;
         outer |= !loop->innermost;
     }
     return outer;
 }
 
+/* The text of an internal procedure or a lambda, whose code has rows where it was inlined. */
+static bool is_shown_inlined(const struct study *study, const struct spots_entry *spot)
+{
+    if (spot->key.outer != NONE || spent_seconds(&spot->value.spent) > 0)
+        return false;
+    vector_for_each (other, &study->sheet->spots)
+        if (other->key.outer != NONE && other->key.file == spot->key.file &&
+            other->key.line == spot->key.line)
+            return true;
+    return false;
+}
+
 static bool is_news(const struct study *study, const struct spots_entry *spot,
                     const struct compiler_remark *remark)
 {
     const char *known = spot->value.remarks ? spot->value.remarks : "";
-    if (remark->kind == REMARK_NOT_INLINED &&
-        spot->value.spent.callee_s < HOT_CALL * study->sheet->total_s)
+    bool vectorised = text_starts_with(known, "vectorised");
+    if (strstr(known, remark->text) || is_shown_inlined(study, spot))
         return false;
-    if (remark->kind == REMARK_NOT_VECTORISED && is_of_outer_loop(study, spot->key))
-        return false;
+    if (remark->kind == REMARK_NOT_INLINED)
+        return spot->value.spent.callee_s >= HOT_CALL * study->sheet->total_s;
+    if (remark->kind == REMARK_NOT_VECTORISED)
+        return !is_of_outer_loop(study, spot->key, vectorised);
     /* The second is for the loop's remainder. */
-    if (remark->kind == REMARK_VECTORISED &&
-        (text_starts_with(known, "vectorised") || strstr(known, "\nvectorised")))
-        return false;
-    return !strstr(known, remark->text);
+    return !vectorised;
 }
 
-static struct error *apply(struct study *study, const struct record *record, const char *folder)
+static struct error *attach(struct study *study, struct spots_entry *spot,
+                            const struct compiler_remark *remark)
+{
+    const char *text;
+    TRY(study_text(study, (uint32_t)(spot - study->sheet->spots.items), &text));
+    /* An OpenMP loop can always be counted. This one is gcc's own, which retries an atomic. */
+    if (text && (strstr(text, "pragma omp") || strcasestr(text, "$omp")) &&
+        strstr(remark->text, "number of iterations"))
+        return NULL;
+    return study_note(study, &spot->value.remarks, "%s", remark->text);
+}
+
+static struct error *apply(struct study *study, const struct record *record, const char *folder,
+                           enum remark_kind kind)
 {
     vector_for_each (entry, &record->remarks) {
         const struct compiler_remark *remark = &entry->key;
+        if (remark->kind != kind)
+            continue;
         vector_for_each (spot, &study->sheet->spots)
             if (spot->key.line == remark->line && spot->key.file &&
                 remark_is_in(remark, folder, spot->key.file) && is_news(study, spot, remark) &&
                 is_of_a_host(study, remark))
-                TRY(study_note(study, &spot->value.remarks, "%s", remark->text));
+                TRY(attach(study, spot, remark));
     }
     return NULL;
 }
@@ -127,7 +153,9 @@ static struct error *read_unit(struct study *study, const struct module *module,
     AUTO(record) struct record record = {0};
     AUTO_FREE char *warning = NULL;
     TRY(record_find(&query, &sources->consulted, &record));
-    TRY(apply(study, &record, unit.folder));
+    TRY(apply(study, &record, unit.folder, REMARK_VECTORISED));
+    TRY(apply(study, &record, unit.folder, REMARK_NOT_VECTORISED));
+    TRY(apply(study, &record, unit.folder, REMARK_NOT_INLINED));
     tidings->read |= record.path != NULL;
     tidings->troubled |= record.problem != NULL;
     if (record.problem)
