@@ -1,4 +1,4 @@
-! Two loops under !$OMP SIMD, of which compilers vectorise one, and a parallel nest.
+! Two loops under !$OMP SIMD, of which compilers vectorise one, and two parallel nests.
 module kernels
   implicit none
 contains
@@ -42,6 +42,24 @@ contains
       end do
     end do
   end subroutine
+
+  ! gcc gives the outer loop a second entry, and none of its jumps the line of its DO statement.
+  subroutine pair(n, m, grid, x)
+    integer, intent(in) :: n, m
+    real(8), intent(inout) :: grid(n, m)
+    real(8), intent(in) :: x(n)
+    integer :: i, j
+    !$OMP PARALLEL DO PRIVATE(i)
+    do j = 1, m
+      !$OMP SIMD
+      do i = 2, n - 1 ! former starts
+        grid(i, j) = grid(i, j) / (x(i - 1) + x(i + 1)) ! former ends
+      end do
+      do i = 1, n ! latter starts
+        grid(i, j) = 1 + 0.5d0 * grid(n - i / 2, j) ! latter ends
+      end do
+    end do
+  end subroutine
 end module
 
 program loops_simd
@@ -56,7 +74,7 @@ program loops_simd
   y = 2
   z = 3
   grid = 1
-  do kernel = 1, 3
+  do kernel = 1, 4
     call cpu_time(start)
     now = start
     do while (now - start < 0.05)
@@ -64,6 +82,7 @@ program loops_simd
         if (kernel == 1) call update(n, x, y, z)
         if (kernel == 2) call limit(n, x, y, z)
         if (kernel == 3) call sweep(n, n / 100, grid)
+        if (kernel == 4) call pair(n, n / 100, grid, y)
       end do
       call cpu_time(now)
     end do

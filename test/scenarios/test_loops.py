@@ -138,7 +138,8 @@ def test_a_window_of_time(by_gcc):
 def test_widths_are_those_that_gcc_reports(bench, bits, feature, flags):
     if feature not in FEATURES:
         pytest.skip(f"this CPU lacks {feature}")
-    remarks = bench.run("gcc", "-O3", "-g", "-fopt-info-vec", *flags, PROGRAMS / SOURCE, "-lm")
+    remarks = bench.run("gcc", "-O3", "-g", "-fopt-info-vec", "-fno-ipa-cp", *flags,
+                        PROGRAMS / SOURCE, "-lm")
     widths = gcc_widths(remarks.stderr)
     record(bench, "./a.out", 0.01, "triad", "chain", "integers")
     report = bench.report("--loops")
@@ -162,9 +163,14 @@ def test_fortran_loops_under_omp_simd_and_in_a_region(bench):
         assert found["vector_bits"] == said == expected
     sweep = loop(report, source, "sweep")
     assert (sweep["function"], sweep["vector_bits"]) == ("kernels::sweep [OpenMP region]", 0)
+    for name, bits in (("former", 128), ("latter", 0)):
+        first, last = lines(source, name)
+        found = row(report, function="kernels::pair [OpenMP region]", last_line=last,
+                    innermost=True)
+        assert first <= found["first_line"] and found["vector_bits"] == bits
     worker = bench.report("--loops", "--thread", 1)
     assert {r["function"] for r in worker["rows"] if r["file"] == sweep["file"]} == {
-        sweep["function"]}
+        sweep["function"], "kernels::pair [OpenMP region]"}
 
 
 def test_cpp_loops_have_the_users_lines(bench):

@@ -12,13 +12,32 @@ void catalogue_deinit(struct catalogue *catalogue)
     loops_by_key_deinit(&catalogue->keys);
 }
 
+/* Where no instruction has an outer loop's own line, it seems to start with its first inner loop.
+ * It is not a version of that one if it also holds a later loop. */
+static bool borrows_first_line(const struct loop_map *map, uint32_t index)
+{
+    const struct loop_span *own = &map->spans.items[index];
+    uint32_t first_ends = UINT32_MAX, last_starts = 0;
+    const struct loops *loops = &map->routine->loops;
+    for (uint32_t i = index + 1; i < loops->count && !loops->items[index].innermost; i++) {
+        const struct loop_span *span = &map->spans.items[i];
+        if (span->copy != own->copy || span->file != own->file ||
+            !routine_in_loop(map->routine, loops->items[i].header, index))
+            continue;
+        last_starts = MAX(last_starts, span->first_line);
+        if (span->first_line == own->first_line)
+            first_ends = MIN(first_ends, span->last_line);
+    }
+    return last_starts > first_ends;
+}
+
 /* Sets `version->loop`, to a new one if no other version is of the same loop. */
 static struct error *join(struct catalogue *catalogue, struct code *code, uint32_t module,
-                          struct version *version)
+                          struct version *version, enum line_role first_role)
 {
     const struct loop_span *span = &version->span;
-    struct loop_key keys[] = {{span->function, span->file, span->first_line, false},
-                              {span->function, span->file, span->main_line, true}};
+    struct loop_key keys[] = {{span->function, span->file, span->first_line, first_role},
+                              {span->function, span->file, span->main_line, LINE_MAIN}};
     size_t count = !span->file ? 0 : version->shape->innermost && span->main_line ? 2 : 1;
     version->loop = (uint32_t)catalogue->loops.count;
     for (size_t i = count; i-- > 0;) {
@@ -54,7 +73,8 @@ static struct error *chart(struct catalogue *catalogue, struct code *code, uint3
             .span = charted->map.spans.items[i],
             .outer = shape->parent == NO_LOOP ? NO_LOOP : charted->first_version + shape->parent,
         };
-        TRY(join(catalogue, code, module, &version));
+        TRY(join(catalogue, code, module, &version,
+                 borrows_first_line(&charted->map, (uint32_t)i) ? LINE_BORROWED : LINE_FIRST));
         TRY(versions_push(&catalogue->versions, version));
     }
     return NULL;

@@ -37,11 +37,18 @@ struct source_loop {
     double total_s; /* with the loops inside it */
 };
 
+enum line_role {
+    LINE_FIRST,
+    LINE_BORROWED, /* the first, and also that of a loop inside it */
+    LINE_MAIN,
+};
+
 /* Versions are of one loop if they start at one line, or are innermost and work at one line. */
 struct loop_key {
     const struct symbol_function *function;
     const char *file;
-    uint32_t line, is_main_line;
+    uint32_t line;
+    enum line_role role;
 };
 
 struct charted {

@@ -27,10 +27,14 @@ static bool steers(const struct routine *routine, uint32_t instruction, uint32_t
 {
     const struct operation *operation = &routine->operations.items[instruction];
     uint32_t to;
-    if (operation->flow != FLOW_BRANCH || routine->loop_of.items[instruction] != loop)
+    if (operation->flow != FLOW_BRANCH)
         return false;
-    return !listing_starts_at(routine->listing, operation->target, &to) ||
-           to == routine->loops.items[loop].header || !routine_in_loop(routine, to, loop) ||
+    bool stays = listing_starts_at(routine->listing, operation->target, &to);
+    bool repeats = stays && to == routine->loops.items[loop].header;
+    /* A loop with several entries is found as a nest, and its way back can lie in an inner part. */
+    if (routine->loop_of.items[instruction] != loop)
+        return repeats && routine_in_loop(routine, instruction, loop);
+    return !stays || repeats || !routine_in_loop(routine, to, loop) ||
            instruction + 1 == routine->operations.count ||
            !routine_in_loop(routine, instruction + 1, loop);
 }
