@@ -50,15 +50,18 @@ export function createGraph(model, { zoom, showSource, point, describe }) {
     const [node] = nodes;
     const label = merged ? `${nodes.length} more` : nodeLabel(model, node);
     const found = matches && (merged ? sumOver(matches.within, nodes) > 0 : matches.has(node));
+    const colour = merged || !node ? "line" : colouring.variableOf(node);
+    const room = width * pixels / LETTER - 1;
+    const named = width * pixels >= NARROWEST_NAMED && !(merged && label.length > room);
     const classes = ["frame", merged && "merged", matches && (found ? "found" : "faded")];
     return h("div", {
       id: `frame-${index}`, class: classes.filter(Boolean).join(" "),
       role: "treeitem", "aria-level": row + 1, "aria-label": label,
       style: {
         left: `${100 * left}%`, width: `${100 * width}%`, top: `${row * ROW}px`,
-        "--fill": `var(--${merged || !node ? "line" : colouring.variableOf(node)})`,
+        "--fill": `var(--${colour})`, "--ink": `var(--on-${colour}, black)`,
       },
-    }, width * pixels >= NARROWEST_NAMED && fittedName(label, width * pixels / LETTER - 1));
+    }, named && fittedName(label, room));
   }
 
   /** @param {Box} box */
