@@ -102,7 +102,9 @@ browserTest("the keys walk and zoom the flame graph", async () => {
   await press("/");
   await page.keyboard.type("apply_b");
   assert.equal(await press("Enter"), "apply_boundary");
-  await page.locator(".flame").press("s");
+  await page.locator(".flame").press("Home");
+  assert.deepEqual(await crumbsOf(page), ["All call paths"]);
+  await press("s");
   assert.match(await page.locator(":focus").textContent(), /the cause/);
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertShows, browserTest, open, readTable } from "./browser.js";
+import { assertShows, browserTest, dragRange, open, openPane, readTable } from "./browser.js";
 import { Bench, counted } from "./recordings.js";
 
 /** Where a value belongs, by the axis's own first two labels and grid lines. */
@@ -67,6 +67,11 @@ browserTest("the roofline has the points of --functions, and only typed roofs", 
   assert.equal(await cursor(), rows[0].function);
   await page.keyboard.press("Enter");
   assert.match(await page.locator(":focus").textContent(), new RegExp(`${rows[0].function}ing`));
+  const pane = await openPane(page, "Roofline");
+  await dragRange(page, 0.1, 0.3);
+  assert.equal(await pane.locator(".badge").textContent(), "whole run");
+  await circles.last().click();
+  assert.match(await page.locator(":focus").textContent(), new RegExp(`${rows[1].function}ing`));
 });
 
 browserTest("without its counters, the roofline says how to record them", async () => {

@@ -27,7 +27,7 @@ browserTest("a metric and a place spread over the call paths as in --tree", asyn
   assertShows(await cell(rowIn(page, "Call paths", "apply_boundary"), "share"), row.share, SLACK);
 
   await choose(rowIn(page, "Places", "rank 1"));
-  await choose(rowIn(page, "Metrics", "MPI"));
+  await rowIn(page, "Metrics", "MPI").press("Enter");
   const receiving = named(phases().report("--tree", "--rank", 1), "MPI_Recv");
   await assertAmount(page, "Call paths", "MPI_Recv", receiving.total_s);
   assert.equal(await rowIn(page, "Call paths", "apply_boundary").count(), 0);
@@ -48,8 +48,10 @@ browserTest("a metric and a call path spread over the places, and name the strag
     await assertAmount(page, "Places", "rank 0", total_s);
     await assertAmount(page, "Places", "rank 1", 0);
     assert.match(await page.locator(".spread-summary").textContent(),
-      /^Min 0 s on rank 1, mean .*, max .* on rank 0: 2.00 × the mean/);
+      /^Min 0 s on rank 1, mean .*, max .* \(2.00 × the mean\) on rank 0$/);
   }
+  await page.locator(".spread-summary").getByRole("button", { name: "rank 0" }).press("Enter");
+  assert.match((await shownOptions(page)).join(" "), /--rank 0/);
 });
 
 browserTest("a call path and a place spread over the metrics, events too", async () => {

@@ -7,24 +7,21 @@ import { calleesOf, pathTo } from "./flame-layout.js";
 import { chosenMetric, nodeLabel, perRank } from "./flame-words.js";
 import { createTree } from "./spread-tree.js";
 
-/** At first a path is open if its callees have this much of the time that has a stack. */
-const HOT = 0.2;
+/** A new metric opens the paths whose callees have this much of all that has a stack. */
+const HOT = 1 / 3;
 const DEEPEST_OPENED = 16;
 
 /** @param {import("../app.js").App} app */
-function openedAtFirst({ model, selection }) {
+function hotPaths({ model, selection }) {
   const { tree } = model;
-  const open = new Set([0]);
-  const values = byNode(model, { ...selection, metric: "time" });
-  if (!values) return open;
+  const values = byNode(model, selection);
+  if (!values) return [];
   /** @param {number} node */
   const called = (node) => values.total[node] - values.self[node];
   // Idle workers and waiting for a CPU have no callees, and would dilute the rest.
   const whole = tree.children[0].reduce((sum, node) => sum + called(node), 0);
-  for (let node = 1; node < values.total.length; node++) {
-    if (called(node) > HOT * whole && tree.depth[node] < DEEPEST_OPENED) open.add(node);
-  }
-  return open;
+  return [...values.total.keys()]
+    .filter((node) => called(node) > HOT * whole && tree.depth[node] < DEEPEST_OPENED);
 }
 
 /**
@@ -34,12 +31,13 @@ function openedAtFirst({ model, selection }) {
 export function createPaths(app, toggled) {
   const { model } = app;
   const { tree } = model;
-  const open = openedAtFirst(app);
+  const open = new Set([0]);
   const view = createTree({
     label: "Call paths", open, toggled, choose: (node) => app.select({ node: node || null }),
   });
   const foot = h("p", { class: "note" });
   let revealed = 0;
+  let openedFor = "";
 
   /** @param {number} node */
   const isOwn = (node) => node > 0 && open.has(node) && tree.children[node].length > 0;
@@ -58,6 +56,11 @@ export function createPaths(app, toggled) {
     /** Whether the chosen path stands for its own time alone. Call it before drawing. */
     settle() {
       const node = app.selection.node ?? 0;
+      if (openedFor !== app.selection.metric) {
+        openedFor = app.selection.metric;
+        // To open the chosen path would change what it stands for.
+        for (const hot of hotPaths(app)) if (hot !== node) open.add(hot);
+      }
       if (node !== revealed && !view.element.contains(document.activeElement)) uncover(node);
       return isOwn(node);
     },

@@ -13,6 +13,8 @@ import { createTree } from "./spread-tree.js";
 /** At first, levels are open while that shows no more rows than this. */
 const ROWS_OPENED = 80;
 const FEWEST_IN_CHART = 8;
+/** A row names its highest rank if that has this many times the mean. */
+const STANDS_OUT = 1.02;
 const GROUPED = "Bars are means, and their tips reach the highest rank. ";
 const MEANS_ONLY = "For this choice the page has only the means of some groups, in which one " +
   "rank can be higher. ";
@@ -106,9 +108,10 @@ export function createPlaces(app, toggled) {
     /** @param {number} value */
     const show = (value) => perRank(metric, value, 1);
     /** @param {Place} place */
-    function span({ id, ranks }) {
-      const ends = ranks > 1 && values[id] && extremes[id];
-      return ends ? `${show(ends.min)} to ${show(ends.max)} on ${ends.max_rank}` : "";
+    function peak(place) {
+      const ends = extremes[place.id];
+      return ends && ends.max > STANDS_OUT * mean(place)
+        ? `max ${show(ends.max)} on rank ${ends.max_rank}` : "";
     }
     const scale = Math.max(...groups.map(most)) || 1;
 
@@ -120,14 +123,14 @@ export function createPlaces(app, toggled) {
         amount: perRank(metric, value, place.ranks),
         share: value !== null && values[0] ? value / values[0] : null,
         bar: mean(place) / scale, reach: most(place) / scale,
-        remark: id > 0 && h("span", { class: "muted", "data-key": "span" }, span(place)),
+        remark: id > 0 && h("span", { class: "muted", "data-key": "peak" }, peak(place)),
       };
     });
 
     chart.hidden = groups.length < FEWEST_IN_CHART || !values[0];
     fill(chart, groups.map((place) => h("div", {
       class: isChosen(place) && "chosen", onclick: () => visit(place),
-      title: `${place.label}: ${show(mean(place))}\n${span(place)}`,
+      title: `${place.label}: ${show(mean(place))}\n${peak(place)}`,
       style: {
         "--bar-end": `${100 * mean(place) / scale}%`, "--reach": `${100 * most(place) / scale}%`,
       },
@@ -141,9 +144,9 @@ export function createPlaces(app, toggled) {
       const name = known ? `rank ${known.max_rank}` : highest.label;
       return [
         all ? `Min ${show(all.min)} on rank ${all.min_rank}, mean ` : "Mean ", show(mean(job)),
-        ", ", h("b", {}, `max ${all ? "" : "at least "}${show(most(highest))}`), " on ",
+        ", ", h("b", {}, `max ${all ? "" : "at least "}${show(most(highest))}`),
+        ` (${number(most(highest) / mean(job))} × the mean) on `,
         link(name, () => visit(highest), `Choose ${highest.label}`),
-        `: ${number(most(highest) / mean(job))} × the mean.`,
       ];
     }
     summary.hidden = places[0].ranks < 2 || !values[0];

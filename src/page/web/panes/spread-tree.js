@@ -1,8 +1,9 @@
 // A tree of rows with figures. It is one stop for the Tab key, and has the keys of a tree view.
 
 import { fill, h } from "../dom.js";
-import { percent, shortName } from "../format.js";
+import { percent } from "../format.js";
 import { moveAmongRows } from "../table.js";
+import { fittedName } from "./flame-words.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
@@ -28,7 +29,11 @@ import { moveAmongRows } from "../table.js";
  * @property {() => void} toggled
  */
 
+// In pixels.
 const INDENT = 10;
+const FIGURES = 184;
+const LETTER = 7.2;
+const NARROWEST_NAME = 180;
 
 /** @param {TreeOptions} options */
 export function createTree({ label, open, choose, toggled }) {
@@ -38,8 +43,11 @@ export function createTree({ label, open, choose, toggled }) {
    * @param {number} id
    * @param {TreeRow} row
    * @param {number[]} above its ancestors, the nearest last
+   * @param {number} width of the tree
    */
-  function line(id, row, above) {
+  function line(id, row, above, width) {
+    const indent = INDENT * Math.max(0, above.length - 1);
+    const name = fittedName(row.label, Math.max(NARROWEST_NAME, width - FIGURES - indent) / LETTER);
     // A root that closed would leave nothing to see.
     const folds = above.length > 0 && row.children.length > 0;
     const toggle = () => {
@@ -63,8 +71,7 @@ export function createTree({ label, open, choose, toggled }) {
       else choose(id);
     }
     const twisty = h("span", {
-      class: "twisty", "aria-hidden": true,
-      style: { "margin-left": `${INDENT * Math.max(0, above.length - 1)}px` },
+      class: "twisty", "aria-hidden": true, style: { "margin-left": `${indent}px` },
     }, folds && (open.has(id) ? "▾" : "▸"));
     const style = { "--bar-end": `${100 * row.bar}%`, "--reach": `${100 * (row.reach ?? 0)}%` };
     return h("div", {
@@ -77,7 +84,7 @@ export function createTree({ label, open, choose, toggled }) {
       h("span", { "data-key": "amount", style }, row.amount),
       row.scope !== undefined && h("span", { "data-key": "scope", class: row.scope }, row.scope)),
     twisty, row.icon,
-    h("span", { "data-key": "label", title: row.label }, shortName(row.label, 72)), row.remark);
+    h("span", { "data-key": "label", title: row.label }, name), row.remark);
   }
 
   /** @param {number} id */
@@ -108,17 +115,17 @@ export function createTree({ label, open, choose, toggled }) {
      * @param {(id: number) => TreeRow} describe
      */
     draw(roots, describe) {
+      const { scrollTop, scrollLeft, clientWidth } = element;
       const lines = [];
       const waiting = roots.map((id) => ({ id, above: /** @type {number[]} */ ([]) })).reverse();
       for (let next = waiting.pop(); next; next = waiting.pop()) {
         const row = describe(next.id);
         const above = [...next.above, next.id];
-        lines.push(line(next.id, row, next.above));
+        lines.push(line(next.id, row, next.above, clientWidth));
         if (!open.has(next.id)) continue;
         for (const id of [...row.children].reverse()) waiting.push({ id, above });
       }
       const focused = element.contains(document.activeElement);
-      const { scrollTop, scrollLeft } = element;
       fill(element, lines);
       element.scrollTo(scrollLeft, scrollTop);
       makeCurrent(rowOf(current) ? current : roots[0]);

@@ -98,9 +98,10 @@ function columnsOf(app) {
  */
 function mount(root, app) {
   const { rows, rows_cut, note, if_empty } = app.model.data.tables.waits;
+  const hasLines = rows.some((wait) => wait.file || wait.cause_file);
   const table = createTable({
     label: "Waits", columns: columnsOf(app), sort: "share", limit: 25, none: if_empty ?? undefined,
-    activate: rows.some((wait) => wait.file || wait.cause_file) ? open : undefined,
+    activate: hasLines ? open : undefined,
   });
 
   /** @param {Row} wait */
@@ -119,7 +120,8 @@ function mount(root, app) {
     h("div", { class: "waits" }, table.element),
     rows.length > 0 && h("p", { class: "note" },
       "A wait is the time until the other side arrives. Its cause is what took longer on the late ",
-      "side, followed through other waits to the root. A row opens the line of its cause.",
+      "side, followed through other waits to the root.",
+      hasLines && " A row opens the line of its cause.",
       rows_cut > 0 && ` The page leaves out ${plural(rows_cut, "smaller wait")}.`)));
   return () => fill(badge, wholeRun(app));
 }
