@@ -13,6 +13,16 @@
 #define MOST_DRAFTS 1000
 #define DOCTYPE "<!DOCTYPE html"
 
+static struct error *cannot_write(const char *path)
+{
+    int cause = errno;
+    const char *fix = cause == ENOENT ? "make its folder first"
+                      : cause == ENOSPC || cause == EDQUOT || cause == EFBIG
+                          ? "a page needs up to 5 MB; make room, or choose another folder"
+                          : "choose another name or folder";
+    return error_new("cannot write %s: %s; %s", path, strerror(cause), fix);
+}
+
 static struct error *check_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -20,7 +30,7 @@ static struct error *check_name(const char *path)
         return error_new("%s is named like a rank file; choose another name", path);
     AUTO_FREE char *copy = NULL;
     TRY(text_set(&copy, "%s", path));
-    return access(dirname(copy), W_OK | X_OK) ? error_from_errno("cannot write %s", path) : NULL;
+    return access(dirname(copy), W_OK | X_OK) ? cannot_write(path) : NULL;
 }
 
 static bool is_web_page(const char *path)
@@ -34,7 +44,7 @@ struct error *page_check_path(const char *path)
 {
     struct stat status;
     if (lstat(path, &status))
-        return errno == ENOENT ? check_name(path) : error_from_errno("cannot write %s", path);
+        return errno == ENOENT ? check_name(path) : cannot_write(path);
     if (stat(path, &status))
         return error_from_errno("cannot write through the link %s", path);
     if (S_ISDIR(status.st_mode))
@@ -47,7 +57,7 @@ struct error *page_check_path(const char *path)
     if (!S_ISREG(status.st_mode) || (status.st_size && !is_web_page(path)))
         return error_new("%s exists and is not a web page; choose another name", path);
     if (access(path, W_OK))
-        return error_from_errno("cannot write %s", path);
+        return cannot_write(path);
     AUTO_FREE char *target = realpath(path, NULL);
     return check_name(target ? target : path);
 }
@@ -58,12 +68,12 @@ static struct error *fill(int fd, const struct page *page, const char *path)
     for (size_t done = 0; done < page->html.size;) {
         ssize_t wrote = write(own, page->html.bytes + done, page->html.size - done);
         if (wrote < 0)
-            return error_from_errno("cannot write %s", path);
+            return cannot_write(path);
         done += (size_t)wrote;
     }
     /* A network file system may tell of a full disk only now. */
     if ((fsync(own) && errno != EINVAL) || close(take_fd(&own)))
-        return error_from_errno("cannot write %s", path);
+        return cannot_write(path);
     return NULL;
 }
 
@@ -81,11 +91,11 @@ static struct error *replace(const struct page *page, const char *path)
         TRY(text_set(&draft, "%s.%d.tmp", target, getpid() + number));
         fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (fd < 0 && (errno != EEXIST || number == MOST_DRAFTS))
-            return error_from_errno("cannot write %s", path);
+            return cannot_write(path);
     }
     struct error *error = fill(fd, page, path);
     if (!error && rename(draft, target))
-        error = error_from_errno("cannot write %s", path);
+        error = cannot_write(path);
     if (error)
         unlink(draft);
     return error;

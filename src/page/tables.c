@@ -100,13 +100,22 @@ json_t *table_value(const struct table *table)
     return flat_value(table, MOST_ROWS, sections);
 }
 
+/* Loops need objdump and the build that ran. Without those, the rest is still worth a page. */
+static struct error *tabulate(struct analysis *analysis, struct table *table)
+{
+    AUTO_ERROR struct error *error = analysis_tabulate(analysis, table);
+    if (!error || error->errnum || analysis->view != &loops_view)
+        return TAKE(error);
+    return quality_warn(&analysis->question.profile->quality, error->message);
+}
+
 struct error *tables_write(struct tables *tables, json_t **object)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         AUTO(table) struct table table = {0};
         if (!tables->analyses[i].view)
             continue;
-        TRY(analysis_tabulate(&tables->analyses[i], &table));
+        TRY(tabulate(&tables->analyses[i], &table));
         value_set(object, views[i].key, table_value(&table));
     }
     return *object ? NULL : error_no_memory();

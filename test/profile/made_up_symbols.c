@@ -91,3 +91,31 @@ struct error *symbolizer_look_up(struct symbolizer *symbolizer, struct symbol_mo
     }
     return NULL;
 }
+
+const char *symbol_module_id(UNUSED_OK const struct symbol_module *module)
+{
+    return "";
+}
+
+/* Made-up modules have no machine code. */
+struct cursor symbol_module_bytes(UNUSED_OK const struct symbol_module *module,
+                                  UNUSED_OK uint64_t address)
+{
+    return (struct cursor){0};
+}
+
+struct error *symbolizer_piece(UNUSED_OK struct symbolizer *symbolizer,
+                               UNUSED_OK struct symbol_module *module, UNUSED_OK uint64_t address,
+                               struct symbol_piece *piece)
+{
+    *piece = (struct symbol_piece){0};
+    return NULL;
+}
+
+struct error *symbolizer_name_code(UNUSED_OK struct symbolizer *symbolizer,
+                                   UNUSED_OK struct symbol_module *module,
+                                   UNUSED_OK uint64_t address, const char **name)
+{
+    *name = NULL;
+    return NULL;
+}

@@ -16,12 +16,16 @@ VIEWS = {"summary": [], "efficiency": ["--efficiency"], "functions": ["--functio
          "mpi_sites": ["--mpi-sites"], "mpi_sizes": ["--mpi-sizes"], "openmp": ["--openmp"]}
 
 
+def data_in(bench):
+    text = (bench.folder / "page.html").read_bytes().decode()
+    [data] = re.findall(r'<script type="application/json"[^>]*>([^<]*)</script>', text)
+    return json.loads(data)
+
+
 def page_data(bench, *options):
     """The data in the page that the options give, and what the command printed."""
     done = bench.text("--html", "page.html", *options)
-    text = (bench.folder / "page.html").read_bytes().decode()
-    [data] = re.findall(r'<script type="application/json"[^>]*>([^<]*)</script>', text)
-    return json.loads(data), done
+    return data_in(bench), done
 
 
 def source_of(data):
@@ -129,6 +133,13 @@ def test_a_pack_gives_the_same_numbers_and_is_never_replaced(copied):
     assert (copied.folder / "run.pack").read_bytes() == packed
 
 
+def test_without_objdump_only_the_loops_are_missing(recorded):
+    done = recorded.text("--html", "page.html", env={"PATH": str(recorded.folder)})
+    data = data_in(recorded)
+    assert "objdump" in done.stderr and "objdump" in " ".join(data["quality"]["warnings"])
+    assert data["tables"]["lines"]["rows"] and not data["tables"]["loops"]["rows"]
+
+
 def test_a_partial_launch_says_so(copied):
     [rank] = copied.folder.glob("prof.out/*/rank-00000.prof")
     rank.write_bytes(rank.read_bytes()[:50])
@@ -149,7 +160,7 @@ def test_only_a_page_is_replaced_and_only_by_a_whole_one(copied):
     (copied.folder / "notes.txt").write_text("mine")
     for path, words in ((rank, "not a web page"), ("notes.txt", "not a web page"),
                         (rank.with_name("rank-00002.prof"), "named like a rank file"),
-                        ("prof.out", "is a folder"), ("no/page.html", "cannot write")):
+                        ("prof.out", "is a folder"), ("no/page.html", "make its folder")):
         assert words in copied.text("--html", path, status=1).stderr
 
     (copied.folder / "page.html").write_text("<!doctype html>old")
