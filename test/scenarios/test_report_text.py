@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -64,6 +65,23 @@ def test_csv_is_valid_and_has_no_formula(odd):
     assert hot["file"].endswith(NAME) and hot["module"] == "'=計算, 1"
     [launch] = csv.DictReader(io.StringIO(output(odd, "--list", "--format", "csv")))
     assert launch["label"].startswith("'@SUM(A1)")
+
+
+@pytest.mark.parametrize("view", ["--functions", "--loops", "--tree", "--callers 計算", "--threads",
+                                  "--annotate 計算", "--annotate 計算 --asm", "--functions --per-rank",
+                                  "--diff prof.out prof.out"])
+def test_no_cell_of_a_view_is_a_formula(odd, view):
+    rows = list(csv.reader(io.StringIO(output(odd, *view.split(), "--format", "csv"))))
+    assert any(cell.startswith("'=") for cells in rows for cell in cells)
+    assert not [cell for cells in rows for cell in cells
+                if re.match(r"\s*[-=+@]", cell) and not re.fullmatch(r"-[\d.e+-]+", cell)]
+
+
+@pytest.mark.parametrize("start", ["=", "+", "-", "@", "  =", "\t=", "\r="])
+def test_whatever_starts_a_formula_is_disarmed(bench, start):
+    bench.profile(f"--label={start}1+1", "true")
+    [launch] = csv.DictReader(io.StringIO(output(bench, "--list", "--format", "csv")))
+    assert launch["label"].endswith("1+1") and launch["label"].lstrip()[0] not in "=+-@"
 
 
 @pytest.mark.parametrize("view", ["", "--list", "--lines", "--threads", "--tree"])
