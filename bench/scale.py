@@ -26,6 +26,12 @@ class Cost(NamedTuple):
     text: bytes
 
 
+def ranks_of(launch: Path) -> int:
+    if not any(launch.glob("rank-*.prof")):
+        raise Failure(f"{launch} holds no rank files; name one launch's folder")
+    return int(report(launch, "--ranks")["quality"]["ranks_present"])
+
+
 def make_crowd(launch: Path, ranks: int, scratch: Path) -> Path:
     crowd = build(scratch, "crowd.c", ROOT / "src/record/renumber.c", *ROOT.glob("src/base/*.c"),
                   *ROOT.glob("src/format/*.c"), "-lz", "-lm")
@@ -81,9 +87,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
     table = Table()
     for launch in [Path(path).resolve() for path in options.launches]:
-        if not any(launch.glob("rank-*.prof")):
-            raise Failure(f"{launch} holds no rank files; name one launch's folder")
-        real = report(launch, "--ranks")["quality"]["ranks_present"]
+        real = ranks_of(launch)
         copies = options.ranks // real
         large, small = (make_crowd(launch, max(count, 1) * real, scratch)
                         for count in (copies, round(copies / 10)))
