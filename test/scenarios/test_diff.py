@@ -106,6 +106,7 @@ def test_a_crash_does_not_pass_the_gate(tuned, bench):
     assert said.startswith("No answer")
     assert "the commands differ" in said and "OMP_PLACES=cores only in the new launch" in said
     assert "only one launch" in bench.text("--diff", status=1).stderr
+    assert "nothing to compare" in tuned.text("--diff", "--thread", 5, status=1).stderr
     refused = bench.text("--scaling", "weak", old, "prof.out", status=1)
     assert "both have 1 rank" in refused.stderr
 

@@ -127,6 +127,11 @@ static struct error *add_overall(const struct comparison *comparison, struct tab
 struct error *comparison_tabulate(struct comparison *comparison, struct table *rows,
                                   struct table *overall)
 {
+    for (int side = 0; side < SIDES; side++)
+        if (comparison->sides[side].all.seconds <= 0)
+            return error_new("nothing to compare: the selection holds no time of %s; --threads "
+                             "shows what ran",
+                             comparison->sides[side].profile.launch->path);
     struct text_vector *warnings = &comparison->sides[NEW].profile.quality.warnings;
     AUTO(text_list) struct text_vector of_new = *warnings;
     *warnings = (struct text_vector){0};

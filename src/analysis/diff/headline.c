@@ -69,8 +69,10 @@ static struct error *append_functions(const struct comparison *comparison, size_
 static struct error *append_common(const struct comparison *comparison, bool any, char **text)
 {
     const struct noise *noise = &comparison->noise;
-    TRY(text_set(text, "%s %s functions", *text,
-                 any && !noise_common_is_real(noise) ? "The other" : "Most"));
+    TRY(text_set(text, "%s %s", *text,
+                 !any                          ? "Most functions"
+                 : noise_common_is_real(noise) ? "Most functions seen in both"
+                                               : "The other functions"));
     TRY(append_ratio(text, "take", exp(noise->common)));
     const char *cause = "as they would if the machine's speed had changed";
     if (!comparison->same_layout)
@@ -110,6 +112,8 @@ static const char *verdict(const struct comparison *comparison, bool any)
                                : "No answer, as the new launch did not end well";
     if (comparison->slowdown * rise > 0 && fabs(comparison->slowdown) >= 0.01)
         return rise > 0 ? "Slower" : "Faster";
+    if (comparison->load_differs && !any)
+        return "No clear change in the program";
     return any ? "No clear change overall" : "No clear change";
 }
 

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 
 #define ROWS_AT_A_GLANCE 10 /* unless more are significant */
+#define MOST_AT_A_GLANCE 15
 #define NOTABLE_SHARE 0.005
 #define HUGE_RATIO 10 /* beyond which a percentage only takes room */
 
@@ -94,7 +95,8 @@ static struct row row_of(const struct comparison *comparison, const struct pair 
     double whole_s = comparison->sides[NEW].all.seconds;
     double ranks = same_ranks(comparison) ? comparison->noise.ranks : 1;
     double share = fmin(new_s / whole_s, 1);
-    bool adjusted = noise_common_is_seen(&comparison->noise) && !change->untested;
+    bool adjusted = noise_common_is_seen(&comparison->noise) && !change->untested &&
+                    change_part(change) == PART_COMPUTE;
     return (struct row){
         .function = pair_cells(pair, comparison->sides),
         .old_s = old_s,
@@ -108,7 +110,7 @@ static struct row row_of(const struct comparison *comparison, const struct pair 
         .significant = change->significant,
         .verdict = verdict_of(change),
         .kind = kinds[change_part(change)],
-        .notable = fmax(old_s, new_s) >= NOTABLE_SHARE * whole_s,
+        .notable = fmax(share, old_s / comparison->sides[OLD].all.seconds) >= NOTABLE_SHARE,
         .line = NAN,
         .old_line = NAN,
         .old_shown = old_s / ranks,
@@ -129,6 +131,8 @@ static int compare_rows(const void *left, const void *right)
         order = COMPARE(!a->verdict, !b->verdict);
     if (!order)
         order = COMPARE(fabs(b->change_s), fabs(a->change_s));
+    if (!order)
+        order = COMPARE(b->new_s, a->new_s);
     return order ? order : strcmp(a->function.name, b->function.name);
 }
 
@@ -162,7 +166,7 @@ static struct error *fill(const struct comparison *comparison, struct rows *rows
                     comparison->what == COMPARING_LINES ? "Lines" : "Functions",
                     same_ranks(comparison) ? "per rank" : "summed over ranks"));
     TRY(write_note(comparison, rows, table));
-    return comparison->at_a_glance ? table_keep(table, MAX(shown, 1)) : NULL;
+    return comparison->at_a_glance ? table_keep(table, MIN(MAX(shown, 1), MOST_AT_A_GLANCE)) : NULL;
 }
 
 static double line_or_nan(uint32_t line)

@@ -64,9 +64,6 @@ static struct error *find_units(struct scale *scale)
             side_ranks(&sides[side]) * (scale->by_threads ? sides[side].profile.most_threads : 1);
         scale->divisors[side] =
             scale->comparison->what == COMPARING_WEAK_SCALING ? scale->units[side] : 1;
-        if (sides[side].all.seconds <= 0)
-            return error_new("--scaling: the selection holds no time of %s",
-                             sides[side].profile.launch->path);
     }
     scale->large = scale->units[NEW] > scale->units[OLD] ? NEW : OLD;
     if (scale->units[OLD] != scale->units[NEW])
