@@ -11,7 +11,8 @@
 struct question {
     struct profile *profile;
     struct sources *sources;
-    const char *argument; /* the view's own, or NULL */
+    struct waiting *waiting; /* one for several views, which the asker feeds; or NULL */
+    const char *argument;    /* the view's own, or NULL */
     bool by_node, with_asm;
     bool at_a_glance; /* for people, who have asked for no number or order of rows */
     unsigned depth;   /* levels of callers to split MPI's sites by */

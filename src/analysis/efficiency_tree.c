@@ -62,6 +62,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     struct state *state = analysis->state;
     struct profile *profile = analysis->question.profile;
     TRY(efficiency_add(&state->efficiency, &profile->code, slice));
+    state->waiting.shared = analysis->question.waiting;
     return waiting_add(&state->waiting, profile, slice);
 }
 

@@ -40,6 +40,8 @@ static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
 struct error *waiting_add(struct waiting *waiting, struct profile *profile,
                           const struct slice *slice)
 {
+    if (waiting->shared)
+        return NULL;
     if (slice->rank.mpi.probe == RANK_PROBE_COUNTED || slice->parts[PART_MPI] > 0) {
         if (!waiting->mpi && !(waiting->mpi = calloc(1, sizeof *waiting->mpi)))
             return error_no_memory();
@@ -50,6 +52,8 @@ struct error *waiting_add(struct waiting *waiting, struct profile *profile,
 
 void waiting_deinit(struct waiting *waiting)
 {
+    if (waiting->shared)
+        *waiting = (struct waiting){0};
     if (waiting->mpi) {
         meetings_deinit(&waiting->mpi->meetings);
         spans_deinit(&waiting->mpi->counted);
@@ -169,7 +173,7 @@ static struct error *follow_into_team(struct delays *delays, size_t index,
     return NULL;
 }
 
-struct error *waiting_conclude(struct waiting *waiting, struct profile *profile)
+static struct error *trace(struct waiting *waiting, struct profile *profile)
 {
     AUTO(delay_list) struct delays openmp = {0};
     struct delays *delays = &waiting->delays;
@@ -187,4 +191,15 @@ struct error *waiting_conclude(struct waiting *waiting, struct profile *profile)
             TRY(follow_into_mpi(waiting, &profile->code, delays->count - 1, mpi_count));
     }
     return delays_merge(delays, &profile->code);
+}
+
+struct error *waiting_conclude(struct waiting *waiting, struct profile *profile)
+{
+    struct waiting *shared = waiting->shared, *owner = shared ? shared : waiting;
+    if (!owner->concluded)
+        TRY(trace(owner, profile));
+    owner->concluded = true;
+    *waiting = *owner;
+    waiting->shared = shared;
+    return NULL;
 }

@@ -7,6 +7,8 @@
 
 /* All zeroes is ready for the first rank. */
 struct waiting {
+    struct waiting *shared; /* if set, this one ignores ranks, and borrows that one's results */
+    bool concluded;
     struct mpi_waits *mpi;
     struct openmp_waits *openmp;
 

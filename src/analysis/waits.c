@@ -53,6 +53,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         state->selected.ranks++;
         state->selected.thread_s += slice->thread_s;
     }
+    state->waiting.shared = analysis->question.waiting;
     return waiting_add(&state->waiting, profile, slice);
 }
 

@@ -21,6 +21,8 @@ static const struct {
 
 struct error *tables_init(struct tables *tables, enum table_set set, struct question question)
 {
+    question.waiting = &tables->waiting;
+    tables->profile = question.profile;
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (set == TABLES_ALL || views[i].view->every_rank == (set == TABLES_OF_EVERY_RANK))
             TRY(analysis_init(&tables->analyses[i], views[i].view, question));
@@ -31,6 +33,7 @@ void tables_deinit(struct tables *tables)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++)
         analysis_deinit(&tables->analyses[i]);
+    waiting_deinit(&tables->waiting);
 }
 
 struct error *tables_add(struct tables *tables, const struct slice *slice)
@@ -38,7 +41,7 @@ struct error *tables_add(struct tables *tables, const struct slice *slice)
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (tables->analyses[i].view)
             TRY(analysis_add(&tables->analyses[i], slice));
-    return NULL;
+    return waiting_add(&tables->waiting, tables->profile, slice);
 }
 
 /* Spelt out, a list could have a number for each rank of the job. */

@@ -3,6 +3,7 @@
 #define RANKPROF_PAGE_TABLES_H
 
 #include "analysis/analysis.h"
+#include "analysis/waiting.h"
 #include "page/values.h"
 
 #define TABLE_COUNT 11
@@ -10,6 +11,8 @@
 /* All zeroes is one with no views. */
 struct tables {
     struct analysis analyses[TABLE_COUNT]; /* without a view if it is left out */
+    struct waiting waiting; /* three of them need it, and it takes most of the time and memory */
+    struct profile *profile;
 };
 
 /* Which of them: views that read every rank, whatever is selected, can need a pass of their own. */
