@@ -107,7 +107,9 @@ static struct noise expect(const double (*samples)[SIDES], const char *expected)
                                                                      sampled(samples[i][NEW])}}));
     struct noise noise = judge(&changes);
     for (size_t i = 0; expected[i]; i++)
-        found[i] = changes.items[i].significant ? 'x' : changes.items[i].unclear ? '?' : '.';
+        found[i] = (char)(changes.items[i].significant ? 'x'
+                          : changes.items[i].unclear   ? '?'
+                                                       : '.');
     assert_string_equal(found, expected);
     return noise;
 }

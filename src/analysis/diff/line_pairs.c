@@ -60,10 +60,10 @@ static struct error *align(struct matcher *matcher, const struct pair *pair, str
         TRY(source_as_built(&comparison->sides[side], pair->functions[side],
                             symbol_of(comparison, pair, side)->file, &files[side]));
     /* One file cannot be the source of two builds that disagree, whatever its date says. */
-    bool by_text =
-        files[OLD] && files[NEW] &&
-        (files[OLD]->modified_unix_ns != files[NEW]->modified_unix_ns ||
-         strcmp(symbol_of(comparison, pair, OLD)->file, symbol_of(comparison, pair, NEW)->file));
+    bool by_text = files[OLD] && files[NEW] &&
+                   (files[OLD]->modified_unix_ns != files[NEW]->modified_unix_ns ||
+                    strcmp(symbol_of(comparison, pair, OLD)->file,
+                           symbol_of(comparison, pair, NEW)->file) != 0);
     uint32_t length = LINES_AROUND;
     for (int side = 0; side < SIDES; side++) {
         widen(&shape->first[side], &shape->last[side], symbol_of(comparison, pair, side)->line);
