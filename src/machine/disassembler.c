@@ -84,6 +84,9 @@ static const char *locate_given(struct disassembler *disassembler, uint64_t addr
                                 struct piece *piece)
 {
     const struct listing_map *given = &disassembler->given->pieces;
+    if (!given->count)
+        return "has code that the packed file lacks, since it holds none: report on the "
+               "profile's folder, or pack it again without --no-code";
     for (size_t i = 0; !holds(disassembler->last_given, piece->module, address); i++) {
         if (i == given->count)
             return "has code that the packed file lacks, since it holds only the hottest: "
@@ -116,7 +119,7 @@ static const char *locate_in_file(const struct symbol_piece *found, struct piece
 }
 
 static struct error *add_piece(struct disassembler *disassembler, struct symbol_module *module,
-                               uint64_t address, struct piece **piece, size_t *bytes)
+                               uint64_t address, size_t *index, size_t *bytes)
 {
     struct piece located = {.module = module};
     struct symbol_piece found = {0};
@@ -141,15 +144,14 @@ static struct error *add_piece(struct disassembler *disassembler, struct symbol_
         TRY(piece_map_insert(&disassembler->pieces, key, &entry));
         entry->value = TAKE(made);
     }
-    *piece = entry->value;
+    *index = (size_t)(entry - disassembler->pieces.items);
     return NULL;
 }
 
 struct error *disassembler_request(struct disassembler *disassembler, struct symbol_module *module,
                                    uint64_t address, size_t *bytes)
 {
-    struct piece *piece;
-    return add_piece(disassembler, module, address, &piece, bytes ? bytes : &(size_t){0});
+    return add_piece(disassembler, module, address, &(size_t){0}, bytes ? bytes : &(size_t){0});
 }
 
 /* Adds what only the module can tell. */
@@ -221,8 +223,9 @@ struct error *disassembler_find(struct disassembler *disassembler, struct symbol
                                 uint64_t address, const struct routine **routine,
                                 const char **problem)
 {
-    struct piece *piece;
-    TRY(add_piece(disassembler, module, address, &piece, &(size_t){0}));
+    size_t index = 0;
+    TRY(add_piece(disassembler, module, address, &index, &(size_t){0}));
+    struct piece *piece = disassembler->pieces.items[index].value;
     while (is_waiting(piece))
         TRY(settle_some(disassembler));
     if (piece->listing && !piece->routine.listing)

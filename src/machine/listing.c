@@ -59,7 +59,7 @@ struct error *listings_add(struct listings *listings, const struct listing *list
     struct listing_map_entry *entry;
     TRY(listing_map_insert(&listings->pieces, key, &entry));
     entry->value = copy;
-    copy = (struct listing){0};
+    memset(&copy, 0, sizeof copy);
     return NULL;
 }
 

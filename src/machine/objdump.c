@@ -37,7 +37,9 @@ static const struct {
 static struct error *search_path(const char *name, struct text_vector *tried, char **path)
 {
     bool named = strchr(name, '/');
-    const char *folders = named ? "" : getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
+    const char *folders = named ? "" : getenv("PATH");
+    if (!folders)
+        folders = "/usr/bin:/bin";
     do {
         int length = (int)strcspn(folders, ":");
         struct stat status;

@@ -166,7 +166,7 @@ static void assert_depths(const struct routine *routine, size_t loops, const cha
         depths[i] = (char)('0' + (loop == NO_LOOP ? 0 : routine->loops.items[loop].depth));
     }
     assert_string_equal(depths, expected);
-    assert_int_equal(routine->loops.count, loops);
+    REQUIRE(routine->loops.count == loops, "%zu loops in %s", routine->loops.count, expected);
 }
 
 TEST(loops_are_the_cycles_of_the_flow)
@@ -242,7 +242,9 @@ TEST(an_outer_loop_lacks_the_work_of_inner_ones)
     AUTO(sketch) struct sketch sketch = {0};
     sketch_init(&sketch, X86, "divsd %xmm1,%xmm0; nop; addpd (%rax),%xmm0; jne 2; jne 0");
     assert_depths(&sketch.routine, 2, "11221");
-    const struct loop *outer = &sketch.routine.loops.items[0], *inner = outer + 1;
+    const struct loop *outer = sketch.routine.loops.items;
+    REQUIRE(outer, "no loops");
+    const struct loop *inner = outer + 1;
     assert_true(!outer->innermost && inner->innermost && inner->parent == 0);
     assert_true(outer->mix.instructions == 2 && outer->mix.flops == 1 && outer->mix.divides == 1);
     assert_true(inner->mix.vector_flops == 2 && inner->mix.loads == 1 && !inner->mix.divides);

@@ -59,7 +59,7 @@ struct charted {
 DEFINE_VECTOR(versions, struct version);
 DEFINE_VECTOR(source_loops, struct source_loop);
 DEFINE_MAP(loops_by_key, struct loop_key, uint32_t);
-DEFINE_MAP(charted_routines, const struct routine *, struct charted);
+DEFINE_MAP(charted_routines, const void *, struct charted); /* by struct routine */
 
 /* All zeroes is an empty one. */
 struct catalogue {

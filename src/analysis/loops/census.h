@@ -35,7 +35,7 @@ struct demand {
 };
 
 DEFINE_MAP(spots, struct site_key, struct spot);
-DEFINE_MAP(demands, const struct symbol_function *, struct demand);
+DEFINE_MAP(demands, const void *, struct demand); /* by struct symbol_function */
 
 /* Start with the settings, and zeroes. */
 struct census {
