@@ -104,6 +104,8 @@ def test_a_crash_does_not_pass_the_gate(tuned, bench):
     assert "cannot be judged: the new launch is partial" in done.stderr
     said = " ".join(done.stdout.split())
     assert said.startswith("No answer")
+    report = bench.report("--diff", old, "prof.out")
+    assert not significant(report) and report["comparison"]["slowdown"] is None
     assert "the commands differ" in said and "OMP_PLACES=cores only in the new launch" in said
     assert "only one launch" in bench.text("--diff", status=1).stderr
     assert "nothing to compare" in tuned.text("--diff", "--thread", 5, status=1).stderr

@@ -40,6 +40,15 @@ struct error *comparison_warn(struct comparison *comparison, const char *format,
     return quality_warn(&comparison->sides[NEW].profile.quality, warning);
 }
 
+const char *comparison_cut_short(const struct comparison *comparison)
+{
+    for (int side = 0; side < SIDES; side++)
+        if (comparison->sides[side].profile.quality.partial ||
+            comparison->sides[side].failed_ranks > comparison->sides[!side].failed_ranks)
+            return side == OLD ? "old" : "new";
+    return NULL;
+}
+
 static bool listed(const struct text_vector *list, const char *text)
 {
     vector_for_each (item, list)
@@ -73,9 +82,11 @@ static struct error *judge_functions(struct comparison *comparison)
             change->untested = function_is_untested(function->key);
         }
     }
-    TRY(noise_fit(&comparison->noise, functions));
-    /* Time that was not sampled in one launch is missing from its functions. */
-    bool blind = comparison->sides[OLD].profile.quality.unsampled.count ||
+    bool cut_short = comparison_cut_short(comparison);
+    if (!cut_short)
+        TRY(noise_fit(&comparison->noise, functions));
+    /* Time that was not sampled in one launch, or never came, is missing from its functions. */
+    bool blind = cut_short || comparison->sides[OLD].profile.quality.unsampled.count ||
                  comparison->sides[NEW].profile.quality.unsampled.count;
     vector_for_each (change, functions) {
         change->untested |= blind;
@@ -113,7 +124,7 @@ static struct error *add_overall(const struct comparison *comparison, struct tab
     const struct noise *noise = &comparison->noise;
     struct row row = {.old_wall_s = comparison->sides[OLD].profile.wall_s,
                       .new_wall_s = comparison->sides[NEW].profile.wall_s,
-                      .slowdown = comparison->slowdown,
+                      .slowdown = comparison_cut_short(comparison) ? NAN : comparison->slowdown,
                       .common_change = noise->voters > 1 ? expm1(noise->common) : NAN,
                       .drift = noise->drift,
                       .efficiency = comparison->efficiency,

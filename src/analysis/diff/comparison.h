@@ -71,6 +71,9 @@ MUST_USE PRINTF_LIKE(2, 3) struct error *comparison_warn(struct comparison *comp
 /* conditions.c: warns of what differed besides the code, and sets the flags and the drift. */
 MUST_USE struct error *conditions_compare(struct comparison *comparison);
 
+/* "old" or "new", for a launch that is partial or failed alone; else NULL. */
+const char *comparison_cut_short(const struct comparison *comparison);
+
 /* rows.c */
 MUST_USE struct error *rows_of_functions(struct comparison *comparison, struct table *table);
 MUST_USE struct error *rows_of_lines(struct comparison *comparison, struct table *table);
@@ -80,6 +83,7 @@ MUST_USE struct error *scaling_tabulate(struct comparison *comparison, struct ta
 
 /* headline.c */
 MUST_USE struct error *headline_write(const struct comparison *comparison, struct table *table);
+MUST_USE struct error *headline_decline(const struct comparison *comparison, struct table *table);
 
 /* gate.c */
 MUST_USE struct error *gate_decide(struct comparison *comparison);

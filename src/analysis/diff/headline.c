@@ -105,11 +105,6 @@ static struct error *append_doubt(const struct comparison *comparison, char **te
 static const char *verdict(const struct comparison *comparison, bool any)
 {
     double rise = comparison_wall_ratio(comparison) - 1;
-    for (int side = 0; side < SIDES; side++)
-        if (comparison->sides[side].profile.quality.partial ||
-            comparison->sides[side].failed_ranks > comparison->sides[!side].failed_ranks)
-            return side == OLD ? "No answer, as the old launch did not end well"
-                               : "No answer, as the new launch did not end well";
     if (comparison->slowdown * rise > 0 && fabs(comparison->slowdown) >= 0.01)
         return rise > 0 ? "Slower" : "Faster";
     if (comparison->load_differs && !any)
@@ -117,8 +112,18 @@ static const char *verdict(const struct comparison *comparison, bool any)
     return any ? "No clear change overall" : "No clear change";
 }
 
+struct error *headline_decline(const struct comparison *comparison, struct table *table)
+{
+    return table_print(table, &table->headline,
+                       "No answer, as the %s launch did not end well. The times are those that "
+                       "were recorded, and no change is judged.",
+                       comparison_cut_short(comparison));
+}
+
 struct error *headline_write(const struct comparison *comparison, struct table *table)
 {
+    if (comparison_cut_short(comparison))
+        return headline_decline(comparison, table);
     double old_s = comparison->sides[OLD].profile.wall_s;
     double new_s = comparison->sides[NEW].profile.wall_s;
     int decimals = fmin(old_s, new_s) < 1 ? 3 : fmin(old_s, new_s) < 100 ? 2 : 0;

@@ -140,6 +140,8 @@ static struct error *write_note(const struct comparison *comparison, const struc
                                 struct table *table)
 {
     bool waits = false, gone = false;
+    if (comparison_cut_short(comparison))
+        return NULL;
     vector_for_each (row, rows) {
         waits |= row->verdict && (!strcmp(row->kind, "mpi") || !strcmp(row->kind, "openmp"));
         gone |= row->verdict && row->new_s <= 0;
@@ -266,5 +268,7 @@ struct error *rows_of_lines(struct comparison *comparison, struct table *table)
                             "compared as one sum for each function",
                             unmatched, others ? " and other functions" : ""));
     TRY(fill(comparison, &rows, table));
-    return marked ? table_print(table, &table->note, "*: edited. %s", table->note) : NULL;
+    return marked
+               ? table_print(table, &table->note, "*: edited. %s", table->note ? table->note : "")
+               : NULL;
 }

@@ -208,6 +208,7 @@ struct error *scaling_tabulate(struct comparison *comparison, struct table *tabl
 {
     AUTO(scale) struct scale scale = {.comparison = comparison};
     struct noise *noise = &comparison->noise;
+    bool cut_short = comparison_cut_short(comparison);
     TRY(find_units(&scale));
     for (int side = 0; side < SIDES; side++) {
         TRY(grow(&scale, side));
@@ -218,6 +219,7 @@ struct error *scaling_tabulate(struct comparison *comparison, struct table *tabl
     /* Children come after their parents. */
     for (size_t i = scale.limbs.count; i > 0; i--) {
         struct limbs_entry *limb = &scale.limbs.items[i - 1];
+        limb->value.total.untested |= cut_short;
         noise_judge(noise, &limb->value.total, NULL);
         limb->value.loss = loss_of(&scale, &limb->value.total);
         limb->value.weight = fmax(limb->value.weight, limb->value.loss);
@@ -234,9 +236,10 @@ struct error *scaling_tabulate(struct comparison *comparison, struct table *tabl
 
     int large = scale.large;
     bool weak = comparison->what == COMPARING_WEAK_SCALING;
-    comparison->efficiency = comparison->sides[!large].profile.wall_s /
-                             comparison->sides[large].profile.wall_s *
-                             (weak ? 1 : scale.units[!large] / scale.units[large]);
+    if (!cut_short)
+        comparison->efficiency = comparison->sides[!large].profile.wall_s /
+                                 comparison->sides[large].profile.wall_s *
+                                 (weak ? 1 : scale.units[!large] / scale.units[large]);
     table->columns = columns;
     table->tree = true;
     table->ranks = 1;
@@ -247,5 +250,5 @@ struct error *scaling_tabulate(struct comparison *comparison, struct table *tabl
     table->note = "*: more than noise. self: the loss without callees. For a loss in MPI or at a "
                   "barrier, --waits on the larger launch names the code that others wait for.";
     TRY(add_rows(&scale, table));
-    return write_headline(&scale, table);
+    return cut_short ? headline_decline(comparison, table) : write_headline(&scale, table);
 }
