@@ -176,6 +176,11 @@ bool noise_common_is_real(const struct noise *noise)
            fabs(noise->common) > DRIFT_LIMIT * noise->drift + PLAIN_CHANGE / sqrt(noise->weight);
 }
 
+bool noise_common_counts(const struct noise *noise)
+{
+    return noise_common_is_real(noise) && fabs(noise->common) >= ALIKE_LIMIT;
+}
+
 /* The number of standard errors that chance passes, either way, with that probability. */
 static double deviate(double probability)
 {
@@ -262,7 +267,7 @@ void noise_judge(const struct noise *noise, struct change *change, const struct 
     change->significant = fabs(change->excess_s) > change->noise_s;
     change->unclear = parted && !change->significant && noise_common_is_seen(noise) &&
                       !noise_common_is_real(noise);
-    if (!noise_common_is_real(noise) || fabs(noise->common) < ALIKE_LIMIT)
+    if (!noise_common_counts(noise))
         return;
 
     change->expected_s = old->seconds;

@@ -48,6 +48,9 @@ void noise_judge(const struct noise *noise, struct change *change, const struct 
 bool noise_common_is_seen(const struct noise *noise);
 bool noise_common_is_real(const struct noise *noise);
 
+/* Whether it is so large that it counts as each row's own. */
+bool noise_common_counts(const struct noise *noise);
+
 /* The kind of time that a row mostly is. */
 enum part change_part(const struct change *change);
 

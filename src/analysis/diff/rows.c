@@ -5,7 +5,8 @@
 #define ROWS_AT_A_GLANCE 10 /* unless more are significant */
 #define MOST_AT_A_GLANCE 15
 #define NOTABLE_SHARE 0.005
-#define HUGE_RATIO 10 /* beyond which a percentage only takes room */
+#define HUGE_RATIO 10     /* beyond which a percentage only takes room */
+#define TINY_RATIO 0.0005 /* below which it would read -0.0% */
 
 struct row {
     struct function_cells function;
@@ -77,12 +78,17 @@ static const char *verdict_of(const struct change *change)
 
 static double modest(double ratio)
 {
-    return fabs(ratio) < HUGE_RATIO ? ratio : NAN;
+    return fabs(ratio) < TINY_RATIO ? 0 : fabs(ratio) < HUGE_RATIO ? ratio : NAN;
 }
 
 static bool same_ranks(const struct comparison *comparison)
 {
     return side_ranks(&comparison->sides[OLD]) == side_ranks(&comparison->sides[NEW]);
+}
+
+static bool has_own_changes(const struct comparison *comparison)
+{
+    return noise_common_is_seen(&comparison->noise) && !noise_common_counts(&comparison->noise);
 }
 
 static struct row row_of(const struct comparison *comparison, const struct pair *pair,
@@ -95,8 +101,8 @@ static struct row row_of(const struct comparison *comparison, const struct pair 
     double whole_s = comparison->sides[NEW].all.seconds;
     double ranks = same_ranks(comparison) ? comparison->noise.ranks : 1;
     double share = fmin(new_s / whole_s, 1);
-    bool adjusted = noise_common_is_seen(&comparison->noise) && !change->untested &&
-                    change_part(change) == PART_COMPUTE;
+    bool adjusted =
+        has_own_changes(comparison) && !change->untested && change_part(change) == PART_COMPUTE;
     return (struct row){
         .function = pair_cells(pair, comparison->sides),
         .old_s = old_s,
@@ -148,7 +154,7 @@ static struct error *write_note(const struct comparison *comparison, const struc
     }
     return table_print(
         table, &table->note, "%snoise: the least change that counts.%s%s",
-        noise_common_is_seen(&comparison->noise) ? "own: the change beyond what is shared. " : "",
+        has_own_changes(comparison) ? "own: the change beyond what is shared. " : "",
         waits ? " Time in MPI and OpenMP often just follows a change elsewhere; see --waits." : "",
         gone ? " What is gone may have been renamed, or inlined into a caller." : "");
 }
@@ -222,7 +228,13 @@ static struct error *locate(struct comparison *comparison, const struct pair *pa
     const struct source_file *source;
     TRY(source_as_built(&comparison->sides[side], pair->functions[side], file, &source));
     row->shown = row->source = source && first == last ? source_file_line(source, first) : NULL;
-    return row->shown ? NULL : table_print(table, &row->shown, "(in %s)", row->function.label);
+    if (!row->shown)
+        return table_print(table, &row->shown, "(in %s)", row->function.label);
+    /* The old time is of more than the line that is named. */
+    if (line->first[OLD] < line->last[OLD])
+        return table_print(table, &row->shown, "(was lines %u-%u) %s", line->first[OLD],
+                           line->last[OLD], row->source);
+    return NULL;
 }
 
 struct error *rows_of_lines(struct comparison *comparison, struct table *table)
