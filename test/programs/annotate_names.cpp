@@ -32,6 +32,22 @@ template <class T> NOINLINE void fill()
         TURNS(20000 * static_cast<long>(sizeof(T))); // of both
 }
 
+namespace left
+{
+template <class T> NOINLINE void copy()
+{
+    BURN(0.005 * sizeof(T));
+}
+} // namespace left
+
+namespace right
+{
+NOINLINE void copy()
+{
+    BURN(0.02);
+}
+} // namespace right
+
 int main(int argc, char **)
 {
     grid::step(argc);
@@ -39,4 +55,7 @@ int main(int argc, char **)
     solve();
     fill<float>();
     fill<double>();
+    left::copy<float>();
+    left::copy<double>();
+    right::copy();
 }

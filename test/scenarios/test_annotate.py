@@ -239,6 +239,7 @@ def test_names(bench):
     assert "outside" in hot("solve")["text"]
     assert hot("fill")["time_s"] == pytest.approx(
         hot("fill<float>")["time_s"] + hot("fill<double>")["time_s"], abs=1e-5)
+    assert "'left::copy' (" in refusal("copy"), "its share is of both instances"
     assert "did you mean" in refusal("fil") and "--functions" in refusal("absent")
     assert "in no function" in refusal(f"{NAMES}:1") and "in no function" in refusal(f"{NAMES}:999")
 

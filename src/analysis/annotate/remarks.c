@@ -2,6 +2,7 @@
 #include "remarks/remarks.h"
 #include "analysis/annotate/study.h"
 #include "base/scope.h"
+#include "binary/binary.h"
 #include "symbols/compilation.h"
 
 #define MOST_UNITS 4
@@ -21,13 +22,14 @@ static bool is_of(const char *compiled, const char *symbol)
 }
 
 /* A function that was inlined in several can have fared differently in each. */
-static bool is_of_a_host(const struct study *study, const struct compiler_remark *remark)
+static bool is_of_a_host(const struct study *study, const struct compiler_remark *remark,
+                         size_t hottest)
 {
     if (!remark->function || remark->function[0] == '.')
         return true;
-    vector_for_each (station, &study->sheet->stations) {
-        if (station->key.site == NO_SITE)
-            continue;
+    for (size_t i = 0; i < MIN(hottest, study->by_time.count); i++) {
+        const struct stations_entry *station =
+            &study->sheet->stations.items[study->by_time.items[i]];
         const struct code *code = study->code;
         uint32_t place = code->site_places.items[code->sites.items[station->key.site].value.first];
         const struct symbol_function *host =
@@ -98,7 +100,7 @@ static struct error *attach(struct study *study, struct spots_entry *spot,
 }
 
 static struct error *apply(struct study *study, const struct record *record, const char *folder,
-                           enum remark_kind kind)
+                           enum remark_kind kind, size_t hottest)
 {
     vector_for_each (entry, &record->remarks) {
         const struct compiler_remark *remark = &entry->key;
@@ -107,7 +109,7 @@ static struct error *apply(struct study *study, const struct record *record, con
         vector_for_each (spot, &study->sheet->spots)
             if (spot->key.line == remark->line && spot->key.file &&
                 remark_is_in(remark, folder, spot->key.file) && is_news(study, spot, remark) &&
-                is_of_a_host(study, remark))
+                is_of_a_host(study, remark, hottest))
                 TRY(attach(study, spot, remark));
     }
     return NULL;
@@ -153,9 +155,11 @@ static struct error *read_unit(struct study *study, const struct module *module,
     AUTO(record) struct record record = {0};
     AUTO_FREE char *warning = NULL;
     TRY(record_find(&query, &sources->consulted, &record));
-    TRY(apply(study, &record, unit.folder, REMARK_VECTORISED));
-    TRY(apply(study, &record, unit.folder, REMARK_NOT_VECTORISED));
-    TRY(apply(study, &record, unit.folder, REMARK_NOT_INLINED));
+    /* A line keeps its first width, and its loop's note is of the hottest instance. */
+    TRY(apply(study, &record, unit.folder, REMARK_VECTORISED, 1));
+    TRY(apply(study, &record, unit.folder, REMARK_VECTORISED, SIZE_MAX));
+    TRY(apply(study, &record, unit.folder, REMARK_NOT_VECTORISED, SIZE_MAX));
+    TRY(apply(study, &record, unit.folder, REMARK_NOT_INLINED, SIZE_MAX));
     tidings->read |= record.path != NULL;
     tidings->troubled |= record.problem != NULL;
     if (record.problem)
@@ -192,7 +196,8 @@ struct error *study_remarks(struct study *study)
     }
     vector_for_each (station, &study->by_time)
         TRY(visit_unit(study, study->sheet->stations.items[*station].key.site, &tidings));
-    if (!tidings.read && !tidings.troubled)
+    const struct module *module = code_module(study->code, study->sheet->function);
+    if (!tidings.read && !tidings.troubled && !binary_path_is_system(module->symbols->path))
         study->table->note = "Compile with " REMARKS_FLAG " to see why loops are not vectorised.";
     return NULL;
 }

@@ -188,10 +188,14 @@ static struct error *ambiguous(const struct subjects *subjects, const struct ana
     const struct code *code = &analysis->question.profile->code;
     AUTO_FREE char *list = NULL;
     for (size_t i = 0; i < MIN(choices->count, MOST_CHOICES); i++) {
-        const struct sheet *sheet = &subjects->sheets.items[choices->items[i]].value;
-        TRY(text_set(&list, "%s%s'%s' (%.1f%%)", i ? list : "", i ? ", " : "",
-                     code_function(code, sheet->function)->label,
-                     100 * sheet->total_s / analysis->whole.thread_s));
+        const struct sheets_entry *sheet = &subjects->sheets.items[choices->items[i]];
+        const struct function *function = code_function(code, sheet->value.function);
+        const char *name = function->label, *tag = name + tag_offset(name);
+        /* The share is of all instances, so the name must not be that of one. */
+        bool all = sheet->value.instances;
+        TRY(text_set(&list, "%s%s'%s%s' (%.1f%%)", i ? list : "", i ? ", " : "",
+                     all ? sheet->key.name : name, all && !strstr(function->name, tag) ? tag : "",
+                     100 * sheet->value.total_s / analysis->whole.thread_s));
     }
     return error_new("'%s' could be %zu functions; name one: %s%s", analysis->question.argument,
                      choices->count, list, choices->count > MOST_CHOICES ? ", ..." : "");
