@@ -94,6 +94,10 @@ def test_gate(tuned):
     assert "--fail-above 2: failed" in failed.stderr and "relax" in failed.stdout
     passed = tuned.report("--diff", "--fail-above", 300)
     assert passed["comparison"]["gate"] == "passed"
+    # Equal stretches of time say nothing of speed.
+    window = tuned.text("--diff", "--fail-above", 300, "--time", "0:0.5", status=3)
+    assert window.stdout.startswith("No answer, as --time") and "cannot be judged" in window.stderr
+    assert "wall time went" in tuned.report("--diff", "--time", "0.1:99")["headline"]
 
 
 def test_a_crash_does_not_pass_the_gate(tuned, bench):
@@ -108,7 +112,7 @@ def test_a_crash_does_not_pass_the_gate(tuned, bench):
     assert not significant(report) and report["comparison"]["slowdown"] is None
     assert "the commands differ" in said and "OMP_PLACES=cores only in the new launch" in said
     assert "only one launch" in bench.text("--diff", status=1).stderr
-    assert "nothing to compare" in tuned.text("--diff", "--thread", 5, status=1).stderr
+    assert "selects nothing" in tuned.text("--diff", "--thread", 5, status=1).stderr
     refused = bench.text("--scaling", "weak", old, "prof.out", status=1)
     assert "both have 1 rank" in refused.stderr
 

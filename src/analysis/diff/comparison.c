@@ -45,7 +45,11 @@ const char *comparison_cut_short(const struct comparison *comparison)
     for (int side = 0; side < SIDES; side++)
         if (comparison->sides[side].profile.quality.partial ||
             comparison->sides[side].failed_ranks > comparison->sides[!side].failed_ranks)
-            return side == OLD ? "old" : "new";
+            return side == OLD ? "the old launch did not end well"
+                               : "the new launch did not end well";
+    /* A faster program gets further in the same time. */
+    if (comparison->sides[OLD].outlasts_window || comparison->sides[NEW].outlasts_window)
+        return "--time ends before a launch does, so they may have done different work";
     return NULL;
 }
 

@@ -71,7 +71,7 @@ MUST_USE PRINTF_LIKE(2, 3) struct error *comparison_warn(struct comparison *comp
 /* conditions.c: warns of what differed besides the code, and sets the flags and the drift. */
 MUST_USE struct error *conditions_compare(struct comparison *comparison);
 
-/* "old" or "new", for a launch that is partial or failed alone; else NULL. */
+/* Why the two cannot be taken to have done the same work; or NULL. */
 const char *comparison_cut_short(const struct comparison *comparison);
 
 /* rows.c */

@@ -22,7 +22,8 @@ static struct error *find_obstacle(const struct comparison *comparison, char **r
                             "prof-run -F",
                             name, (size_t)(quality->samples + quality->looks), FEWEST_SAMPLES);
     }
-    return NULL;
+    const char *cut_short = comparison_cut_short(comparison);
+    return cut_short ? text_set(reason, "%s", cut_short) : NULL;
 }
 
 static bool is_major(const struct comparison *comparison, const struct change *change)

@@ -114,10 +114,10 @@ static const char *verdict(const struct comparison *comparison, bool any)
 
 struct error *headline_decline(const struct comparison *comparison, struct table *table)
 {
-    return table_print(table, &table->headline,
-                       "No answer, as the %s launch did not end well. The times are those that "
-                       "were recorded, and no change is judged.",
-                       comparison_cut_short(comparison));
+    return table_print(
+        table, &table->headline,
+        "No answer, as %s. The times are those that were recorded, and no change is judged.",
+        comparison_cut_short(comparison));
 }
 
 struct error *headline_write(const struct comparison *comparison, struct table *table)

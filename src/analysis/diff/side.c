@@ -150,6 +150,10 @@ struct error *side_add(struct side *side, const struct slice *slice)
         if (!role_is_helper(thread->role))
             TRY(add_thread(side, slice, thread));
     side->failed_ranks += slice->rank.info.ending == RANK_EXITED && slice->rank.info.status;
+    const struct selection *selection = side->profile.selection;
+    side->outlasts_window |=
+        selection->timed &&
+        slice->offset_s + seconds_of(slice->rank.info.wall_ns) > selection->window.to;
     TRY(numbers_resize(&side->rank_compute_s, (size_t)slice->number + 1));
     side->rank_compute_s.items[slice->number] = slice->parts[PART_COMPUTE];
     return NULL;
