@@ -178,6 +178,20 @@ static struct error *add_labelled(struct launches *list, const char *folder, con
     return NULL;
 }
 
+/* FOLDER/LABEL. A label can have slashes, so the folder is the longest start that is one. */
+static struct error *add_labelled_in_folder(struct launches *list, const char *profile)
+{
+    AUTO_FREE char *folder = NULL;
+    for (size_t length = strlen(profile); length--;) {
+        if (profile[length] != '/' || !profile[length + 1])
+            continue;
+        TRY(text_set(&folder, "%.*s", (int)length, profile));
+        if (is_folder(folder))
+            return add_labelled(list, folder, profile + length + 1);
+    }
+    return NULL;
+}
+
 static struct error *explain_absence(const char *profile)
 {
     AUTO_FREE char *inner = NULL;
@@ -221,12 +235,8 @@ struct error *launch_list_find(const char *profile, struct launches *list)
     /* A label is often the name of the program, or of a folder beside it. */
     if (!list->count)
         TRY(add_labelled(list, FOLDER_DEFAULT, profile));
-    for (const char *slash = profile; !list->count && (slash = strchr(slash, '/')); slash++) {
-        AUTO_FREE char *folder = NULL;
-        TRY(text_set(&folder, "%.*s", (int)(slash - profile), profile));
-        if (slash[1] && !is_folder(profile))
-            TRY(add_labelled(list, folder, slash + 1));
-    }
+    if (!list->count && !is_folder(profile))
+        TRY(add_labelled_in_folder(list, profile));
     if (!list->count)
         return explain_absence(profile);
     launches_sort(list, compare_starts);

@@ -20,7 +20,7 @@ static void assert_finds(const char *profile, const char *name)
 
 TEST(the_newest_is_by_recorded_start)
 {
-    static const char *const names[] = {"b", "c", "a"}, *const labels[] = {"new", "old", "old"};
+    static const char *const names[] = {"b", "c", "a"}, *const labels[] = {"n/e/w", "old", "old"};
     for (uint64_t i = 0; i < 3; i++) {
         struct rank *rank = start_busy_rank(0, 1);
         rank->info.started_unix_ns -= i * SECOND;
@@ -32,6 +32,7 @@ TEST(the_newest_is_by_recorded_start)
     assert_finds("a", "a");
     assert_finds("old", "c");
     assert_finds("prof.out/old", "c");
+    assert_finds("./prof.out/n/e/w", "b");
 
     AUTO(launch) struct launch launch = {0};
     assert_refused(launch_find("older", &launch), "no folder or label 'older'");
