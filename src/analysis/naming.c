@@ -1,5 +1,6 @@
 #include "analysis/naming.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/scope.h"
@@ -37,7 +38,8 @@ void naming_strip_templates(char *name)
 uint32_t naming_line(const char *wanted)
 {
     const char *colon = strrchr(wanted, ':');
-    if (!colon || colon[1 + strspn(colon + 1, "0123456789")])
+    /* A range, as --loops prints it, stands for its first line. */
+    if (!colon || !isdigit((unsigned char)colon[1]) || colon[1 + strspn(colon + 1, "0123456789-")])
         return 0;
     return (uint32_t)MIN(strtoull(colon + 1, NULL, 10), UINT32_MAX);
 }

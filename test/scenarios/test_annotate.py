@@ -236,6 +236,7 @@ def test_names(bench):
     assert {hot(choice)["text"].split("// ")[1]
             for choice in (choices[0], choices[1].split("::")[1])} == {"of int", "of double"}
     assert "of double" in hot(f"{NAMES}:{line_of(NAMES, 'of double') + 1}")["text"]
+    assert "of double" in hot(f"{NAMES}:{line_of(NAMES, 'of double')}-999")["text"]
     assert "outside" in hot("solve")["text"]
     assert hot("fill")["time_s"] == pytest.approx(
         hot("fill<float>")["time_s"] + hot("fill<double>")["time_s"], abs=1e-5)
