@@ -245,12 +245,13 @@ static struct error *put_headings(const struct page *page)
 struct error *text_print_annotated(const struct screen *screen, const struct table *table)
 {
     AUTO(page)
-    struct page page = {.layout = {screen, table, layout_decimals(table)},
-                        .screen = screen,
-                        .table = table,
-                        .text = column_find(table->columns, "text"),
-                        .time = column_find(table->columns, "time_s"),
-                        .callees = column_find(table->columns, "callee_s")};
+    struct page page = {
+        .layout = {.screen = screen, .table = table, .decimals = layout_decimals(table)},
+        .screen = screen,
+        .table = table,
+        .text = column_find(table->columns, "text"),
+        .time = column_find(table->columns, "time_s"),
+        .callees = column_find(table->columns, "callee_s")};
     TRY(measure(&page));
     TRY(put_headings(&page));
     for (size_t row = 0, indent = 0; row < table->rows.count;) {

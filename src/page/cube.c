@@ -116,7 +116,7 @@ static struct error *add_hits(struct cube *cube, const struct slice *slice)
     const struct readings *source = NULL;
     uint32_t row = 0;
     vector_for_each (hit, &slice->hits) {
-        if (hit->source != source) {
+        if (!source || hit->source != source) {
             source = hit->source;
             row = (uint32_t)(MOST_LANES + cube->open);
             for (size_t i = 0; i < slice->threads.count; i++)

@@ -53,7 +53,8 @@ static bool names_source(const char *name, size_t length, const char *source)
     if (length < stem || strncmp(name, source, stem) != 0)
         return false;
     for (size_t at = stem; at < length; at += extension)
-        if (!extension || at + extension > length || strncmp(name + at, source + stem, extension))
+        if (!extension || at + extension > length ||
+            strncmp(name + at, source + stem, extension) != 0)
             return false;
     return true;
 }

@@ -39,8 +39,11 @@ test("a stack of any depth gives a bounded graph", () => {
 const REGION = "assemble [OpenMP region]";
 const frame = (page, name) => page.locator(`.frame[aria-label="${name}"]`).first();
 const named = (report, name) => report.rows.find((row) => row.function === name);
-const cursorOf = (page) => page.locator(".flame-readout b").textContent();
-const crumbsOf = (page) => page.locator(".flame-crumbs li").allTextContents();
+// `_start` gets its module as a tag if the loader's namesake was sampled too.
+const untagged = (label) => label.replace(/^_start .*/, "_start");
+const cursorOf = async (page) => untagged(await page.locator(".flame-readout b").textContent());
+const crumbsOf = async (page) =>
+  (await page.locator(".flame-crumbs li").allTextContents()).map(untagged);
 
 async function assertAmount(locator, key, seconds, { run }) {
   const text = await locator.locator(`[data-key=${key}]`).textContent();

@@ -164,7 +164,7 @@ static struct error *read_unit(struct study *study, const struct module *module,
     tidings->troubled |= record.problem != NULL;
     if (record.problem)
         TRY(text_set(&warning, "no compiler's remarks: %s", record.problem));
-    else if (record.vouched)
+    else if (record.vouched && record.path)
         TRY(text_set(&warning, "%s: newer than the build, so its remarks may not be of what ran",
                      basename(record.path)));
     return warning ? quality_warn(&question->profile->quality, warning) : NULL;
