@@ -113,14 +113,12 @@ static struct error *add_threads(struct cube *cube, const struct slice *slice)
 static struct error *add_hits(struct cube *cube, const struct slice *slice)
 {
     const struct measure_list *measures = &cube->profile->measures.list;
-    const struct readings *source = NULL;
     uint32_t row = 0;
     vector_for_each (hit, &slice->hits) {
-        if (!source || hit->source != source) {
-            source = hit->source;
+        if (hit == slice->hits.items || hit->source != hit[-1].source) {
             row = (uint32_t)(MOST_LANES + cube->open);
             for (size_t i = 0; i < slice->threads.count; i++)
-                if (source == &slice->threads.items[i].readings)
+                if (hit->source == &slice->threads.items[i].readings)
                     row = cube->thread_lanes.items[i];
         }
         const struct factor *factors = slice_factors(slice, hit->counter);
