@@ -115,6 +115,7 @@ static struct error *add_hits(struct cube *cube, const struct slice *slice)
     const struct measure_list *measures = &cube->profile->measures.list;
     uint32_t row = 0;
     vector_for_each (hit, &slice->hits) {
+        const size_t count = hit->source->list.count;
         if (hit == slice->hits.items || hit->source != hit[-1].source) {
             row = (uint32_t)(MOST_LANES + cube->open);
             for (size_t i = 0; i < slice->threads.count; i++)
@@ -122,7 +123,7 @@ static struct error *add_hits(struct cube *cube, const struct slice *slice)
                     row = cube->thread_lanes.items[i];
         }
         const struct factor *factors = slice_factors(slice, hit->counter);
-        for (uint32_t i = 0; i < hit->source->list.count; i++)
+        for (uint32_t i = 0; i < count; i++)
             if (hit->source->list.items[i].measured && !measures->items[i].metric &&
                 factors[i].above != 0)
                 TRY(cell_sums_add(&cube->open_cells,
