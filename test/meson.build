@@ -16,6 +16,7 @@ subdir('machine')
 subdir('pack')
 subdir('profile')
 subdir('diff')
+subdir('trace')
 
 foreach name, unit : unit_tests
   program = executable('test-' + name, unit['sources'], dependencies: unit['dependencies'] + [cmocka])

@@ -11,9 +11,10 @@ pytest.register_assert_rewrite("planted")
 # These go by counts and CPU time, or leave room for delays, so tools/check builds and lints in the
 # time that they leave. Any other file, and a test that is marked `alone`, runs by itself.
 SHARING_CORES = {
-    "annotate", "counters", "crowds", "diff", "endings", "events", "harmless", "html", "install",
-    "launches", "limits", "loops", "mpi_counts", "mpi_loading", "pack", "probe_openmp", "recall",
-    "report", "report_events", "report_text", "stacks", "stuck", "symbols", "symbols_names"}
+    "annotate", "counters", "crowds", "diff", "endings", "events", "export", "export_timeline",
+    "harmless", "html", "install", "launches", "limits", "loops", "mpi_counts", "mpi_loading",
+    "pack", "probe_openmp", "recall", "report", "report_events", "report_text", "stacks", "stuck",
+    "symbols", "symbols_names", "trace", "trace_clocks", "trace_openmp"}
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,40 @@
+/* Writes a launch in another tool's format. An exporter is a fold over the ranks, like a view. */
+#ifndef RANKPROF_EXPORT_EXPORT_H
+#define RANKPROF_EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "trace/trace.h"
+
+struct export_job {
+    struct profile *profile;
+    /* For one that `wants_trace`: concluded before `write`, and made of samples if the launch was
+     * not traced. The exporter leaves out what is not selected in it. Otherwise NULL. */
+    const struct trace *trace;
+    /* Both are temporary, and get their real names only if `write` succeeds. */
+    FILE *file;         /* unless `is_folder` */
+    const char *folder; /* if so; empty at first */
+    void *state;        /* the exporter's; starts as zeroes */
+};
+
+struct exporter {
+    const char *name;   /* as in --export */
+    const char *suffix; /* of the default path */
+    const char *hint;   /* how to open it, with %s for the path */
+    bool is_folder, wants_trace;
+    struct needs needs;
+    size_t state_size;
+    /* NULL, or why this build cannot write it, and the fix. */
+    const char *unavailable;
+    /* Whether something that lies at the path is an earlier export, and may be replaced. */
+    bool (*recognises)(const char *path);
+    /* Can be NULL. With `needs.every_rank` it also gets ranks that are not selected. */
+    struct error *(*add)(struct export_job *job, const struct slice *slice);
+    struct error *(*write)(struct export_job *job); /* code_label has run */
+    void (*deinit)(void *state);                    /* can be NULL */
+};
+
+extern const struct exporter pprof_exporter, callgrind_exporter, speedscope_exporter, tau_exporter,
+    cube_exporter, otf2_exporter, perfetto_exporter;
+
+#endif

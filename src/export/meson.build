@@ -1,0 +1,1 @@
+export = declare_dependency(dependencies: [output, trace])
