@@ -112,8 +112,34 @@ static struct error *decode_listings(struct cursor *in, struct pack_tables *tabl
     return listings_decode(&tables->listings, *in);
 }
 
+static struct error *encode_traces(const struct pack_tables *tables, struct buffer *out)
+{
+    uint32_t least = 0;
+    buffer_add_varint(out, tables->traces.count);
+    vector_for_each (trace, &tables->traces) {
+        put_rising(out, &least, trace->number);
+        buffer_add_varint(out, trace->offset);
+        buffer_add_varint(out, trace->size);
+    }
+    return NULL;
+}
+
+static struct error *decode_traces(struct cursor *in, struct pack_tables *tables)
+{
+    uint32_t least = 0;
+    TRY(pack_traces_resize(&tables->traces, get_count(in, 3)));
+    vector_for_each (trace, &tables->traces) {
+        trace->number = get_rising(in, &least, RANK_MAX_RANKS);
+        trace->offset = cursor_varint(in);
+        trace->size = cursor_varint(in);
+        if (!pack_tables_rank(tables, trace->number))
+            cursor_fail(in);
+    }
+    return NULL;
+}
+
 const struct pack_chunk pack_chunks[PACK_CHUNK_COUNT] = {
     {"LNCH", encode_launch, decode_launch},           {"RNKS", encode_ranks, decode_ranks},
     {"NAME", names_chunk_encode, names_chunk_decode}, {"SRCS", encode_sources, decode_sources},
-    {"INST", encode_listings, decode_listings},
+    {"INST", encode_listings, decode_listings},       {"TRCS", encode_traces, decode_traces},
 };

@@ -33,7 +33,7 @@ struct pack_chunk {
 
 /* Each appears once, in this order. Those after the essential ones can be missing. */
 #define PACK_ESSENTIAL_CHUNK_COUNT 4
-#define PACK_CHUNK_COUNT 5
+#define PACK_CHUNK_COUNT 6
 extern const struct pack_chunk pack_chunks[PACK_CHUNK_COUNT];
 
 MUST_USE struct error *names_chunk_encode(const struct pack_tables *tables, struct buffer *out);

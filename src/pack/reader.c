@@ -159,6 +159,10 @@ static struct error *read_tables(struct pack *pack)
     vector_for_each (rank, &pack->tables.ranks)
         if (rank->offset + rank->size > header.chunks_at)
             return error_new("damaged: its index of ranks points past their bytes");
+    vector_for_each (trace, &pack->tables.traces)
+        if (trace->offset &&
+            (trace->offset > header.chunks_at || trace->size > header.chunks_at - trace->offset))
+            return error_new("damaged: its index of traces points past their bytes");
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 void pack_tables_deinit(struct pack_tables *tables)
 {
+    pack_traces_deinit(&tables->traces);
     listings_deinit(&tables->listings);
     pack_lines_deinit(&tables->lines);
     pack_sources_deinit(&tables->sources);
@@ -21,6 +22,19 @@ const struct pack_rank *pack_tables_rank(const struct pack_tables *tables, uint3
     if (!ranks->count)
         return NULL;
     return bsearch(&number, ranks->items, ranks->count, sizeof *ranks->items, by_number);
+}
+
+static int by_rank(const void *number, const void *trace)
+{
+    return COMPARE(*(const uint32_t *)number, ((const struct pack_trace *)trace)->number);
+}
+
+const struct pack_trace *pack_tables_trace(const struct pack_tables *tables, uint32_t number)
+{
+    const struct pack_traces *traces = &tables->traces;
+    if (!traces->count)
+        return NULL;
+    return bsearch(&number, traces->items, traces->count, sizeof *traces->items, by_rank);
 }
 
 static int by_path(const void *path, const void *source)

@@ -20,6 +20,12 @@ struct pack_rank {
     uint64_t offset, size;
 };
 
+struct pack_trace {
+    uint32_t number; /* of its rank */
+    uint64_t offset; /* 0 if its bytes were left out */
+    uint64_t size;
+};
+
 struct pack_line {
     uint32_t number;
     const char *text;
@@ -34,6 +40,7 @@ struct pack_source {
 };
 
 DEFINE_VECTOR(pack_ranks, struct pack_rank);
+DEFINE_VECTOR(pack_traces, struct pack_trace);
 DEFINE_VECTOR(pack_lines, struct pack_line);
 DEFINE_VECTOR(pack_sources, struct pack_source);
 
@@ -46,12 +53,14 @@ struct pack_tables {
     struct pack_sources sources; /* by strcmp of their paths */
     struct pack_lines lines;
     struct listings listings;
+    struct pack_traces traces; /* ascending, and each of one of `ranks` */
 };
 
 void pack_tables_deinit(struct pack_tables *tables);
 
 /* These give NULL if there is none. */
 const struct pack_rank *pack_tables_rank(const struct pack_tables *tables, uint32_t number);
+const struct pack_trace *pack_tables_trace(const struct pack_tables *tables, uint32_t number);
 const struct pack_source *pack_tables_source(const struct pack_tables *tables, const char *path);
 
 #endif

@@ -14,6 +14,7 @@ void launch_deinit(struct launch *launch)
     free(launch->name);
     free(launch->archive);
     u32_vector_deinit(&launch->ranks);
+    u32_vector_deinit(&launch->traced);
     rank_deinit(&launch->first);
     error_free(launch->damage);
     *launch = (struct launch){0};
@@ -56,19 +57,31 @@ struct error *launch_read_rank(const struct launch *launch, uint32_t number,
     return error_new("%s holds rank %u (was it renamed?)", path, held);
 }
 
-static bool rank_file_number(const char *name, uint32_t *number)
+static bool rank_file_number(const char *name, const char *suffix, uint32_t *number)
 {
     if (!text_starts_with(name, FOLDER_RANK_PREFIX))
         return false;
     *number = (uint32_t)strtoul(name + strlen(FOLDER_RANK_PREFIX), NULL, 10);
     char proper[32];
-    snprintf(proper, sizeof proper, FOLDER_RANK_FORMAT, *number);
+    snprintf(proper, sizeof proper, FOLDER_RANK_PREFIX "%05u%s", *number, suffix);
     return *number < RANK_MAX_RANKS && !strcmp(name, proper);
 }
 
 static int compare_numbers(const void *a, const void *b)
 {
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* A trace is read along with its rank file, so one that has none is of no use. */
+static void keep_traces_of_ranks(struct launch *launch)
+{
+    size_t kept = 0;
+    u32_vector_sort(&launch->traced, compare_numbers);
+    vector_for_each (number, &launch->traced)
+        if (bsearch(number, launch->ranks.items, launch->ranks.count, sizeof *number,
+                    compare_numbers))
+            launch->traced.items[kept++] = *number;
+    launch->traced.count = kept;
 }
 
 static struct error *launch_read_first(struct launch *launch)
@@ -101,12 +114,16 @@ static struct error *add_launch(struct launches *list, const char *path)
     if (!folder)
         return error_from_errno("cannot open %s", path);
     uint32_t number;
-    for (struct dirent *entry; (entry = readdir(folder));)
-        if (rank_file_number(entry->d_name, &number))
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        if (rank_file_number(entry->d_name, FOLDER_RANK_SUFFIX, &number))
             TRY(u32_vector_push(&launch.ranks, number));
+        else if (rank_file_number(entry->d_name, FOLDER_TRACE_SUFFIX, &number))
+            TRY(u32_vector_push(&launch.traced, number));
+    }
     if (!launch.ranks.count)
         return NULL;
     u32_vector_sort(&launch.ranks, compare_numbers);
+    keep_traces_of_ranks(&launch);
 
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
@@ -129,6 +146,9 @@ static struct error *add_packed(struct launches *list, const char *path)
     TRY(text_set(&launch.archive, "%s", path));
     vector_for_each (rank, &launch.pack->tables.ranks)
         TRY(u32_vector_push(&launch.ranks, rank->number));
+    vector_for_each (trace, &launch.pack->tables.traces)
+        if (trace->offset)
+            TRY(u32_vector_push(&launch.traced, trace->number));
     TRY(launch_read_first(&launch));
     TRY(launches_push(list, launch));
     launch = (struct launch){0};

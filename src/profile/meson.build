@@ -6,6 +6,7 @@ profile_sources = files(
   'intake.c',
   'labels.c',
   'launch.c',
+    'launch_trace.c',
   'measures.c',
   'mpi_names.c',
   'mpi_quality.c',
