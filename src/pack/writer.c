@@ -90,7 +90,7 @@ static struct error *write_at(const struct pack_writer *writer, uint64_t offset,
     return NULL;
 }
 
-static struct error *append(struct pack_writer *writer, const void *bytes, size_t size)
+struct error *pack_writer_append(struct pack_writer *writer, const void *bytes, size_t size)
 {
     writer->size += size;
     return write_at(writer, writer->size - size, bytes, size);
@@ -101,7 +101,7 @@ struct error *pack_writer_add_rank(struct pack_writer *writer, struct pack_rank 
 {
     rank.offset = writer->size;
     TRY(pack_ranks_push(&writer->tables.ranks, rank));
-    return append(writer, bytes, rank.size);
+    return pack_writer_append(writer, bytes, rank.size);
 }
 
 static struct error *end_with_checksum(struct buffer *header)
@@ -129,8 +129,8 @@ static struct error *add_chunk(struct pack_writer *writer, const struct pack_chu
     buffer_add_unsigned(&header, payload.size, 4);
     buffer_add_unsigned(&header, size, 4);
     TRY(end_with_checksum(&header));
-    TRY(append(writer, header.bytes, header.size));
-    return append(writer, stored, size);
+    TRY(pack_writer_append(writer, header.bytes, header.size));
+    return pack_writer_append(writer, stored, size);
 }
 
 struct error *pack_writer_finish(struct pack_writer *writer, uint64_t stamp)

@@ -27,6 +27,10 @@ void pack_writer_deinit(struct pack_writer *writer);
 MUST_USE struct error *pack_writer_add_rank(struct pack_writer *writer, struct pack_rank rank,
                                             const void *bytes);
 
+/* For traces, which follow the last rank. */
+MUST_USE struct error *pack_writer_append(struct pack_writer *writer, const void *bytes,
+                                          size_t size);
+
 MUST_USE struct error *pack_writer_finish(struct pack_writer *writer, uint64_t stamp);
 
 #endif

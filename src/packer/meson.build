@@ -10,6 +10,7 @@ packer = declare_dependency(
       'packer.c',
       'ranks.c',
       'team.c',
+      'traces.c',
       '../record/identity.c',
       '../record/procfs.c',
     ],

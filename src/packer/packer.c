@@ -63,6 +63,8 @@ struct error *packer_add_part(struct packer *packer, const char *path)
         TRY(pack_read_rank(part, rank, &bytes));
         TRY(pack_writer_add_rank(&packer->writer, *rank, bytes.bytes));
     }
+    vector_for_each (trace, &part->tables.traces)
+        TRY(pack_traces_push(&packer->writer.tables.traces, *trace));
     vector_for_each (piece, &part->tables.listings.pieces)
         TRY(listings_add(&packer->writer.tables.listings, &piece->value));
     return glossary_merge(&packer->writer.tables.glossary, &part->tables.glossary);
@@ -87,12 +89,18 @@ struct error *packer_finish(struct packer *packer, uint64_t stamp, struct receip
         TRY(text_list_add(&receipt->warnings, "--loops and --asm will lack code: %s",
                           packer->code_problem));
     TRY(packer_add_sources(packer, &receipt->warnings));
+    if (!packer->packing->without_traces)
+        TRY(packer_add_traces(packer));
     TRY(packer_pulse(packer));
     TRY(pack_writer_finish(&packer->writer, stamp));
     receipt->size = packer->writer.size;
     receipt->ranks = tables->ranks.count;
     vector_for_each (rank, &tables->ranks)
         receipt->unreadable_ranks += rank->state != PACK_RANK_SOUND;
+    vector_for_each (trace, &tables->traces) {
+        ++*(trace->offset ? &receipt->traces : &receipt->traces_left_out);
+        receipt->trace_bytes += trace->offset ? trace->size : 0;
+    }
     vector_for_each (source, &tables->sources)
         receipt->source_files += source->count > 0;
     receipt->listings = tables->listings.pieces.count;

@@ -12,7 +12,7 @@ struct packing {
     const struct launch *launch; /* in a folder */
     const char *path;
     const struct text_vector *source_folders;
-    bool without_code;
+    bool without_code, without_traces;
     const volatile sig_atomic_t *stop; /* once it is not 0, the work fails and is removed */
     /* Called by one thread at a time, with a count of rank files. */
     void (*progress)(void *context, size_t done, size_t all);
@@ -21,8 +21,9 @@ struct packing {
 
 /* What went into a finished file. */
 struct receipt {
-    uint64_t size;
+    uint64_t size, trace_bytes;
     size_t ranks, unreadable_ranks, source_files, source_lines, listings;
+    size_t traces, traces_left_out;
     unsigned processes;
     struct text_vector warnings;
 };
@@ -55,6 +56,14 @@ MUST_USE struct error *packer_pulse(struct packer *packer);
 /* ranks.c: copies the launch's rank files from index `first` up to `end`, and names their code. */
 MUST_USE struct error *packer_add_ranks(struct packer *packer, size_t first, size_t end);
 
+/* traces.c: sets the size of a rank's trace as it is now, and unless traces are left out, what it
+ * names. Thread-safe. */
+MUST_USE struct error *packing_survey_trace(const struct packing *packing, struct pack_trace *entry,
+                                            struct rank *names);
+
+/* Copies that much of each trace, straight from the launch's folder: parts hold only the sizes. */
+MUST_USE struct error *packer_add_traces(struct packer *packer);
+
 /* An address on a sampled stack. Its heat only orders it among the others. */
 struct hot_spot {
     struct symbol_module *module;
@@ -73,7 +82,7 @@ MUST_USE struct error *packer_add_part(struct packer *packer, const char *path);
 /* hot_source.c: adds the source lines that the names refer to, and warns of those that it lacks. */
 MUST_USE struct error *packer_add_sources(struct packer *packer, struct text_vector *warnings);
 
-/* Adds the sources, and completes the file and the receipt. */
+/* Adds the sources and traces, and completes the file and the receipt. */
 MUST_USE struct error *packer_finish(struct packer *packer, uint64_t stamp,
                                      struct receipt *receipt);
 

@@ -130,6 +130,14 @@ static struct error *read_rank(struct worker *worker, size_t index, struct pack_
     return NULL;
 }
 
+/* A killed job's trace is newer than its rank file, and can name more code. */
+static struct error *read_trace(struct worker *worker, struct pack_trace *entry)
+{
+    AUTO(rank) struct rank names = {0};
+    TRY(packing_survey_trace(worker->queue->packer->packing, entry, &names));
+    return note_addresses(worker, &names);
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
@@ -141,6 +149,10 @@ static void *work(void *argument)
         pthread_mutex_unlock(&queue->lock);
         struct pack_rank entry = {0};
         AUTO_ERROR struct error *error = read_rank(worker, index, &entry, &bytes);
+        struct pack_trace trace = {.number = entry.number};
+        const bool is_traced = launch_has_trace(queue->packer->packing->launch, entry.number);
+        if (!error && is_traced)
+            error = read_trace(worker, &trace);
 
         pthread_mutex_lock(&queue->lock);
         while (queue->turn != index)
@@ -149,6 +161,8 @@ static void *work(void *argument)
             queue->error = error ? TAKE(error) : packer_pulse(queue->packer);
         if (!queue->error)
             queue->error = pack_writer_add_rank(&queue->packer->writer, entry, bytes.bytes);
+        if (!queue->error && is_traced)
+            queue->error = pack_traces_push(&queue->packer->writer.tables.traces, trace);
         queue->turn++;
         pthread_cond_broadcast(&queue->turned);
     }

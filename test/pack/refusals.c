@@ -23,6 +23,7 @@
 /* From 16 on: an x86-64 instruction of 2 bytes that jumps through a table to a call of 5. */
 #define INSTRUCTIONS "/bin/app\0" "id\0" "\0\x10" "\2" "\2jmp *%rax\0\0" "\5call 0x40\0h\0"
 #define LISTING INSTRUCTIONS "\1\0\1"
+#define TRACE "\5" "\x2d\4" /* of rank 5: the last 4 bytes before the chunks */
 /* clang-format on */
 
 struct chunk {
@@ -34,14 +35,14 @@ struct chunk {
 
 struct recipe {
     uint32_t version;
-    struct chunk chunks[6];
+    struct chunk chunks[7];
 };
 
 static const struct recipe sound = {
     1,
     {CHUNK("LNCH", 1, "run\0out/run\0"), CHUNK("RNKS", 1, "\1\5" RANK),
      CHUNK("NAME", 1, "\1" MODULE FUNCTIONS "\1" ADDRESS STEPS), CHUNK("SRCS", 1, "\1" SOURCE),
-     CHUNK("INST", 0, "\1" LISTING)},
+     CHUNK("INST", 0, "\1" LISTING), CHUNK("TRCS", 0, "\1" TRACE)},
 };
 
 static void add_checksum(struct buffer *out, size_t from)
@@ -113,6 +114,9 @@ TEST(a_sound_file_answers_look_ups)
     assert_string_equal(tables->folder, "out/run");
     assert_non_null(pack_tables_rank(tables, 5));
     assert_null(pack_tables_rank(tables, 0));
+    assert_int_equal(pack_tables_trace(tables, 5)->offset, 45);
+    assert_int_equal(pack_tables_trace(tables, 5)->size, 4);
+    assert_null(pack_tables_trace(tables, 0));
     assert_int_equal(pack_tables_source(tables, "a.c")->modified_unix_ns, 7);
     assert_int_equal(tables->lines.items[1].number, 12);
     assert_string_equal(tables->lines.items[1].text, "twelve");
@@ -175,11 +179,11 @@ TEST(later_releases_may_add_but_not_mislead)
     recipe.version = 2;
     expect_refusal(&recipe, "format version 2, packed by a newer rankprof");
     recipe = sound;
-    recipe.chunks[5] = (struct chunk)CHUNK("CODE", 1, "bytes");
+    recipe.chunks[6] = (struct chunk)CHUNK("CODE", 1, "bytes");
     expect_refusal(&recipe, "newer rankprof");
 
     AUTO(pack) struct pack *pack = NULL;
-    recipe.chunks[5].flags = 0;
+    recipe.chunks[6].flags = 0;
     recipe.chunks[0] = (struct chunk)CHUNK("LNCH", 1, "run\0out/run\0a later field");
     assert_ok(read_recipe(&recipe, &pack));
 }
@@ -190,7 +194,7 @@ TEST(chunks_come_once_and_in_order)
     recipe.chunks[4] = sound.chunks[1];
     expect_refusal(&recipe, "RNKS chunk is out of place");
     recipe = sound;
-    recipe.chunks[4].tag = NULL;
+    recipe.chunks[4].tag = recipe.chunks[5].tag = NULL;
     AUTO(pack) struct pack *pack = NULL;
     assert_ok(read_recipe(&recipe, &pack));
     recipe.chunks[3].tag = NULL;
@@ -219,6 +223,9 @@ TEST(nonsense_with_good_checksums_is_refused)
         CHUNK("SRCS", 1, "\2" SOURCE SOURCE),
         CHUNK("SRCS", 1, "\1a.c\0\7\0\1\xff\xff\xff\xff\x0fline\0"), /* line 2^32 */
         CHUNK("INST", 0, "\1" INSTRUCTIONS "\1\0\2"),               /* a jump past its end */
+        CHUNK("TRCS", 0, "\1\4\x2d\4"),                             /* of no rank */
+        CHUNK("TRCS", 0, "\1\5\x2d\5"),                             /* into the chunks */
+        CHUNK("TRCS", 0, "\1\5\x2d\xff\xff\xff\xff\xff\xff\xff\xff\xff\1"), /* wraps around */
     };
     /* clang-format on */
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
