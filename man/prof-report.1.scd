@@ -10,6 +10,8 @@ prof-report - show where a program that ran under prof-run spent its time
 
 *prof-report --diff* [*--lines*|*--scaling* _KIND_] [_OPTION_...] [_PROFILE_ [_NEW_]]
 
+*prof-report --export* _FORMAT_ [*-o* _PATH_] [_OPTION_...] [_PROFILE_]
+
 *prof-report --pack* _FILE_ [*--no-code*] [*--source-dir* _DIR_]... [_PROFILE_]
 
 # DESCRIPTION
@@ -120,9 +122,8 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	tables, source, the spread over ranks and threads, MPI and waits. It holds
 	source text. *--rank*, *--thread* and *--time* apply.
 
-*--export folded*
-	One line for each call path, for flame graph tools: the functions from the
-	root down with semicolons between them, then microseconds.
+*--export* _FORMAT_
+	Write the profile for another tool. See *EXPORTING*.
 
 *--pack* _FILE_
 	Write the whole launch into one file, with its symbols, the instructions of
@@ -133,6 +134,40 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 
 	Under *mpirun* or *srun* the ranks share the work, through the folder
 	_FILE.parts_.
+
+# EXPORTING
+
+*--export* writes to the path of *-o*, or else to the launch's name with a
+suffix, in the current folder. The result appears only when it is whole, and
+replaces nothing but an earlier export in that format or something empty.
+*--rank*, *--thread*, *--time* and *--unfold-mpi* apply. _FORMAT_ is one of:
+
+*cube*
+	For Cube: time, MPI's calls, bytes and waits, and events, by call path and by
+	host, rank and thread.
+
+*tau*
+	A folder for ParaProf and TAU's pprof. Only MPI calls and OpenMP regions are
+	counted; any other row has 1 for its calls.
+
+*callgrind*
+	For KCachegrind and callgrind_annotate: time and events by line and by call,
+	summed over ranks. Call counts are as in *tau*.
+
+*pprof*
+	For go tool pprof: time and events, with labels for rank, thread and host.
+
+*speedscope*
+	A profile for each thread, in order of time.
+
+*otf2*, *perfetto*
+	Timelines, for Vampir and for ui.perfetto.dev. They hold every call and
+	message of a launch that ran with *prof-run --trace*, and otherwise samples.
+
+*folded*
+	One line for each call path, for flame graph tools: the functions from the
+	root down with semicolons between them, then microseconds. This one is
+	printed like a table, to standard output or *-o*.
 
 # COMPARING
 
@@ -222,7 +257,8 @@ Long options must be spelled out.
 	*quality.warnings*, and on standard error with CSV and folded stacks.
 
 *-o*, *--output* _FILE_
-	Write to _FILE_ and not to standard output.
+	Write to _FILE_ and not to standard output. With *--export* it names the file
+	or folder to write.
 
 *--no-cache*
 	Do not use or keep a remembered answer. Answers for launches of 512 ranks or

@@ -29,6 +29,7 @@ _rankprof_value() {
     case $2:$3 in
     *:FILE) compopt -o default ;;
     *:DIR | *:PREFIX) compopt -o dirnames ;;
+    --export:*) _rankprof_offer "$4" "callgrind cube folded otf2 perfetto pprof speedscope tau" ;;
     *:FORMAT) _rankprof_offer "$4" "table csv json" ;;
     --scaling:*) _rankprof_offer "$4" "strong weak" ;;
     -e:* | --event:*)

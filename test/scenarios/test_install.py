@@ -124,7 +124,7 @@ def test_completion_of_values_profiles_and_programs(bench, tree):
     cases = {
         "prof-report --format ": {"table", "csv", "json"},
         "prof-report --format=j": {"--format=json"},
-        "prof-report --export ": {"folded"},
+        "prof-report --export p": {"perfetto", "pprof"},
         "prof-report --top ": set(),
         "prof-report --source-dir res": {"results"},
         "prof-report -o res": {"results", "results.txt"},

@@ -261,7 +261,7 @@ def test_bars_and_colour_are_for_terminals(job):
     ("--zzz", 2, "unknown option --zzz"),
     ("--lines --tree", 2, "one at a time"),
     ("--format xml", 2, "table, csv or json"),
-    ("--export cube", 2, "only 'folded'"),
+    ("--export gprof", 2, "'gprof' is not"),
     ("--functions --sort speed", 2, "self_s"),
     ("--top many", 2, "not a number"),
     ("--time 5", 2, "FROM:TO"),

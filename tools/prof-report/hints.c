@@ -2,7 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "base/scope.h"
+#include "export/export.h"
 
 #define LONGEST_NAME 32
 #define MOST_SLIPS 2
@@ -110,8 +111,42 @@ struct error *hint_for_option(const char *word, const struct option *known)
     return error_new("unknown option %s; prof-report --help lists them", word);
 }
 
+struct error *hint_for_export(const char *word)
+{
+    static const struct {
+        const char *typed, *meant;
+    } synonyms[] = {
+        {"vampir", "--export otf2"},
+        {"otf", "--export otf2"},
+        {"chrome", "--export perfetto"},
+        {"cubex", "--export cube"},
+        {"cube4", "--export cube"},
+        {"scalasca", "--export cube"},
+        {"paraprof", "--export tau"},
+        {"kcachegrind", "--export callgrind"},
+        {"qcachegrind", "--export callgrind"},
+        {"cachegrind", "--export callgrind"},
+        {"flamegraph", "--export folded"},
+        {"csv", "a view with --format csv"},
+        {"json", "a view with --format json"},
+        {"html", "--html FILE"},
+    };
+    for (size_t i = 0; word && i < COUNT_OF(synonyms); i++)
+        if (!strcasecmp(word, synonyms[i].typed))
+            return error_new("--export has no format '%s'; did you mean %s?", word,
+                             synonyms[i].meant);
+    AUTO_FREE char *names = NULL;
+    TRY(text_set(&names, "%s", ""));
+    for (const struct exporter *const *exporter = exporters; *exporter; exporter++)
+        TRY(text_set(&names, "%s%s%s", names, (*exporter)->name, exporter[1] ? ", " : " or "));
+    return word ? error_new("--export: '%s' is not %sfolded", word, names)
+                : error_new("--export needs a format: %sfolded", names);
+}
+
 struct error *hint_for_missing_value(const char *word)
 {
+    if (!strcmp(word, "--export"))
+        return hint_for_export(NULL);
     if (!strcmp(word, "--rank") || !strcmp(word, "--thread"))
         return error_new("%s needs a list such as 0,4-7; for a table of the %ss, use %ss", word,
                          word + 2, word);

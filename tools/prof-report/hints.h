@@ -13,4 +13,7 @@ MUST_USE NEVER_NULL struct error *hint_for_missing_value(const char *word);
 /* NULL unless the operand looks meant for the option before it. */
 MUST_USE struct error *hint_for_operand(const char *word, const char *before);
 
+/* For a value of --export that is no format, or NULL for none. */
+MUST_USE struct error *hint_for_export(const char *word);
+
 #endif

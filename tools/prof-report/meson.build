@@ -2,6 +2,7 @@ prof_report = executable(
   'prof-report',
   [
     'diff.c',
+    'exporting.c',
     'help.c',
     'hints.c',
     'html.c',
@@ -13,6 +14,6 @@ prof_report = executable(
     'report.c',
     'settle.c',
   ],
-  dependencies: [output, packer, page],
+  dependencies: [export, output, packer, page],
   install: true,
 )

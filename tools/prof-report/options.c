@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/scope.h"
+#include "export/export.h"
 #include "hints.h"
 
 enum {
@@ -201,6 +202,23 @@ static struct error *take_source_folder(struct options *options, const char *val
     return text_list_add(&options->source_folders, "%s", value);
 }
 
+static struct error *take_export(struct options *options, const char *value)
+{
+    if (options->exporter || options->format == FORMAT_FOLDED)
+        return error_new("--export writes one format at a time");
+    if (!strcasecmp(value, "folded")) {
+        options->format = FORMAT_FOLDED;
+        return choose_view(options, OPTION_EXPORT, &stacks_view);
+    }
+    for (const struct exporter *const *exporter = exporters; *exporter; exporter++)
+        if (!strcasecmp(value, (*exporter)->name))
+            options->exporter = *exporter;
+    if (!options->exporter)
+        return hint_for_export(value);
+    options->action = ACTION_EXPORT;
+    return choose_view(options, OPTION_EXPORT, NULL);
+}
+
 static struct error *take_option(struct options *options, const char **format, int code,
                                  const char *value)
 {
@@ -210,12 +228,7 @@ static struct error *take_option(struct options *options, const char **format, i
         options->action = ACTION_LIST;
         return choose_view(options, code, NULL);
     case OPTION_EXPORT:
-        if (strcmp(value, "folded") != 0)
-            return error_new("--export: this release writes only 'folded', not '%s'; tables come "
-                             "with --format csv or json",
-                             value);
-        options->format = FORMAT_FOLDED;
-        return choose_view(options, code, &stacks_view);
+        return take_export(options, value);
     case OPTION_PACK:
     case OPTION_HTML:
         if (!*value || *value == '-')
@@ -271,7 +284,8 @@ static struct error *take_option(struct options *options, const char **format, i
         options->no_code = true;
         return NULL;
     case 'o':
-        options->output = strcmp(value, "-") != 0 ? value : NULL;
+        options->to_stdout = !strcmp(value, "-");
+        options->output = options->to_stdout ? NULL : value;
         return NULL;
     default:
         if (value && (!*value || text_starts_with(value, "--")))

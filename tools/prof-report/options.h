@@ -9,6 +9,7 @@ enum action {
     ACTION_LIST,
     ACTION_PACK,
     ACTION_HTML,
+    ACTION_EXPORT,
     ACTION_DIFF,
     ACTION_HELP,
     ACTION_VERSION
@@ -33,13 +34,15 @@ struct options {
     enum action action;
     enum format format;
     const struct view *view;
-    const char *view_option; /* that chose it, without dashes; NULL for the summary */
-    const char *argument;    /* the view's, or the file of --pack or --html */
+    const struct exporter *exporter; /* of ACTION_EXPORT */
+    const char *view_option;         /* that chose it, without dashes; NULL for the summary */
+    const char *argument;            /* the view's, or the file of --pack or --html */
     const char *profile;
     const char *new_profile; /* the second of --diff, or NULL */
     const char *output;      /* NULL for stdout */
     const char *sort;        /* or NULL */
     size_t top;              /* 0 if not given, SIZE_MAX for all */
+    bool to_stdout;          /* "-o -" */
     bool per_rank, by_node, depth_given, no_cache, no_code, with_asm, diff;
     enum scaling scaling;
     double fail_above; /* percent, or NAN */

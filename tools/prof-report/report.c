@@ -5,6 +5,7 @@
 #include "analysis/list.h"
 #include "base/scope.h"
 #include "diff.h"
+#include "exporting.h"
 #include "html.h"
 #include "output/printable.h"
 #include "output/progress.h"
@@ -128,5 +129,7 @@ struct error *report_run(const struct options *options, bool unicode, bool *misu
     TRY(launch_find(options->profile, &launch));
     if (options->action == ACTION_HTML)
         return html_run(options, &launch, unicode);
+    if (options->action == ACTION_EXPORT)
+        return exporting_run(options, &launch, unicode);
     return report_or_recall(&printer, &launch, &printout);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/list.h"
 #include "base/scope.h"
+#include "export/export.h"
 #include "format/folder.h"
 
 #define TALLEST_SCREEN 1000
@@ -80,6 +81,23 @@ static struct error *settle_file(const struct options *options, const char *form
     return NULL;
 }
 
+static struct error *settle_export(const struct options *options, const char *format)
+{
+    const char *name = options->exporter->name, *unfit = format                 ? "format"
+                                                         : options->top         ? "top"
+                                                         : options->sort        ? "sort"
+                                                         : options->by_node     ? "by-node"
+                                                         : options->depth_given ? "depth"
+                                                         : options->per_rank    ? "per-rank"
+                                                                                : NULL;
+    if (unfit)
+        return error_new("--export %s writes no table; leave out --%s", name, unfit);
+    if (options->to_stdout || (options->output && !*options->output))
+        return error_new("--export %s writes a %s; give -o its name, or leave -o out", name,
+                         options->exporter->is_folder ? "folder" : "file");
+    return NULL;
+}
+
 /* --scaling implies --diff, and --diff implies --functions. */
 static struct error *settle_diff(struct options *options)
 {
@@ -116,6 +134,8 @@ struct error *options_settle(struct options *options, const char *format)
         return error_new("--no-code leaves instructions out of a packed file; use it with --pack");
     if (options->action == ACTION_PACK || options->action == ACTION_HTML)
         return settle_file(options, format);
+    if (options->action == ACTION_EXPORT)
+        return settle_export(options, format);
     if (format)
         TRY(settle_format(options, format));
     if (options->format == FORMAT_FOLDED && (options->top || options->sort))
