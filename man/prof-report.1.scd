@@ -12,7 +12,7 @@ prof-report - show where a program that ran under prof-run spent its time
 
 *prof-report --export* _FORMAT_ [*-o* _PATH_] [_OPTION_...] [_PROFILE_]
 
-*prof-report --pack* _FILE_ [*--no-code*] [*--source-dir* _DIR_]... [_PROFILE_]
+*prof-report --pack* _FILE_ [*--no-code*] [*--no-trace*] [*--source-dir* _DIR_]... [_PROFILE_]
 
 # DESCRIPTION
 
@@ -234,6 +234,9 @@ Long options must be spelled out.
 *--no-code*
 	With *--pack*, leave out the instructions. *--loops* and *--asm* then have
 	nothing to show from that file.
+
+*--no-trace*
+	With *--pack*: leave out the traces of *prof-run --trace*, which can be large.
 
 *--unfold-mpi*
 	Show the functions inside the MPI library. By default they count as the call

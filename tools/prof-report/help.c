@@ -34,6 +34,7 @@ const char options_help[] =
     "  --pack FILE          write the launch, its symbols and hot source into one\n"
     "                       file, which every view reads on any machine\n"
     "  --no-code            with --pack: leave out the hot functions' instructions\n"
+    "  --no-trace           with --pack: leave out the traces\n"
     "\n"
     "Comparing the last two launches, or two PROFILEs (old, new):\n"
     "  --diff               what changed, by function or with --lines\n"

@@ -33,6 +33,7 @@ enum {
     OPTION_FORMAT,
     OPTION_NO_CACHE,
     OPTION_NO_CODE,
+    OPTION_NO_TRACE,
 };
 
 static const struct view *const views[] = {
@@ -83,6 +84,7 @@ static const struct option known[] = {
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
     {"no-code", no_argument, NULL, OPTION_NO_CODE},
+    {"no-trace", no_argument, NULL, OPTION_NO_TRACE},
     {"output", required_argument, NULL, 'o'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
@@ -282,6 +284,9 @@ static struct error *take_option(struct options *options, const char **format, i
         return NULL;
     case OPTION_NO_CODE:
         options->no_code = true;
+        return NULL;
+    case OPTION_NO_TRACE:
+        options->no_trace = true;
         return NULL;
     case 'o':
         options->to_stdout = !strcmp(value, "-");

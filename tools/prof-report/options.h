@@ -43,7 +43,7 @@ struct options {
     const char *sort;        /* or NULL */
     size_t top;              /* 0 if not given, SIZE_MAX for all */
     bool to_stdout;          /* "-o -" */
-    bool per_rank, by_node, depth_given, no_cache, no_code, with_asm, diff;
+    bool per_rank, by_node, depth_given, no_cache, no_code, no_trace, with_asm, diff;
     enum scaling scaling;
     double fail_above; /* percent, or NAN */
     unsigned depth;

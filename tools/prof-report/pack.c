@@ -78,6 +78,12 @@ static struct error *print_receipt(const struct packing *packing, const struct r
     TRY(text_set(&text, "%s: %zu rank%s", text, receipt->ranks, plural(receipt->ranks)));
     if (receipt->unreadable_ranks)
         TRY(text_set(&text, "%s (%zu unreadable)", text, receipt->unreadable_ranks));
+    bytes_format((double)receipt->trace_bytes, size);
+    if (receipt->traces)
+        TRY(text_set(&text, "%s, %zu trace%s (%s)", text, receipt->traces, plural(receipt->traces),
+                     size));
+    if (receipt->traces_left_out)
+        TRY(text_set(&text, "%s, no traces", text));
     TRY(text_set(&text, "%s, symbols", text));
     if (receipt->listings)
         TRY(text_set(&text, "%s, the instructions of %zu function%s", text, receipt->listings,
@@ -111,6 +117,7 @@ static struct error *take_part(const struct options *options, bool unicode)
                               .path = options->argument,
                               .source_folders = &options->source_folders,
                               .without_code = options->no_code,
+                              .without_traces = options->no_trace,
                               .stop = &caught,
                               .progress = show_progress,
                               .context = &progress};

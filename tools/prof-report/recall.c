@@ -40,6 +40,7 @@ static uint64_t stamp_of(int folder, const char *path)
     return hash_bytes(facts, sizeof facts);
 }
 
+/* A running job's traces grow between its checkpoints. */
 static uint64_t stamp_of_launch(const struct launch *launch)
 {
     AUTO_CLOSE int folder = open(launch->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -48,6 +49,9 @@ static uint64_t stamp_of_launch(const struct launch *launch)
         char name[32];
         snprintf(name, sizeof name, FOLDER_RANK_FORMAT, launch->ranks.items[i]);
         stamp = scramble(stamp) ^ stamp_of(folder, name);
+        snprintf(name, sizeof name, FOLDER_TRACE_FORMAT, launch->ranks.items[i]);
+        if (launch_has_trace(launch, launch->ranks.items[i]))
+            stamp = scramble(stamp) ^ stamp_of(folder, name);
     }
     return stamp;
 }

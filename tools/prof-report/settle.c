@@ -132,6 +132,8 @@ struct error *options_settle(struct options *options, const char *format)
         return error_new("--asm shows a function's instructions; use it with --annotate FUNCTION");
     if (options->no_code && options->action != ACTION_PACK)
         return error_new("--no-code leaves instructions out of a packed file; use it with --pack");
+    if (options->no_trace && options->action != ACTION_PACK)
+        return error_new("--no-trace leaves traces out of a packed file; use it with --pack");
     if (options->action == ACTION_PACK || options->action == ACTION_HTML)
         return settle_file(options, format);
     if (options->action == ACTION_EXPORT)
