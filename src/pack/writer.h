@@ -2,14 +2,12 @@
 #ifndef RANKPROF_PACK_WRITER_H
 #define RANKPROF_PACK_WRITER_H
 
+#include "base/draft.h"
 #include "pack/tables.h"
 
 /* All zeroes is one that was never started. */
 struct pack_writer {
-    char *path;
-    char *target; /* `path`, or the file that it links to */
-    char *draft;  /* NULL unless that file exists, and then `fd` is open on it or -1 */
-    int fd;
+    struct draft draft;
     uint64_t size;
     struct pack_tables tables; /* the caller fills all but `ranks` */
 };
