@@ -8,7 +8,13 @@ format_sources = files(
   'rank_meetings.c',
   'rank_mpi.c',
   'rank_openmp.c',
+  'rank_trace.c',
   'reader.c',
+  'trace_decoder.c',
+  'trace_names.c',
+  'trace_reader.c',
+  'trace_records.c',
+  'trace_writer.c',
   'writer.c',
 )
 format = declare_dependency(

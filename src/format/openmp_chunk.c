@@ -90,16 +90,10 @@ static struct error *decode_tags(struct cursor *in, const struct rank *rank,
     return NULL;
 }
 
-void encode_openmp(const struct rank *rank, struct buffer *out)
+void encode_constructs(const struct rank_constructs *list, struct buffer *out)
 {
-    const struct rank_openmp *openmp = &rank->openmp;
-    if (openmp->probe == RANK_OPENMP_ABSENT)
-        return;
-    buffer_add_varint(out, openmp->probe);
-    buffer_add_varint(out, openmp->unobserved);
-    buffer_add_string(out, openmp->detail);
-    buffer_add_varint(out, openmp->constructs.count);
-    vector_for_each (construct, &openmp->constructs) {
+    buffer_add_varint(out, list->count);
+    vector_for_each (construct, list) {
         buffer_add_varint(out, construct->kind);
         buffer_add_varint(out, construct->frame);
         buffer_add_varint(out, construct->body);
@@ -108,6 +102,17 @@ void encode_openmp(const struct rank *rank, struct buffer *out)
         buffer_add_varint(out, construct->region);
         buffer_add_varint(out, construct->lock);
     }
+}
+
+void encode_openmp(const struct rank *rank, struct buffer *out)
+{
+    const struct rank_openmp *openmp = &rank->openmp;
+    if (openmp->probe == RANK_OPENMP_ABSENT)
+        return;
+    buffer_add_varint(out, openmp->probe);
+    buffer_add_varint(out, openmp->unobserved);
+    buffer_add_string(out, openmp->detail);
+    encode_constructs(&openmp->constructs, out);
     encode_totals(&openmp->others, out);
     vector_for_each (thread, &rank->threads) {
         buffer_add_varint(out, thread->openmp.is_worker);
@@ -116,8 +121,7 @@ void encode_openmp(const struct rank *rank, struct buffer *out)
     }
 }
 
-static struct error *decode_constructs(struct cursor *in, size_t frames,
-                                       struct rank_constructs *list)
+struct error *decode_constructs(struct cursor *in, size_t frames, struct rank_constructs *list)
 {
     TRY(rank_constructs_resize(list, get_count(in, 7)));
     vector_for_each (construct, list) {

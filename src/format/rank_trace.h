@@ -26,14 +26,14 @@ struct call_index {
 /* This rank's part in a message or a collective operation. */
 struct traced_operation {
     uint64_t sent, received;          /* bytes */
-    struct call_index started, ended; /* equal if it blocks */
+    struct call_index started, ended; /* equal if it blocks; there is always a `started` */
     uint32_t communicator;            /* TRACE_NONE if it is not known */
     /* In the world: a message's other side, as it turned out, or a collective's root. Negative if
      * there is none, or it is not known. */
     int32_t peer;
     union {
         int32_t tag;       /* of a message, as it turned out */
-        uint32_t sequence; /* of a collective on its communicator, from 1 */
+        uint32_t sequence; /* of a collective on its communicator, from 1; 0 if not known */
     };
     uint8_t part; /* enum meeting_part */
     bool is_cancelled;
@@ -108,6 +108,7 @@ struct rank_trace {
     char *reason;      /* or NULL */
     char *filter;      /* that left calls out, as it was given; or NULL */
     bool is_unmatched; /* some messages are missing, so the rest cannot be paired by their order */
+    bool is_paused;    /* MPI_Pcontrol left calls out */
     struct traced_threads threads;
     struct traced_communicators communicators;
     struct traced_operations operations; /* in the order of their starts */
