@@ -28,6 +28,9 @@ static struct error *decode_info(struct cursor *restrict in, struct rank *rank)
     if (in->left) {
         INFO_COST_NUMBERS(GET_NUMBER)
     }
+    if (in->left) {
+        INFO_TRACE_NUMBERS(GET_NUMBER)
+    }
     if (info->ending > RANK_SIGNALLED || info->rank >= RANK_MAX_RANKS ||
         info->ranks > RANK_MAX_RANKS || (info->ranks && info->rank >= info->ranks))
         cursor_fail(in);

@@ -23,6 +23,9 @@ static void encode_info(const struct rank *rank, struct buffer *out)
     INFO_LISTS(PUT_LIST)
     INFO_LATER_NUMBERS(PUT_NUMBER)
     INFO_COST_NUMBERS(PUT_NUMBER)
+    if (rank->info.is_traced) {
+        INFO_TRACE_NUMBERS(PUT_NUMBER)
+    }
 }
 
 static void encode_threads(const struct rank *rank, struct buffer *out)

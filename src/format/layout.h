@@ -65,5 +65,6 @@ static inline const char *chunk_tag(enum chunk chunk)
 #define INFO_LISTS(X) X(command) X(environment) X(notes)
 #define INFO_LATER_NUMBERS(X) X(host_cpus) X(cpus_busy_ns) /* which early files lack */
 #define INFO_COST_NUMBERS(X) X(interrupt_ns) X(clock_read_ps) X(copied_bytes) /* later still */
+#define INFO_TRACE_NUMBERS(X) X(is_traced) X(trace_ending) X(trace_bytes) X(trace_until_ns)
 
 #endif

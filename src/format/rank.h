@@ -40,6 +40,10 @@ struct rank_info {
     uint64_t interrupt_ns;  /* that a timer's interrupt takes from a thread on this host */
     uint64_t clock_read_ps; /* that clock_gettime takes there */
     uint64_t copied_bytes;  /* of stack, in all samples */
+    /* Of its trace, as of this save. The notes say why one has stopped. */
+    uint64_t is_traced;
+    uint64_t trace_ending; /* enum trace_ending */
+    uint64_t trace_bytes, trace_until_ns;
     char *host;
     char *machine; /* as uname -m */
     char *launcher;

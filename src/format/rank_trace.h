@@ -121,6 +121,10 @@ void rank_trace_deinit(struct rank_trace *trace);
 MUST_USE struct error *rank_trace_read(int fd, uint64_t offset, uint64_t size,
                                        struct rank_trace *trace);
 
+/* The same without the events, whose threads stay empty. It takes little memory. */
+MUST_USE struct error *rank_trace_read_names(int fd, uint64_t offset, uint64_t size,
+                                             struct rank_trace *trace);
+
 /* The bytes of memory that reading it would take, found without decoding it. */
 MUST_USE struct error *rank_trace_measure(int fd, uint64_t offset, uint64_t size, uint64_t *bytes);
 

@@ -79,7 +79,7 @@ static struct error *decode_events(struct trace_decoder *decoder, struct cursor 
 {
     const uint32_t index = get_index(in, decoder->streams.count);
     const bool is_cut = get_index(in, 2);
-    if (in->failed)
+    if (in->failed || decoder->skips_events)
         return NULL;
     decoder->tails.size = 0;
     struct decoded_stream *stream = &decoder->streams.items[index];
@@ -255,6 +255,8 @@ static struct error *order_thread(struct traced_thread *thread)
 
 struct error *trace_decoder_finish(struct trace_decoder *decoder)
 {
+    if (decoder->skips_events)
+        return NULL;
     TRY(decode_tails(decoder));
     apply_foreign_ends(decoder);
     TRY(gather_operations(decoder));

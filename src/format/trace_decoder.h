@@ -38,6 +38,7 @@ DEFINE_VECTOR(decoded_streams, struct decoded_stream);
 /* Start with an empty trace, which is borrowed, and zeroes. */
 struct trace_decoder {
     struct rank_trace *trace;
+    bool skips_events;
     struct u32_vector depths; /* of the nodes */
     struct decoded_streams streams;
     size_t calling_streams;

@@ -129,9 +129,10 @@ static struct error *decode_batch(struct trace_decoder *decoder, const struct bu
     return NULL;
 }
 
-static struct error *read_all(struct source source, struct rank_trace *trace)
+static struct error *read_all(struct source source, bool skips_events, struct rank_trace *trace)
 {
-    AUTO(trace_decoder) struct trace_decoder decoder = {.trace = trace};
+    AUTO(trace_decoder)
+    struct trace_decoder decoder = {.trace = trace, .skips_events = skips_events};
     AUTO(buffer) struct buffer batch = {0};
     TRY(source_begin(&source));
     for (bool goes_on = true; goes_on && trace->ending == TRACE_CUT;) {
@@ -143,12 +144,22 @@ static struct error *read_all(struct source source, struct rank_trace *trace)
     return trace_decoder_finish(&decoder);
 }
 
-struct error *rank_trace_read(int fd, uint64_t offset, uint64_t size, struct rank_trace *trace)
+static struct error *empty_on_error(struct error *error, struct rank_trace *trace)
 {
-    struct error *error = read_all((struct source){fd, offset, size}, trace);
     if (error)
         rank_trace_deinit(trace);
     return error;
+}
+
+struct error *rank_trace_read(int fd, uint64_t offset, uint64_t size, struct rank_trace *trace)
+{
+    return empty_on_error(read_all((struct source){fd, offset, size}, false, trace), trace);
+}
+
+struct error *rank_trace_read_names(int fd, uint64_t offset, uint64_t size,
+                                    struct rank_trace *trace)
+{
+    return empty_on_error(read_all((struct source){fd, offset, size}, true, trace), trace);
 }
 
 /* No event takes less than a byte of the file. */

@@ -27,6 +27,7 @@ probe_engine = files(
   'requests.c',
   'tally.c',
   'thread.c',
+  'trace_ring.c',
   'transfers.c',
 )
 
