@@ -2,7 +2,8 @@
 # The set-up that tools/demo and tools/check share. They source this file.
 
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkgconf libdw-dev libelf-dev zlib1g-dev
-    libiberty-dev libjansson-dev libpfm4-dev libsmartcols-dev libyaml-dev binutils)
+    libiberty-dev libjansson-dev libpfm4-dev libsmartcols-dev libyaml-dev libopen-trace-format2-dev
+    binutils)
 
 is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]

@@ -9,6 +9,7 @@ const struct exporter *const exporters[] = {
     /* Profiles */
 
     /* Timelines */
+    &otf2_exporter, &perfetto_exporter,
 
     NULL,
 };
