@@ -29,11 +29,13 @@ struct trace_construct {
 struct trace_communicator {
     uint64_t id;
     bool is_inter, is_window;
-    struct u32_vector members; /* world ranks by their ranks in it; TRACE_NONE if not known */
+    /* World ranks by their ranks in it; TRACE_NONE if not known. Those of both groups of an
+     * intercommunicator are in the world's order. */
+    struct u32_vector members;
 };
 
 struct trace_thread {
-    uint32_t number; /* as in --thread */
+    uint32_t number; /* as in --thread, and also its index */
     enum role role;
     bool is_selected;
     const char *name;
@@ -45,13 +47,13 @@ DEFINE_VECTOR(trace_threads, struct trace_thread);
 /*
  * The lists are those of its file, changed in place: times are nanoseconds from the launch's start;
  * `site`, `construct` and `communicator` index the trace's lists; and `node` is a path of the code,
- * as it is shown.
+ * as it is shown. An operation on a communicator whose creation was not seen has none.
  */
 struct trace_rank {
     uint32_t number; /* in the world */
     const char *host;
     bool is_selected, is_traced;
-    bool is_matched; /* its operations could be paired */
+    bool is_matched; /* its messages could be paired; collectives need only `is_traced` */
     enum trace_ending ending;
     uint64_t began, until;
     struct trace_threads threads;
@@ -63,7 +65,8 @@ struct trace_party {
     uint32_t rank, operation; /* both are indexes */
 };
 
-/* A stretch of `parties`: a message's sender and receiver, or a collective's members. */
+/* A stretch of `parties`: a message's sender and then its receiver, or a collective's members by
+ * their world ranks. Each has a call that started it; some can lack one that ended it. */
 struct trace_meeting {
     uint32_t first, count;
     bool is_whole; /* no member is missing */
@@ -90,21 +93,30 @@ struct trace {
     /* Why it does not hold the whole run's communication, in a clause; NULL if it does. Then every
      * rank is there and matched, and no message arrives before it was sent. */
     const char *shortfall;
-    double clock_error_s; /* the most that two hosts' times can still differ by; 0 for one host */
+    uint64_t whole_until; /* up to which it does hold it all: UINT64_MAX if there is no shortfall */
+    /* The most that two hosts' times can still differ by: 0 for one host, and infinite where
+     * nothing but their calendars ties them. */
+    double clock_error_s;
     struct trace_builder *builder;
 };
 
 /* Whether any of its ranks has a trace file. */
 bool trace_exists(const struct launch *launch);
+/* The bytes of those files. */
+uint64_t trace_size(const struct launch *launch);
 
-/* The profile needs `timeline`, and `every_rank` for messages to find their other side. Refuses a
- * launch that would not fit in memory, before it reads any events. */
+/* The profile needs `timeline`, and `every_rank` for messages to find their other side. Of a launch
+ * that would not fit in memory it keeps only the selected ranks, and then only the selected time,
+ * which is a shortfall. If that is still too much, it refuses before it reads any events. */
 MUST_USE struct error *trace_add(struct trace *trace, struct profile *profile,
                                  const struct slice *slice);
 
 /* Matches, aligns the clocks, and puts warnings into the profile's quality. */
 MUST_USE struct error *trace_conclude(struct trace *trace, struct profile *profile);
 void trace_deinit(struct trace *trace);
+
+/* NULL if the launch has no such rank. */
+const struct trace_rank *trace_find_rank(const struct trace *trace, uint32_t number);
 
 /* NULL for one that never happened. */
 static inline const struct traced_call *trace_call(const struct trace_rank *rank,

@@ -1,1 +1,7 @@
-unit_tests += {}
+made_up_traces = declare_dependency(
+  dependencies: [made_up_launches, trace],
+  link_with: static_library('made-up-traces', 'made_up_trace.c', dependencies: [analysis, trace, cmocka]),
+)
+unit_tests += {
+  'trace-loading': {'sources': files('loading.c'), 'dependencies': [made_up_traces]},
+}
