@@ -17,6 +17,7 @@ enum gap {
     GAP_STOPPED,
     GAP_CUT,
     GAP_FILTERED,
+    GAP_PAUSED,
     GAP_UNMATCHED,
     GAP_UNCOUNTED,
     GAP_COUNT,

@@ -13,7 +13,7 @@ DEFINE_MAP(gatherings, uint64_t, struct gathering); /* by communicator and seque
 static bool can_gather(const struct traced_operation *operation)
 {
     return operation->part > MEETING_RECEIVE && operation->communicator != TRACE_NONE &&
-           operation->sequence && operation->started.call != TRACE_NONE;
+           operation->sequence;
 }
 
 static uint64_t key_of(const struct traced_operation *operation)

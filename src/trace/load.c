@@ -55,7 +55,8 @@ static struct error *note_gaps(struct trace_builder *builder, const struct profi
         [GAP_STOPPED] = file->ending == TRACE_STOPPED,
         [GAP_CUT] = file->ending == TRACE_CUT,
         [GAP_FILTERED] = file->filter != NULL,
-        [GAP_UNMATCHED] = file->is_unmatched && !file->filter,
+        [GAP_PAUSED] = file->is_paused,
+        [GAP_UNMATCHED] = file->is_unmatched,
         [GAP_UNCOUNTED] = mpi->probe != RANK_PROBE_COUNTED && mpi->probe != RANK_PROBE_IDLE &&
                           !file->operations.count && profile->survey.expected > 1,
     };

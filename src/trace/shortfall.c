@@ -19,6 +19,8 @@ static const struct {
     [GAP_CUT] = {"the trace of ", " is cut short", NULL},
     [GAP_FILTERED] = {"--trace-filter left out calls of ", "",
                       "their time shows as time between calls"},
+    [GAP_PAUSED] = {"MPI_Pcontrol left out calls of ", "",
+                    "their time shows as time between calls"},
     [GAP_UNMATCHED] = {"the trace of ", " lacks some messages",
                        "the others cannot be paired by their order"},
     [GAP_UNCOUNTED] = {"the MPI calls of ", " were not observed", "only samples are there"},

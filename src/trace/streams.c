@@ -79,7 +79,7 @@ static struct error *number(struct numbering *numbering, uint32_t index, uint32_
     const uint32_t peer = operation->peer < 0 ? ANY : (uint32_t)operation->peer;
     const struct stream_key key = {communicator, is_send ? self : peer, is_send ? peer : self,
                                    operation->tag < 0 ? ANY : (uint32_t)operation->tag};
-    const bool is_exact = peer != ANY && key.tag != ANY && operation->started.call != TRACE_NONE;
+    const bool is_exact = peer != ANY && key.tag != ANY;
     struct patterns *open = is_send ? &numbering->open_sends : &numbering->open_receives;
     struct patterns_entry *pattern;
     /* A receive that was never completed may have been cancelled unseen. */
@@ -95,7 +95,10 @@ static struct error *number(struct numbering *numbering, uint32_t index, uint32_
         *end = (struct stream_end){.rank = numbering->index, .local = operation->communicator};
     if (end->local != operation->communicator)
         end->local = TRACE_NONE;
-    if (!fits_any(open, key, is_send))
+    /* Past that time, another thread's messages can be missing. */
+    const bool is_late =
+        numbering->has_threads && trace_call(rank, operation->started)->entered > rank->until;
+    if (!is_late && !fits_any(open, key, is_send))
         end->sure++;
     rank->meetings.items[index] = end->count++;
     numbering->notes->streams.items[index] = (uint32_t)(entry - numbering->streams->items);

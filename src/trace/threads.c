@@ -31,8 +31,7 @@ static enum role role_by_process(const struct slice *slice, uint64_t pid)
 static void renumber(struct trace_rank *rank, const struct u32_vector *numbers)
 {
     vector_for_each (operation, &rank->operations) {
-        if (operation->started.call != TRACE_NONE)
-            operation->started.thread = numbers->items[operation->started.thread];
+        operation->started.thread = numbers->items[operation->started.thread];
         if (operation->ended.call != TRACE_NONE)
             operation->ended.thread = numbers->items[operation->ended.thread];
     }

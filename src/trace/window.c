@@ -43,8 +43,7 @@ static bool is_wanted(const struct trace_rank *rank, const struct trace_room *ro
     const struct traced_operation *operation = &rank->operations.items[index];
     const struct traced_call *started = trace_call(rank, operation->started);
     const struct traced_call *ended = trace_call(rank, operation->ended);
-    return (started || ended) &&
-           overlaps(room, (started ? started : ended)->entered, (ended ? ended : started)->left);
+    return overlaps(room, started->entered, (ended ? ended : started)->left);
 }
 
 /* Each call's entry in `maps` is 0 if it goes, and else its new index plus 1. */
@@ -55,8 +54,7 @@ static struct error *map_calls(const struct trace_rank *rank, const struct trace
     for (size_t i = 0; i < rank->threads.count; i++)
         TRY(u32_vector_resize(&maps->items[i], rank->threads.items[i].events.calls.count));
     vector_for_each (operation, &rank->operations) {
-        if (operation->started.call != TRACE_NONE)
-            maps->items[operation->started.thread].items[operation->started.call] = 1;
+        maps->items[operation->started.thread].items[operation->started.call] = 1;
         if (operation->ended.call != TRACE_NONE)
             maps->items[operation->ended.thread].items[operation->ended.call] = 1;
     }
