@@ -22,6 +22,9 @@ static const char usage[] =
     "  -o, --output DIR   where profiles go (default " FOLDER_DEFAULT "); none is overwritten\n"
     "  -F, --rate HZ      samples per second and thread (default 293, at most 10000)\n"
     "  -e, --event LIST   count events too, such as ipc,flops,cache or page-faults\n"
+    "      --trace        record every MPI call, message and OpenMP region too\n"
+    "      --trace-limit SIZE   end a rank's trace at that size, such as 500M\n"
+    "      --trace-filter LIST  trace only some calls or ranks, as in collective,0-7\n"
     "      --no-mpi       count no MPI calls\n"
     "      --no-openmp    observe no OpenMP; with --no-mpi, load no probe at all\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
@@ -42,6 +45,9 @@ enum action {
     LABEL,
     NO_MPI,
     NO_OPENMP,
+    TRACE,
+    TRACE_LIMIT,
+    TRACE_FILTER,
 };
 
 static struct error *parse_rate(const char *text, struct job *job)
@@ -62,6 +68,9 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"rate", required_argument, NULL, 'F'},
         {"event", required_argument, NULL, 'e'},
         {"list-events", optional_argument, NULL, LIST_EVENTS},
+        {"trace", no_argument, NULL, TRACE},
+        {"trace-limit", required_argument, NULL, TRACE_LIMIT},
+        {"trace-filter", required_argument, NULL, TRACE_FILTER},
         {"no-mpi", no_argument, NULL, NO_MPI},
         {"no-openmp", no_argument, NULL, NO_OPENMP},
         {"label", required_argument, NULL, LABEL},
@@ -80,6 +89,14 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
             TRY(event_set_add(job->events, optarg));
         else if (option == LABEL)
             job->label = optarg;
+        else if (option == TRACE)
+            job->trace.is_wanted = true;
+        else if (option == TRACE_LIMIT)
+            job->trace.limit_text = optarg;
+        else if (option == TRACE_FILTER && job->trace.filter_text)
+            return error_new("give --trace-filter once, with commas between its terms");
+        else if (option == TRACE_FILTER)
+            job->trace.filter_text = optarg;
         else if (option == NO_MPI)
             job->preload.mpi.is_wanted = false;
         else if (option == NO_OPENMP)
@@ -101,6 +118,9 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         return error_new("a label may have %d bytes at most", MAX_LABEL);
     if (*action == RUN && !*job->command)
         return error_new("no program given, as in 'mpirun prof-run ./app'");
+    TRY(trace_request_resolve(&job->trace, &job->identity));
+    job->preload.trace.is_wanted =
+        job->trace.is_wanted && (job->preload.mpi.is_wanted || job->preload.openmp.is_wanted);
     return NULL;
 }
 

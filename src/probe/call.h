@@ -20,6 +20,7 @@ struct call {
     struct level *level;
     struct probe_site *site;         /* where bytes go; NULL if they are not wanted */
     struct probe_position *position; /* where to say what it awaits; NULL likewise */
+    struct tracer *tracer;           /* the thread's, or NULL */
 };
 
 static inline int pass_on(mpi_function *target, unsigned word_count, const word *w)
@@ -166,6 +167,12 @@ static inline void call_await(const struct call *call, struct awaited awaited)
     slot->kind = awaited.kind;
     slot->peer = awaited.peer;
     slot->tag = awaited.tag;
+}
+
+/* Whether what it starts belongs in the trace, unlike what MPI does for itself. */
+static inline bool call_is_traced(const struct call *call)
+{
+    return call->tracer && call->position;
 }
 
 /* Says how a test went. */

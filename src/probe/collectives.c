@@ -167,12 +167,16 @@ int measure_collective(const struct call *call)
     if (call_is(call, TRAIT_PERSISTENT)) {
         /* Its starts have no sequence, since members may make them in different orders. */
         struct request_load load = load_of(call, on);
+        if (call_is_traced(call))
+            trace_collective(call, on, 0, load);
         requests_add(call, request_on(on, AWAITED_UNKNOWN), &load);
         return result;
     }
     if (call->site) {
         struct request_load load = load_of(call, on);
         call_count_transfer(call, TRAFFIC_COLLECTIVE, load.sent, load.received);
+        if (call->tracer)
+            trace_collective(call, on, sequence, load);
     }
     requests_leave(call, on, request_for_collective(on, sequence));
     return result;

@@ -13,6 +13,7 @@ enum {
 struct communicator *world;
 
 static struct handles handles;
+static uint32_t last_key; /* under their lock */
 struct communicator communicators[PROBE_MAX_COMMUNICATORS + 1];
 
 struct communicator *communicators_search(word handle)
@@ -48,6 +49,7 @@ struct communicator *communicator_register(struct communicator *facts)
     if (facts->number) {
         entry = &communicators[facts->number];
         facts->generation = entry->generation;
+        facts->key = ++last_key;
         *entry = *facts;
         struct probe_communicator *shared = communicator_shared(entry);
         shared->collectives = 0;

@@ -12,6 +12,7 @@ struct communicator {
     word handle;
     uint64_t id; /* 0 if its creation was not seen */
     uint64_t collectives, children;
+    uint32_t key;        /* by which a trace knows it; no other in the process has had it */
     uint16_t number;     /* in the table; 0 if that was full */
     uint16_t generation; /* of that number */
     bool is_window, is_inter, is_adopted;

@@ -92,6 +92,9 @@ static void complete_one(const struct call *call, int index, word status, bool s
     const bool tells = (*flags & (REQUEST_RECEIVES | REQUEST_UNRELIABLE)) == REQUEST_RECEIVES;
     if (LIKELY(held[index] <= REQUESTS_DESCRIBED))
         request_end(call, &requests.entries[held[index]], tells ? status : 0);
+    if (call->tracer)
+        tracer_complete(call->tracer, held[index], *flags & REQUEST_UNRELIABLE ? 0 : status,
+                        *flags & REQUEST_CANCELLED);
     if (*flags & REQUEST_PERSISTENT)
         *flags |= REQUEST_INACTIVE;
 }
@@ -206,7 +209,8 @@ int measure_completion(const struct call *call)
     const bool hides_errors = would_hide_errors(call, flags);
     if (hides_errors && !can_raise_errors(call))
         call_note_unmeasured(call);
-    else if (flags & (REQUEST_RECEIVES | REQUEST_READS))
+    else if ((flags & (REQUEST_RECEIVES | REQUEST_READS)) ||
+             (call->tracer && (flags & REQUEST_CANCELLED) && !hides_errors))
         statuses = call_want_status(call, (char *)call->level->scratch + statuses_offset(count));
     if (call_forward(call, &result)) {
         if (hides_errors && statuses && raise_hidden_errors(call, array, statuses))

@@ -76,7 +76,9 @@ static void register_new(const struct call *call, const struct communicator *par
         made = communicator_describe(handle);
         made.id = assembled_id(call, &made);
     }
-    communicator_register(&made);
+    const struct communicator *entry = communicator_register(&made);
+    if (call_is_traced(call))
+        tracer_tell(call->tracer, entry);
 }
 
 int measure_creation(const struct call *call)

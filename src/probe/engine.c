@@ -17,8 +17,13 @@ void engine_abandon(struct thread *thread, unsigned depth)
         requests_put_back(level);
         level->words = NULL;
     }
-    if (!depth)
-        thread->tally.lane->position.entered = 0;
+    if (depth)
+        return;
+    struct probe_position *position = &thread->tally.lane->position;
+    position->entered = 0;
+    /* It has been counted, and when it ended is not known. */
+    if (thread->tracer)
+        tracer_end_call(thread->tracer, position->site, thread->entered, thread->entered, false);
 }
 
 /* A call that a longjmp or an exception has left is not above this frame on the stack, or its own

@@ -23,7 +23,8 @@ struct engine_plan {
     const struct function *function;
     measure_function *measure;
     bool is_fortran;
-    struct thread *thread; /* if the call is known to be an outermost one that is counted */
+    struct thread
+        *thread; /* if the call is known to be an outermost one that is counted, and not traced */
 };
 
 static inline void engine_begin_outermost(struct call *call, struct engine_plan plan, word caller)
@@ -45,6 +46,8 @@ static inline void engine_begin_outermost(struct call *call, struct engine_plan 
         call->position->polling_since = 0;
         call->position->awaited_count = 0;
     }
+    if (call->tracer)
+        call->tracer->is_recording = !is_paused && trace_control->wants_function[plan.number];
     if (UNLIKELY(thread->is_private) && !is_paused)
         process.header->uncounted_calls++;
 }
@@ -75,6 +78,9 @@ static inline void engine_end(const struct call *call, unsigned depth)
     thread->depth = depth;
     if (depth)
         return;
+    if (call->tracer)
+        tracer_end_call(call->tracer, call->position->site, thread->entered, call->position->left,
+                        call_is(call, TRAIT_POLLS) && thread->found_nothing);
     if (call->function->shape == SHAPE_PROBE ||
         (call_is(call, TRAIT_POLLS) && thread->found_nothing)) {
         thread->lead_ticks += call->position->left - thread->entered;
@@ -119,6 +125,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
         .target = (mpi_function *)target,
         .thread = thread,
         .level = &thread->levels[depth],
+        .tracer = plan.thread ? NULL : thread->tracer,
     };
     call.level->wrapper = wrapper;
     call.level->words = words;
@@ -137,7 +144,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
 }
 
 /* The body for one function. Its roles are constants here, so most of `measure` folds away. So do
- * the tests for nesting and pauses, which have a copy of their own. */
+ * the tests for nesting, pauses and traces, which have a copy of their own. */
 #define DEFINE_HOT(name, measure)                                                                  \
     static const struct function function_##name = FUNCTION_OF_##name;                             \
     __attribute__((flatten, noinline)) static int probe_nested_##name(                             \
@@ -153,7 +160,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
                                    engine_idle_thread()};                                          \
         if (UNLIKELY(!plan.thread ||                                                               \
                      !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
-                     atomic_load_explicit(&process.paused, memory_order_relaxed)))                 \
+                     atomic_load_explicit(&process.is_unusual, memory_order_relaxed)))             \
             return probe_nested_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }

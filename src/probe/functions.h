@@ -13,7 +13,6 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-#define MAX_FUNCTIONS 400
 #define MAX_WRAPPERS 2048
 
 /* Every argument of MPI travels in one of these. The upper half of an int's is undefined. */
@@ -124,6 +123,7 @@ struct wrapper {
 };
 
 extern INTERNAL const struct function functions[];
+extern INTERNAL const size_t function_count;
 extern INTERNAL const struct wrapper wrappers[]; /* in the order of their names */
 extern INTERNAL const size_t wrapper_count;
 

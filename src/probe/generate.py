@@ -163,6 +163,7 @@ _Static_assert({max(len(w.name) for w in wrappers)} < sizeof wrappers->name, "a 
 
 const struct function functions[] = {{
 {''.join(entries)}}};
+const size_t function_count = {len(functions)};
 
 const struct wrapper wrappers[] = {{
 {''.join(rows)}}};

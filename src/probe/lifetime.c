@@ -7,6 +7,8 @@ int measure_init(const struct call *call)
     int result;
     if (call_forward(call, &result)) {
         communicators_start();
+        if (call->tracer)
+            tracer_tell(call->tracer, world);
         call->thread->begun = call->thread->level_since = probe_ticks();
     }
     return result;
@@ -34,6 +36,7 @@ int measure_finalize(const struct call *call)
 int measure_control(const struct call *call)
 {
     process.paused = call_int(call, ROLE_LEVEL) == 0;
+    process.is_unusual = process.paused || tracer_is_wanted();
     if (process.paused)
         process.header->news |= PROBE_PAUSED;
     return measure_plain(call);

@@ -15,7 +15,7 @@ void meetings_start(int world_size)
         mask &= mask - 1;
     meeting_stream_mask = mask;
     if (world_size > MEETINGS_MAX_PEERS)
-        meetings_lose_count();
+        meetings_lose_number();
 }
 
 /* It also keeps up with the thread's age. Else quick calls after a long wait would be logged so

@@ -186,9 +186,15 @@ static inline void meetings_begin_exchange(const struct call *call)
 }
 
 /* For a message that cannot be numbered as its peer does: all later numbers could be out. */
-static inline void meetings_lose_count(void)
+static inline void meetings_lose_number(void)
 {
     process.header->news |= PROBE_UNNUMBERED;
+}
+
+/* Likewise, where a trace knows no better. */
+static inline void meetings_lose_count(void)
+{
+    process.header->news |= PROBE_UNNUMBERED | PROBE_UNPAIRED;
 }
 
 /* `peer` can be PEER_ANY. `on` can be NULL, and `status` 0. */
@@ -200,7 +206,7 @@ static inline void meeting_end_receive(const struct call *call, struct meeting m
     const bool lacks_tag = meeting.stream & STREAM_LACKS_TAG;
     if (UNLIKELY(!call->position || (peer == PEER_ANY && !(on && status)) ||
                  (lacks_tag && !status))) {
-        meetings_lose_count();
+        meetings_lose_number();
         return;
     }
     if (peer == PEER_ANY)

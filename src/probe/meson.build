@@ -28,6 +28,7 @@ probe_engine = files(
   'tally.c',
   'thread.c',
   'trace_ring.c',
+  'tracer.c',
   'transfers.c',
 )
 

@@ -106,6 +106,35 @@ static inline void note_request(const struct call *call, const struct communicat
     }
 }
 
+/* A matched receive has nothing to add to its probe. `sends` can be NULL. */
+static inline void trace_message(const struct call *call, const struct communicator *on,
+                                 const struct sending *sends, word status)
+{
+    const bool receives = names_peer(call, ROLE_SOURCE), persists = call_is(call, TRAIT_PERSISTENT);
+    if (sends) {
+        const struct event_shape shape = {.sent = sends->bytes,
+                                          .peer = sends->peer,
+                                          .tag = call_int(call, ROLE_STAG),
+                                          .part = MEETING_SEND,
+                                          .blocks = !persists && call_has_finished(call)};
+        if (persists)
+            tracer_prepare(call->tracer, on, shape);
+        else
+            tracer_start(call->tracer, on, shape, 0);
+    }
+    if (receives && status) {
+        tracer_receive(call->tracer, on, source_in_world(call, on), status);
+    } else if (receives) {
+        const struct event_shape shape = {.peer = source_in_world(call, on),
+                                          .tag = call_int(call, ROLE_RTAG),
+                                          .part = MEETING_RECEIVE};
+        if (persists)
+            tracer_prepare(call->tracer, on, shape);
+        else
+            tracer_start(call->tracer, on, shape, 0);
+    }
+}
+
 int measure_message(const struct call *call)
 {
     struct communicator *on = call_communicator(call), room;
@@ -151,6 +180,8 @@ int measure_message(const struct call *call)
         if (names_peer(call, ROLE_SOURCE))
             meet_sender(call, on, status);
     }
+    if (call_is_traced(call))
+        trace_message(call, on, sends ? &sending : NULL, status);
     if (!blocks)
         note_request(call, on, sends ? &sending : NULL, receives);
     return result;
@@ -175,6 +206,8 @@ int measure_probe(const struct call *call)
     if (found && status) {
         on = on ? on : communicator_adopt(call_handle(call, ROLE_COMM), false, &room);
         meet_sender(call, on, status);
+        if (call->tracer)
+            tracer_receive(call->tracer, on, source_in_world(call, on), status);
     }
     return result;
 }

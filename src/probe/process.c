@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "probe/memory.h"
+#include "probe/tracer.h"
 
 struct process process;
 
@@ -16,6 +17,7 @@ bool process_attach(void)
     if (memory_find(&file, PROBE_VARIABLE) &&
         (process.header = memory_map(&file, 0, PROBE_PART_SIZE(struct probe_header))))
         process.header->news |= PROBE_LOADED;
+    process.is_unusual = tracer_is_wanted();
     return process.header;
 }
 
@@ -66,15 +68,15 @@ void process_join_world(uint32_t rank, uint32_t size)
     header->world_size = size;
 }
 
-struct probe_lane *process_claim_lane(void)
+struct probe_lane *process_claim_lane(size_t *number)
 {
     if (process.header->lanes >= PROBE_MAX_LANES)
         return NULL;
-    size_t number = process.header->lanes++;
-    if (number >= PROBE_MAX_LANES)
+    *number = process.header->lanes++;
+    if (*number >= PROBE_MAX_LANES)
         return NULL;
     struct probe_lane *lane =
-        memory_map(&file, PROBE_LANE_AT(number), PROBE_PART_SIZE(struct probe_lane));
+        memory_map(&file, PROBE_LANE_AT(*number), PROBE_PART_SIZE(struct probe_lane));
     if (lane) {
         lane->tid = (uint32_t)syscall(SYS_gettid);
         lane->pid = (uint32_t)process.pid;

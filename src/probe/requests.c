@@ -47,6 +47,8 @@ static void start_one(const struct call *call, uint16_t number)
     if (*flags & REQUEST_RECEIVES)
         call->thread->tally.lane->open_receives++;
     start_meeting(call, number);
+    if (call_is_traced(call))
+        tracer_restart(call->tracer, number);
     meetings_begin_exchange(call);
     if (call->site && load->is_message)
         call_count_message(call, load->peer, load->sent);
@@ -101,7 +103,7 @@ int measure_cancel(const struct call *call)
             requests.flags[number] |= REQUEST_CANCELLED;
         /* A send has its number already, and may now never arrive. */
         if (number <= REQUESTS_DESCRIBED && requests.entries[number].meeting.part == MEETING_SEND)
-            meetings_lose_count();
+            meetings_lose_number();
         handles_unlock(&requests.handles);
     }
     return measure_plain(call);
@@ -119,6 +121,8 @@ int measure_free_request(const struct call *call)
             request = requests.entries[number];
         if (flags & REQUEST_CANCELLED)
             meeting_cancel(&request.meeting, request.peer);
+        if (call->tracer)
+            tracer_forget(call->tracer, number, flags & REQUEST_CANCELLED);
         handles_free(&requests.handles, number);
         handles_unlock(&requests.handles);
         /* Nobody will see this receive's status. */

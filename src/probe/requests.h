@@ -81,6 +81,31 @@ static inline void request_store(struct request *to, const struct request *from)
     to->meeting.is_numbered = from->meeting.is_numbered;
 }
 
+/* Whether what the call has started is over: it blocks, or MPI has finished it at once. */
+static inline bool call_has_finished(const struct call *call)
+{
+    return !call_has(call, ROLE_REQUEST) ||
+           abi_request_is_idle(abi_handle_at(call_word(call, ROLE_REQUEST), 0));
+}
+
+/* `on` can be NULL, and `sequence` 0. */
+static inline void trace_collective(const struct call *call, const struct communicator *on,
+                                    uint64_t sequence, struct request_load load)
+{
+    const struct event_shape shape = {
+        .sent = load.sent,
+        .received = load.received,
+        .peer =
+            call_has(call, ROLE_ROOT) ? ranks_in_world(on, call_int(call, ROLE_ROOT)) : PEER_OTHER,
+        .part = (uint16_t)(on ? meeting_part_of(call, on) : MEETING_LOOSE),
+        .blocks = !call_is(call, TRAIT_PERSISTENT) && call_has_finished(call),
+    };
+    if (call_is(call, TRAIT_PERSISTENT))
+        tracer_prepare(call->tracer, on, shape);
+    else
+        tracer_start(call->tracer, on, shape, sequence);
+}
+
 /* Notes the request that the call has made. A persistent one comes with its load. Returns whether
  * its end will be seen with all that `request` says. */
 static inline bool requests_add(const struct call *call, struct request request,
@@ -93,8 +118,10 @@ static inline bool requests_add(const struct call *call, struct request request,
     if (load)
         request.flags |= REQUEST_PERSISTENT | REQUEST_INACTIVE;
     handles_lock(&requests.handles);
-    uint16_t number =
-        handles_add(&requests.handles, handle, is_needed ? HANDLES_MAX : REQUESTS_DESCRIBED);
+    uint16_t number = handles_add(&requests.handles, handle,
+                                  is_needed || call->tracer ? HANDLES_MAX : REQUESTS_DESCRIBED);
+    if (call->tracer)
+        tracer_keep(call->tracer, number);
     if (LIKELY(number)) {
         requests.flags[number] = request.flags;
         if (LIKELY(number <= REQUESTS_DESCRIBED))
@@ -113,6 +140,10 @@ static inline bool requests_add(const struct call *call, struct request request,
 static inline void requests_leave(const struct call *call, const struct communicator *on,
                                   struct request request)
 {
+    /* Those with bytes see to it themselves. */
+    if (call_is_traced(call) &&
+        (call_is(call, TRAIT_TOGETHER) || call->function->shape == SHAPE_FINALIZE))
+        trace_collective(call, on, request.sequence, (struct request_load){0});
     request.meeting = meeting_start_collective(call, on, request.sequence);
     if (!call_has(call, ROLE_REQUEST) || !requests_add(call, request, NULL))
         meeting_end_collective(call, &request.meeting, on);

@@ -18,6 +18,7 @@
 #define PROBE_VARIABLE "RANKPROF_PROBE"
 #define PROBE_LAYOUT 2
 
+#define MAX_FUNCTIONS 400
 #define PROBE_MAX_LANES 1024 /* fewer if `ulimit -f` keeps the file shorter */
 #define PROBE_MAX_SITES 4096 /* of a lane, those for "other" included */
 #define PROBE_MAX_PEERS 40960
@@ -64,6 +65,7 @@ enum probe_news {
     PROBE_FINALIZED = 16,
     PROBE_SEVERAL_RANKS = 32, /* a process found another world rank here, so the counts are mixed */
     PROBE_UNNUMBERED = 1024,  /* the numbers of messages may differ from those of their peers */
+    PROBE_UNPAIRED = 2048,    /* a trace lacks some message, or its peer or tag */
 };
 
 /* One that is alive. An id of 0 marks a free entry. */

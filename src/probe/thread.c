@@ -59,9 +59,14 @@ static struct thread *create(struct probe_lane *lane, bool is_private)
 
 static struct thread *find_or_create(void)
 {
-    struct thread *thread = create(process_claim_lane(), false);
+    size_t lane = 0;
+    struct thread *thread = create(process_claim_lane(&lane), false);
+    if (thread && tracer_is_wanted())
+        thread->tracer = tracer_create(lane);
     if (!thread)
         thread = take_idle(false);
+    if (!thread && tracer_is_wanted())
+        trace_stop(TRACE_STOP_NO_RING);
     /* Its requests and communicators must be followed all the same. */
     if (!thread)
         thread = take_idle(true);

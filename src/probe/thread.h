@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "probe/tally.h"
+#include "probe/tracer.h"
 
 #define MAX_NESTING 8
 
@@ -47,6 +48,7 @@ struct thread {
     uint64_t level_since;    /* when it last left a call that all ranks had to reach */
     uint64_t exchange_begun; /* 0 unless one is under way */
 
+    struct tracer *tracer; /* NULL unless it is traced */
     struct thread *next_idle;
     struct level levels[MAX_NESTING];
     struct channel channels[1 << CHANNEL_BITS];

@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 
+#include "probe/functions.h"
 #include "probe/trace_shared.h"
 
 struct ring_writer {

@@ -6,7 +6,7 @@
 #ifndef RANKPROF_PROBE_TRACE_SHARED_H
 #define RANKPROF_PROBE_TRACE_SHARED_H
 
-#include "probe/functions.h"
+#include "probe/shared.h"
 
 #define TRACE_VARIABLE "RANKPROF_TRACE" /* like PROBE_VARIABLE */
 
@@ -25,7 +25,7 @@ enum trace_stop {
 struct trace_control {
     /* Set before the program starts. */
     int32_t recorder; /* its pid */
-    uint8_t wants_openmp;
+    uint8_t wants_mpi, wants_openmp;
     uint8_t wants_function[MAX_FUNCTIONS];
 
     _Atomic uint32_t stop;

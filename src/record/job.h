@@ -9,6 +9,7 @@
 #include "events/events.h"
 #include "record/identity.h"
 #include "record/preload.h"
+#include "record/trace_request.h"
 
 /* As with env(1). */
 enum {
@@ -29,6 +30,7 @@ struct job {
     unsigned rate;
     struct event_set *events; /* the recorder tries them, and notes the outcome there */
     struct identity identity;
+    struct trace_request trace;
     struct preload preload; /* the supervisor prepares what is wanted */
 
     /* Set by the supervisor. */

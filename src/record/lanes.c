@@ -7,7 +7,7 @@
 
 #define TRIES 8
 
-static struct tick_mark tick_mark_now(void)
+struct tick_mark tick_mark_now(void)
 {
     struct tick_mark mark;
     for (int tries = 0; tries < TRIES; tries++) {

@@ -73,6 +73,8 @@ struct tick_mark {
     uint64_t ticks, ns;
 };
 
+struct tick_mark tick_mark_now(void);
+
 /* All zeroes is no probe. */
 struct lanes {
     const struct probe_header *header;

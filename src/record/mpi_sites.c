@@ -56,6 +56,20 @@ static struct error *add_site(struct recording *recording, struct site_name name
     return u32_vector_push(&lane->sites, (uint32_t)index);
 }
 
+struct error *mpi_sites_read(struct recording *recording, struct lane *lane)
+{
+    const size_t claimed = lane->memory->site_count, count = MIN(claimed, PROBE_MAX_SITES);
+    struct process *process = follow_process(recording, (pid_t)lane->memory->pid);
+    for (bool reloaded = false; lane->sites.count < count;) {
+        const struct probe_site *site = &lane->memory->sites[lane->sites.count];
+        struct site_name name = {0};
+        memccpy(name.function, site->function, 0, sizeof name.function - 1);
+        TRY(frame_of_call(recording, process, site->return_address, &reloaded, &name.frame));
+        TRY(add_site(recording, name, site->kind, lane));
+    }
+    return NULL;
+}
+
 struct error *mpi_sites_catch_up(struct recording *recording)
 {
     if (!recording->lanes.header)
@@ -66,19 +80,11 @@ struct error *mpi_sites_catch_up(struct recording *recording)
         /* In this order, so that each has what it refers to. */
         const uint64_t meetings = lane->memory->meeting_count;
         const uint64_t stretches = lane->memory->stretch_count;
-        const size_t claimed = lane->memory->site_count, count = MIN(claimed, PROBE_MAX_SITES);
         if (!pid)
             continue;
         if (!lane->own_record && lane->searches++ < MOST_SEARCHES)
             choose_record(recording, lane, pid);
-        struct process *process = follow_process(recording, pid);
-        for (bool reloaded = false; lane->sites.count < count;) {
-            const struct probe_site *site = &lane->memory->sites[lane->sites.count];
-            struct site_name name = {0};
-            memccpy(name.function, site->function, 0, sizeof name.function - 1);
-            TRY(frame_of_call(recording, process, site->return_address, &reloaded, &name.frame));
-            TRY(add_site(recording, name, site->kind, lane));
-        }
+        TRY(mpi_sites_read(recording, lane));
         TRY(mpi_stretches_read(recording, lane, stretches));
         TRY(mpi_meetings_read(recording, lane, meetings));
     }

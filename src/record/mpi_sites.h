@@ -7,4 +7,7 @@
 /* After each drain, while the processes that made the calls are still known. */
 MUST_USE struct error *mpi_sites_catch_up(struct recording *recording);
 
+/* Only the sites that one lane has gained since. */
+MUST_USE struct error *mpi_sites_read(struct recording *recording, struct lane *lane);
+
 #endif

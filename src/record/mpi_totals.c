@@ -22,9 +22,20 @@ struct error *mpi_totals_begin(struct recording *recording, const struct preload
     return error ? note_failure(mpi, error->message) : NULL;
 }
 
+void mpi_note_world(const struct probe_header *header, struct rank_mpi *mpi)
+{
+    const uint32_t size = header->world_size;
+    atomic_thread_fence(memory_order_acquire);
+    const uint32_t rank = header->world_rank;
+    if (rank < size && size <= RANK_MAX_RANKS && !(header->news & PROBE_SEVERAL_RANKS)) {
+        mpi->world_rank = rank;
+        mpi->world_size = size;
+    }
+}
+
 static struct error *settle_header(const struct probe_header *header, struct rank_mpi *mpi)
 {
-    const uint32_t news = header->news, rank = header->world_rank, size = header->world_size;
+    const uint32_t news = header->news;
     if (news & PROBE_SEVERAL_RANKS)
         return note_failure(mpi, PRELOAD_WRONG_ORDER);
     /* A program can be linked to MPI and never call it. */
@@ -32,10 +43,7 @@ static struct error *settle_header(const struct probe_header *header, struct ran
                  : news & PROBE_UNKNOWN_ABI             ? RANK_PROBE_UNKNOWN_ABI
                  : news & PROBE_LOADED                  ? RANK_PROBE_IDLE
                                                         : RANK_PROBE_NOT_LOADED;
-    if (rank < size && size <= RANK_MAX_RANKS) {
-        mpi->world_rank = rank;
-        mpi->world_size = size;
-    }
+    mpi_note_world(header, mpi);
     mpi->paused = !!(news & PROBE_PAUSED);
     mpi->finalized = !!(news & PROBE_FINALIZED);
     mpi->uncounted_calls = header->uncounted_calls;

@@ -11,4 +11,7 @@ MUST_USE struct error *mpi_totals_begin(struct recording *recording, const struc
 /* Before a save, once the threads' records are up to date. */
 MUST_USE struct error *mpi_totals_settle(struct recording *recording);
 
+/* Takes this rank's place in the world from the probe, once that is known. */
+void mpi_note_world(const struct probe_header *header, struct rank_mpi *mpi);
+
 #endif

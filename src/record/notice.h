@@ -22,6 +22,8 @@ enum topic {
     TOPIC_IDLE_EVENTS,
     TOPIC_THREAD_EVENTS,
     TOPIC_PROBE,
+    TOPIC_TRACE,
+    TOPIC_TRACE_LIMIT,
 };
 
 struct notices {

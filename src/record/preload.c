@@ -5,12 +5,14 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <linux/memfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/scope.h"
 #include "base/text.h"
 #include "probe/openmp_shared.h"
+#include "probe/trace_shared.h"
 #include "record/clock.h"
 #include "record/identity.h"
 
@@ -73,7 +75,16 @@ static struct error *prepare(struct preload *preload, const char *program)
         return error_new(PRELOAD_WRONG_ORDER);
     TRY(find_library(&preload->library));
     TRY(create_memory(&preload->mpi, PROBE_LANE_AT(1), PROBE_FILE_SIZE));
-    return create_memory(&preload->openmp, OPENMP_LANE_AT(1), OPENMP_LANE_AT(OPENMP_MAX_LANES));
+    TRY(create_memory(&preload->openmp, OPENMP_LANE_AT(1), OPENMP_LANE_AT(OPENMP_MAX_LANES)));
+    TRY(create_memory(&preload->trace, TRACE_RING_AT(0), TRACE_RING_AT(PROBE_MAX_LANES)));
+    if (!preload->trace.is_wanted)
+        return NULL;
+    void *control = mmap(NULL, sizeof *preload->control, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         preload->trace.fd, 0);
+    if (control == MAP_FAILED)
+        return error_from_errno("cannot set up the probe");
+    preload->control = control;
+    return NULL;
 }
 
 void preload_prepare(struct preload *preload, const char *program)
@@ -101,6 +112,10 @@ void preload_apply(const struct preload *preload)
         setenv(OPENMP_VARIABLE, preload->openmp.variable, 1);
     if (!preload->mpi.variable && !preload->openmp.variable)
         return;
+    if (preload->trace.variable)
+        setenv(TRACE_VARIABLE, preload->trace.variable, 1);
+    else /* that of a prof-run around this one is for other lanes */
+        unsetenv(TRACE_VARIABLE);
     add_to_list("LD_PRELOAD", preload->library, false);
     /* gcc's AddressSanitizer would refuse to start behind a preloaded library. */
     add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);

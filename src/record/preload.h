@@ -18,8 +18,9 @@ struct preload_memory {
 
 /* All zeroes is no probe. It lasts as long as the process. */
 struct preload {
-    char *library; /* for LD_PRELOAD */
-    struct preload_memory mpi, openmp;
+    char *library;                            /* for LD_PRELOAD */
+    struct preload_memory mpi, openmp, trace; /* the last only with one of the others */
+    struct trace_control *control;            /* the start of the trace's, or NULL */
     struct error *failure; /* why a wanted memory is lacking; errnum ENOENT if the probe is */
 };
 

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include "base/scope.h"
+#include "record/tracing.h"
 
 struct error *recording_create(struct notices *notices, struct recording **recording)
 {
@@ -24,6 +25,7 @@ struct error *recording_create(struct notices *notices, struct recording **recor
 
 void recording_destroy(struct recording *recording)
 {
+    tracing_drop(recording, false);
     scope_close(&recording->epoll_fd);
     vector_for_each (fd, &recording->family_totals)
         scope_close(fd);
@@ -62,9 +64,10 @@ struct error *recording_add(struct recording *recording, struct thread *thread, 
         record->mpi.position.node = node;
     /* A look is dated to the middle of the gap before it. */
     uint64_t taken_ns = time_ns + (metric == RANK_BLOCKED ? value_ns / 2 : 0);
-    TRY(lanes_add_sample(
-        &recording->lanes, thread->index,
-        (struct lane_sample){recording->epoch.monotonic_ns + taken_ns, value_ns, node, metric}));
+    const struct lane_sample sample = {recording->epoch.monotonic_ns + taken_ns, value_ns, node,
+                                       metric};
+    TRY(lanes_add_sample(&recording->lanes, thread->index, sample));
+    tracing_add_sample(recording, thread->index, sample);
     record->weights.items[index].samples++;
     record->weights.items[index].value += value_ns;
     return timeline_add_moment(

@@ -86,6 +86,7 @@ struct recording {
 
     struct lanes lanes;
     struct openmp_lanes openmp;
+    struct tracing *tracing; /* NULL unless a trace is being written */
 
     struct process_vector processes;
     struct thread_vector threads;

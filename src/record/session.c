@@ -15,6 +15,7 @@
 #include "record/openmp_totals.h"
 #include "record/renumber.h"
 #include "record/thread.h"
+#include "record/tracing.h"
 #include "record/turns.h"
 #include "record/watch.h"
 
@@ -129,6 +130,7 @@ static struct error *try_open(struct session *session, pid_t program)
     TRY(follow_program(session->recording, program));
     save(session, false);
     session->busy_before_ns = host_busy_ns();
+    tracing_begin(session->recording, job, session->store.folder);
     recording_restart_clock(session->recording);
     return NULL;
 }
@@ -234,9 +236,11 @@ static struct error *try_step(struct session *session)
 {
     struct recording *recording = session->recording;
     const uint64_t now = epoch_elapsed(&recording->epoch), newest = recording->newest_thread_ns;
+    tracing_look(recording);
     TRY(drain_rings(recording));
     TRY(mpi_sites_catch_up(recording));
     TRY(openmp_catch_up(recording));
+    tracing_step(recording, session->checkpoints.hurried);
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
         mpi_review_polls(recording);
@@ -296,10 +300,12 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
 {
     struct recording *recording = session->recording;
     struct rank_info *info = &recording->rank.info;
+    tracing_look(recording);
     error_free(drain_rings(recording));
     error_free(mpi_sites_catch_up(recording));
     error_free(openmp_catch_up(recording));
     follow_end_all(recording);
+    tracing_finish(recording);
     error_free(mpi_totals_settle(recording));
     error_free(openmp_totals_settle(recording));
     error_free(counting_settle(recording));
@@ -337,6 +343,8 @@ void session_close(struct session *session, const siginfo_t *ending, const struc
 
 void session_discard(struct session *session)
 {
+    if (session->recording)
+        tracing_drop(session->recording, true);
     recording_drop(session);
     store_discard(&session->store, session->job->output);
     store_deinit(&session->store);

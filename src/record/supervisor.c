@@ -12,6 +12,7 @@
 #include "record/procfs.h"
 #include "record/program.h"
 #include "record/recorder.h"
+#include "record/trace_control.h"
 
 /* Batch systems signal a group's members one by one. */
 #define WITNESS_PATIENCE (40 * MILLISECOND)
@@ -80,10 +81,14 @@ static bool reap(struct supervisor *supervisor, int *program_status)
         if (pid != supervisor->recorder)
             continue;
         supervisor->recorder = 0;
+        struct trace_control *control = supervisor->job->preload.control;
+        if (control)
+            trace_control_stop(control);
         if (WIFSIGNALED(status))
             notice_print("the recorder of rank %u died (%s); the program is unharmed, and its "
-                         "profile ends at the last checkpoint",
-                         supervisor->job->identity.rank, strsignal(WTERMSIG(status)));
+                         "profile ends at the last checkpoint%s",
+                         supervisor->job->identity.rank, strsignal(WTERMSIG(status)),
+                         supervisor->job->trace.is_wanted ? ", and its trace here" : "");
     }
     return false;
 }

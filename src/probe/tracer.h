@@ -1,0 +1,77 @@
+/*
+ * Writes a thread's MPI calls and operations into its ring. Only a traced rank's threads have a
+ * tracer. Operations are written as the call that starts or ends them returns, ahead of that call.
+ *
+ * The functions take no `struct call`, whose roles would not stay constants if its address got out.
+ */
+#ifndef RANKPROF_PROBE_TRACER_H
+#define RANKPROF_PROBE_TRACER_H
+
+#include "format/trace_events.h"
+#include "probe/trace_ring.h"
+
+struct communicator;
+
+/* What a request stands for in the trace. All zeroes is nothing. */
+struct traced_request {
+    struct event_shape shape;
+    uint64_t operation; /* its number in the stream that started it; 0 while none is under way */
+    uint16_t stream;    /* that one's name */
+    uint16_t communicator, generation;
+    bool follows_send; /* the operation before it ends with it, as in MPI_Isendrecv */
+};
+
+struct tracer {
+    struct ring_writer writer;
+    struct trace_mpi_ring *shared;
+    uint16_t name;              /* of its stream: its lane's number plus 1 */
+    bool is_recording;          /* the outermost call, which is neither filtered out nor paused */
+    bool has_ends;              /* in a call that is not recorded */
+    uint32_t vain_site;         /* of the last call, plus 1, if it was a test that found nothing */
+    struct traced_request made; /* for the request that this call is about to register */
+    struct event_coder coder;
+    uint32_t
+        told[PROBE_MAX_COMMUNICATORS + 1]; /* by number: the key that the stream has heard of */
+};
+
+static inline bool tracer_is_wanted(void)
+{
+    return trace_control && trace_control->wants_mpi;
+}
+
+/* Stops the trace and returns NULL on failure. */
+struct tracer *tracer_create(size_t lane);
+
+/* `site` is as in the position. */
+void tracer_end_call(struct tracer *tracer, uint32_t site, uint64_t entered, uint64_t left,
+                     bool is_vain);
+
+/* Makes this rank known as a member. Accepts NULL. */
+void tracer_tell(struct tracer *tracer, const struct communicator *communicator);
+
+/* In these three, `on` can be NULL, and the shape's communicator is set from it. */
+
+/* Unless it blocks, it is left in `made`. */
+void tracer_start(struct tracer *tracer, const struct communicator *on, struct event_shape shape,
+                  uint64_t sequence);
+
+/* A receive that starts and ends in this call. `peer` can be PEER_ANY. */
+void tracer_receive(struct tracer *tracer, const struct communicator *on, int32_t peer,
+                    word status);
+
+/* Leaves in `made` what each start of a persistent request will be. */
+void tracer_prepare(struct tracer *tracer, const struct communicator *on, struct event_shape shape);
+
+/* The rest take a request's number. */
+
+/* Moves `made` there. The number is 0 if the table is full. */
+void tracer_keep(struct tracer *tracer, uint16_t number);
+void tracer_restart(struct tracer *tracer, uint16_t number);
+
+/* `status` is 0 if there is none to believe. */
+void tracer_complete(struct tracer *tracer, uint16_t number, word status, bool may_be_cancelled);
+
+/* The program frees it, so nobody will see how it ends. */
+void tracer_forget(struct tracer *tracer, uint16_t number, bool is_cancelled);
+
+#endif
