@@ -76,6 +76,7 @@ probe_openmp = files(
   'openmp_ompt.c',
   'openmp_paths.c',
   'openmp_tasks.c',
+  'openmp_trace.c',
 )
 
 probe = shared_module(

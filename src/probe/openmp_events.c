@@ -18,7 +18,7 @@ static inline void join(struct member *member, struct team_level *level,
     level->team_depth = opening->depth;
     level->origin = begun;
     level->size = level->barriers = level->held_count = 0;
-    level->at_barrier = false;
+    level->at_barrier = level->is_traced = false;
     level->row = member_row(member, CONSTRUCT_REGION, opening->caller, opening->body, 0);
     member->level = level;
     span_change(member, begun, level->row, OPENMP_OVERHEAD);
@@ -81,6 +81,8 @@ static inline void leave(struct member *member, uint64_t now, uint64_t usual_pau
     struct openmp_lane *lane = member->lane;
     const struct team_level *level = member->level;
     struct openmp_closing closing = {0};
+    if (UNLIKELY(member->is_traced))
+        openmp_trace_leave_late(member, now);
     if (!lane->ticket.size)
         span_end(member, now);
     else if (is_brief(level->origin, now))
@@ -124,7 +126,8 @@ void openmp_enter(struct opening *opening, unsigned size)
             leave(member, now, opening->usual_pause);
         join(member, member->levels, opening, was_brief ? now : opening->team->begun);
         lane->place.path = opening->path;
-        size = 2; /* at least */
+        if (LIKELY(!member->is_traced) || size < 2)
+            size = 2; /* at least */
     } else if (LIKELY(member->level)) {
         count_team(&lane->rows[member->level->row], size);
         if (opening->size != size)
@@ -134,6 +137,9 @@ void openmp_enter(struct opening *opening, unsigned size)
     }
     struct team_level *level = member->level;
     level->size = size;
+    if (UNLIKELY(member->is_traced))
+        openmp_trace_enter(member, opening->lane == member->number ? level->team->begun : now,
+                           size);
     lane->rows[level->row].entries++;
     span_change(member, now, level->row, OPENMP_WORK);
     /* A team of one goes on with the stretch of the region around it. */
@@ -167,6 +173,8 @@ void openmp_close(void)
         return;
     const uint64_t now = probe_ticks();
     struct team_level *level = member->level;
+    if (UNLIKELY(member->is_traced))
+        openmp_trace_leave(member, now);
     if (level->at_barrier) {
         const struct openmp_closing closing = barrier_read(level, now);
         post_closing(level, closing);
@@ -206,7 +214,7 @@ void openmp_arrive(word caller)
         return;
     const uint64_t now = probe_ticks();
     const uint32_t size = level->opening->size;
-    level->size = size > 1 ? size : level->size;
+    level->size = size > 1 && !member->is_traced ? size : level->size;
     span_change(member, now, row, OPENMP_WAIT);
     level->at_barrier = true;
     barrier_stamp(member, now);
@@ -227,6 +235,8 @@ void openmp_depart(void)
     const struct openmp_closing closing = barrier_read(level, now);
     if (level == member->levels)
         member->lane->ticket.size = 0; /* it only looked like the closing one */
+    if (UNLIKELY(member->is_traced))
+        openmp_trace_wait(member, now, true);
     stretch_end(member, &closing);
     level->origin = closing.latest > level->origin ? closing.latest : now;
     level->barriers++;

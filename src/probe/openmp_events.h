@@ -10,7 +10,7 @@
  * same address whenever the same path leads here.
  */
 struct opening *openmp_open(word caller, word body, word data, word stack);
-void openmp_enter(struct opening *opening, unsigned size); /* a worker's size is not used */
+void openmp_enter(struct opening *opening, unsigned size); /* a worker's is only for a trace */
 void openmp_close(void);
 
 /* At a barrier, which is the closing one if `caller` is 0. Only the others are departed from. */

@@ -5,6 +5,7 @@
 #include "probe/loader.h"
 #include "probe/openmp_events.h"
 #include "probe/openmp_tasks.h"
+#include "probe/openmp_trace.h"
 
 #define CALLER ((word)__builtin_return_address(0))
 
@@ -64,7 +65,7 @@ static void openmp_run_body(void *given)
     const word body = opening->body, data = opening->data;
     /* For a worker, the size is in memory that the opener has just written. */
     const bool is_opener = this_member && this_member->number == opening->lane;
-    openmp_enter(opening, is_opener ? (unsigned)team_size() : 0);
+    openmp_enter(opening, is_opener || openmp_is_traced() ? (unsigned)team_size() : 0);
     ((body_function *)body)((void *)data);
     openmp_arrive(0);
 }

@@ -14,6 +14,7 @@
 #include "probe/memory.h"
 #include "probe/openmp_events.h"
 #include "probe/openmp_paths.h"
+#include "probe/openmp_trace.h"
 #include "probe/process.h"
 
 /* Before glibc 2.34 only programs with threads have these. */
@@ -62,6 +63,8 @@ static void openmp_thread_end(void *data)
     if (!member->lane)
         return;
     openmp_retire(member);
+    if (member->is_traced && member->number < OPENMP_OWN_LANES)
+        openmp_trace_end(member);
     if (member->number >= OPENMP_OWN_LANES) {
         lock_take(&pool->lock);
         member->next_idle = pool->idle;
@@ -119,6 +122,8 @@ static struct member *create(void)
     /* Row 0 is the region of all that finds the table full. */
     lane->rows[0].kind = CONSTRUCT_REGION;
     lane->row_count = 1;
+    if (openmp_is_traced())
+        openmp_trace_begin(member, memory_map(&memory, OPENMP_RING_AT(number), OPENMP_RING_PART));
     lane->since = probe_ticks();
     lane->pid = (uint32_t)getpid();
     return member;

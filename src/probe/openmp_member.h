@@ -4,6 +4,7 @@
 
 #include "probe/hash.h"
 #include "probe/openmp.h"
+#include "probe/trace_ring.h"
 
 #define MAX_HELD 4
 #define ROW_INDEX_BITS 13
@@ -27,7 +28,7 @@ struct team_level {
     word reported_caller; /* by OMPT, to its opener */
     uint32_t size, barriers;
     uint16_t row, team_lane, team_depth;
-    bool at_barrier;
+    bool at_barrier, is_traced;
     uint64_t origin; /* when the team could start on this stretch, as far as the thread knows */
 
     uint32_t stretch;
@@ -59,9 +60,11 @@ struct member {
     uint64_t work_ticks, work_spans_logged;
     uint64_t log_due; /* when the log would have been earned, at its steady rate */
     uint16_t number;  /* of its lane */
-    bool is_worker, has_opened;
+    bool is_worker, has_opened, is_traced;
     struct path_cache *paths;
     struct member *next_idle;
+    struct ring_writer ring;
+    uint64_t traced_ticks; /* the last time in that */
     struct team_level levels[OPENMP_MAX_DEPTH];
     uint16_t row_index[1 << ROW_INDEX_BITS]; /* rows plus 1 */
     struct opening openings[OPENMP_MAX_DEPTH][1 << OPENING_BITS];

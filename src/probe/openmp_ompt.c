@@ -227,6 +227,8 @@ struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime)
         next = opened_tool;
     struct ompt_tool *tool = next ? next(version, runtime) : NULL;
     /* The runtime can start before our constructor. */
+    if (!trace_control)
+        trace_attach();
     if (dladdr1 && runtime_attach()) {
         if (tool || has_rival())
             openmp_header->news |= OPENMP_OTHER_TOOL;

@@ -33,6 +33,8 @@
 #define OPENMP_CLAIMS 4096
 #define OPENMP_TEAM_SIZES 16
 #define OPENMP_BRIEF_US 20
+#define OPENMP_RING_PART (5 << 16) /* of the file, after each lane; see openmp_ring.h */
+#define OPENMP_LEAST_WAIT_US 1     /* that is traced, but for the end of a barrier */
 
 #define OPENMP_OUTSIDE OPENMP_UNKNOWN /* as the state of a place */
 #define OPENMP_UNKNOWN_PATH UINT32_MAX
@@ -135,6 +137,7 @@ struct openmp_ticket {
 struct openmp_lane {
     _Atomic uint32_t pid; /* written last, when the lane is claimed */
     uint32_t is_reused;
+    uint32_t traced_tid;                     /* of its first thread; 0 unless it has a ring */
     uint64_t runtime_address, probe_address; /* somewhere in their code */
     _Atomic uint32_t row_count;
     _Atomic uint64_t span_count;
@@ -150,8 +153,9 @@ struct openmp_lane {
 };
 
 #define OPENMP_PATH(lane, offset) ((lane)*OPENMP_PATH_WORDS + (offset) + 1)
-#define OPENMP_LANE_AT(n)                                                                          \
-    (PROBE_PART_SIZE(struct openmp_header) + (n)*PROBE_PART_SIZE(struct openmp_lane))
+#define OPENMP_LANE_STEP (PROBE_PART_SIZE(struct openmp_lane) + OPENMP_RING_PART)
+#define OPENMP_LANE_AT(n) (PROBE_PART_SIZE(struct openmp_header) + (n)*OPENMP_LANE_STEP)
+#define OPENMP_RING_AT(n) (OPENMP_LANE_AT(n) + PROBE_PART_SIZE(struct openmp_lane))
 
 static inline bool openmp_is_open(const struct openmp_team *team,
                                   const struct openmp_ticket *ticket)

@@ -2,7 +2,7 @@
 #ifndef RANKPROF_PROBE_OPENMP_SPANS_H
 #define RANKPROF_PROBE_OPENMP_SPANS_H
 
-#include "probe/openmp_member.h"
+#include "probe/openmp_trace.h"
 
 /*
  * The log must reach back 300 ms whatever the program does. So it earns an entry in each period,
@@ -43,6 +43,8 @@ static inline void span_end(struct member *member, uint64_t end)
 static inline void span_change(struct member *member, uint64_t now, uint16_t row,
                                enum openmp_state state)
 {
+    if (UNLIKELY(member->is_traced))
+        openmp_trace_wait(member, now, false);
     span_end(member, now);
     member->lane->place.row = row;
     member->lane->place.state = (uint16_t)state;
@@ -81,7 +83,8 @@ __attribute__((always_inline)) static inline void stretch_end(struct member *mem
             __ATOMIC_RELAXED);
     else if (member->stretches == level->stretch)
         member->stretches--;
-    span_change(member, latest < ended ? latest : ended, row, OPENMP_OVERHEAD);
+    span_end(member, latest < ended ? latest : ended);
+    lane->place.state = OPENMP_OVERHEAD;
     span_end(member, ended);
     level->at_barrier = false;
 }

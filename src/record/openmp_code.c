@@ -137,25 +137,53 @@ static struct error *read_path(struct locator *locator, uint32_t id, struct open
     return NULL;
 }
 
-struct error *openmp_graft(struct recording *recording, struct process *process, uint32_t path)
+static struct error *find_path(struct recording *recording, struct process *process, uint32_t path,
+                               struct opener_path **found)
 {
     struct openmp_lanes *lanes = &recording->openmp;
-    struct walk *walk = &recording->walk;
-    if (!path || !walk->count)
-        return NULL;
     struct opener_paths_entry *entry;
     const size_t known = lanes->paths.count;
     TRY(opener_paths_insert(&lanes->paths, path, &entry));
     if (lanes->paths.count > known)
         TRY(read_path(&(struct locator){recording, process, false}, path, &entry->value));
-    const struct opener_path opener = entry->value;
+    *found = &entry->value;
+    return NULL;
+}
+
+static void extend_walk(struct recording *recording, const struct opener_path *opener)
+{
+    struct walk *walk = &recording->walk;
+    walk->complete = opener->complete && walk->count + opener->count <= WALK_MAX_FRAMES;
+    for (size_t i = 0; i < opener->count && walk->count < WALK_MAX_FRAMES; i++)
+        walk->frames[walk->count++] =
+            (struct walk_frame){.site = recording->openmp.sites.items[opener->first + i]};
+}
+
+struct error *openmp_graft(struct recording *recording, struct process *process, uint32_t path)
+{
+    struct walk *walk = &recording->walk;
+    struct opener_path *opener;
+    if (!path || !walk->count)
+        return NULL;
+    TRY(find_path(recording, process, path, &opener));
     if (walk->complete && walk->count > THREAD_START_FRAMES)
         walk->count -= THREAD_START_FRAMES;
-    else if (opener.count && walk->count < WALK_MAX_FRAMES)
+    else if (opener->count && walk->count < WALK_MAX_FRAMES)
         walk->frames[walk->count++] = (struct walk_frame){0};
-    walk->complete = opener.complete && walk->count + opener.count <= WALK_MAX_FRAMES;
-    for (size_t i = 0; i < opener.count && walk->count < WALK_MAX_FRAMES; i++)
-        walk->frames[walk->count++] =
-            (struct walk_frame){.site = lanes->sites.items[opener.first + i]};
+    extend_walk(recording, opener);
+    return NULL;
+}
+
+struct error *openmp_path_node(struct recording *recording, struct process *process, uint32_t path,
+                               uint32_t *node)
+{
+    struct opener_path *opener;
+    TRY(find_path(recording, process, path, &opener));
+    if (opener->node == RANK_ROOT_NODE) {
+        recording->walk.count = 0;
+        extend_walk(recording, opener);
+        TRY(call_tree_add(&recording->tree, &recording->walk, &opener->node));
+    }
+    *node = opener->node;
     return NULL;
 }

@@ -11,4 +11,8 @@ MUST_USE struct error *openmp_name_rows(struct recording *recording, struct open
 MUST_USE struct error *openmp_graft(struct recording *recording, struct process *process,
                                     uint32_t path);
 
+/* The node of that path itself. The process can be NULL. */
+MUST_USE struct error *openmp_path_node(struct recording *recording, struct process *process,
+                                        uint32_t path, uint32_t *node);
+
 #endif

@@ -43,9 +43,8 @@ struct error *openmp_lanes_init(struct openmp_lanes *lanes, int fd)
     if (fstat(fd, &status))
         return error_from_errno("cannot read the OpenMP probe's memory");
     TRY(map_part(fd, 0, sizeof(struct openmp_header), &header));
-    *lanes = (struct openmp_lanes){header, fd,
-                                   .most = ((size_t)status.st_size - OPENMP_LANE_AT(0)) /
-                                           PROBE_PART_SIZE(struct openmp_lane)};
+    *lanes = (struct openmp_lanes){
+        header, fd, .most = ((size_t)status.st_size - OPENMP_LANE_AT(0)) / OPENMP_LANE_STEP};
     lanes->first = lanes->older = lanes->newer = lanes->last = mark_closely();
     return NULL;
 }
@@ -54,6 +53,9 @@ void openmp_lanes_deinit(struct openmp_lanes *lanes)
 {
     vector_for_each (view, &lanes->all) {
         munmap((void *)view->memory, sizeof *view->memory);
+        if (view->trail.ring)
+            munmap(view->trail.ring, OPENMP_RING_PART);
+        traced_regions_deinit(&view->trail.open);
         u32_vector_deinit(&view->constructs);
     }
     openmp_views_deinit(&lanes->all);

@@ -2,12 +2,21 @@
 #ifndef RANKPROF_RECORD_OPENMP_LANES_H
 #define RANKPROF_RECORD_OPENMP_LANES_H
 
-#include "format/rank.h"
+#include "format/rank_trace.h"
 #include "probe/openmp_shared.h"
 #include "record/lanes.h"
 #include "unwind/walk.h"
 
 #define OPENMP_NO_RECORD SIZE_MAX
+
+/* How far a lane's ring has been put into the trace. */
+struct openmp_trail {
+    struct openmp_ring *ring; /* NULL until it is needed, and after its end */
+    bool has_ended;
+    uint32_t thread; /* of the trace, plus 1 */
+    uint64_t ticks;             /* the last time in it */
+    struct traced_regions open; /* outermost first */
+};
 
 struct openmp_view {
     const struct openmp_lane *memory;
@@ -17,6 +26,7 @@ struct openmp_view {
     uint64_t needed_ns;           /* when a sample could last have needed its log */
     uint64_t dropped_spans;       /* its count when the log was last dropped */
     bool was_read;                /* its log, since that was last unmapped */
+    struct openmp_trail trail;
 };
 DEFINE_VECTOR(openmp_views, struct openmp_view);
 
@@ -39,6 +49,7 @@ DEFINE_MAP(lock_numbers, uint64_t, bool);
 struct opener_path {
     uint32_t first, count;
     bool complete;
+    uint32_t node; /* the root until a trace has asked for it */
 };
 DEFINE_MAP(opener_paths, uint32_t, struct opener_path);
 DEFINE_VECTOR(site_vector, struct site);
