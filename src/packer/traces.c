@@ -1,6 +1,4 @@
 /* Traces go in byte for byte. They have checksums of their own, and are only ever appended to. */
-#include <errno.h>
-
 #include "base/scope.h"
 #include "format/rank_trace.h"
 #include "packer/packer.h"
@@ -18,8 +16,12 @@ struct error *packing_survey_trace(const struct packing *packing, struct pack_tr
         return NULL;
     if (error)
         return error_wrap(TAKE(error), WAY_OUT);
-    (void)names;
-    return NULL;
+    /* Reports will tell of damage. */
+    AUTO(rank_trace) struct rank_trace trace = {0};
+    error = rank_trace_read_names(file.fd, file.offset, file.size, &trace);
+    *names = trace.names;
+    trace.names = (struct rank){0};
+    return error && error->errnum ? error_wrap(TAKE(error), "%s: %s", WAY_OUT, file.name) : NULL;
 }
 
 static struct error *copy_trace(struct packer *packer, struct pack_trace *entry, uint8_t *piece)
