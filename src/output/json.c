@@ -6,6 +6,7 @@
 #include "binary/binary.h"
 #include "output/printable.h"
 #include "profile/mpi_quality.h"
+#include "profile/trace_quality.h"
 
 #define SCHEMA "{\"schema\": 1,\n"
 #define OPENING SCHEMA "\"rows\": ["
@@ -242,6 +243,17 @@ static json_t *overhead_value(const struct overhead *overhead)
     return object;
 }
 
+static json_t *trace_value(const struct quality *quality)
+{
+    json_t *object = json_object();
+    value_set(&object, "estimated_bytes", integer_value(quality->trace.estimated_bytes));
+    value_set(&object, "bytes",
+              integer_value(quality->trace.ranks ? (double)quality->trace.bytes : NAN));
+    value_set(&object, "ranks", integer_value((double)quality->trace.ranks));
+    value_set(&object, "ending", text_value(trace_quality_ending(quality)));
+    return object;
+}
+
 json_t *quality_value(const struct profile *profile)
 {
     const struct quality *quality = &profile->quality;
@@ -258,6 +270,7 @@ json_t *quality_value(const struct profile *profile)
     double counted = mpi_quality_counted(quality);
     value_set(&object, "mpi_counted", isnan(counted) ? json_null() : json_boolean(counted > 0));
     value_set(&object, "overhead", overhead_value(&quality->overhead));
+    value_set(&object, "trace", trace_value(quality));
     value_set(&object, "warnings", list_value(&quality->warnings));
     return object;
 }

@@ -6,6 +6,7 @@
 #include "output/legend.h"
 #include "output/printable.h"
 #include "output/text.h"
+#include "profile/trace_quality.h"
 
 #define USUAL_WIDTH 80
 #define USUAL_HEIGHT 24
@@ -38,7 +39,28 @@ static void keep_rows_with(struct table *table, const char *key)
     table->rows.count = kept;
 }
 
-static struct error *print_quality(const struct screen *screen, const struct profile *profile)
+/* Leaves `*text` alone if there would be nothing to trace but samples. */
+static struct error *describe_trace(const struct profile *profile, char **text)
+{
+    const struct quality *quality = &profile->quality;
+    const char *ending = trace_quality_ending(quality);
+    const char *whose = quality->ranks_read < quality->ranks_present ? " of these ranks" : "";
+    char size[AMOUNT_SIZE];
+    if (ending) {
+        const bool is_whole = !strcmp(ending, "complete");
+        bytes_format((double)quality->trace.bytes, size);
+        return text_set(text, "Trace%s: %s%s%s.", whose, size, is_whole ? "" : ", ",
+                        is_whole ? "" : ending);
+    }
+    if (isnan(quality->trace.estimated_bytes) ||
+        (!quality->overhead.mpi_calls && !quality->overhead.openmp_entries))
+        return NULL;
+    bytes_format(quality->trace.estimated_bytes, size);
+    return text_set(text, "A trace%s (prof-run --trace) would take about %s.", whose, size);
+}
+
+static struct error *print_quality(const struct screen *screen, const struct profile *profile,
+                                   size_t *lines)
 {
     const struct quality *quality = &profile->quality;
     double complete = quality_complete_stacks(quality);
@@ -46,10 +68,18 @@ static struct error *print_quality(const struct screen *screen, const struct pro
     /* Rounded down, so that 100% means all. */
     if (!isnan(complete))
         TRY(text_set(&stacks, ", %g%% of stacks complete", floor(1000 * complete) / 10));
-    return screen_line(screen, STYLE_FAINT, "%s per rank. %zu samples%s, %zu lost.",
-                       profile->most_threads > 1 ? "Thread-seconds" : "Seconds",
-                       (size_t)quality->samples, stacks ? stacks : "",
-                       (size_t)quality->lost_samples);
+    AUTO_FREE char *line = NULL;
+    AUTO_FREE char *trace = NULL;
+    TRY(text_set(&line, "%s per rank. %zu samples%s, %zu lost.",
+                 profile->most_threads > 1 ? "Thread-seconds" : "Seconds", (size_t)quality->samples,
+                 stacks ? stacks : "", (size_t)quality->lost_samples));
+    TRY(describe_trace(profile, &trace));
+    ++*lines;
+    if (trace && strlen(line) + 1 + strlen(trace) <= screen->width)
+        return screen_line(screen, STYLE_FAINT, "%s %s", line, trace);
+    TRY(screen_line(screen, STYLE_FAINT, "%s", line));
+    *lines += trace != NULL;
+    return trace ? screen_line(screen, STYLE_FAINT, "%s", trace) : NULL;
 }
 
 static struct error *print_mpi_site(const struct screen *screen, const struct table *sites)
@@ -86,8 +116,7 @@ static struct error *print_foot(const struct screen *screen, const struct table 
         TRY(print_mpi_site(screen, &summary->sections[SUMMARY_MPI_SITES]));
         ++*lines;
     }
-    ++*lines;
-    return print_quality(screen, profile);
+    return print_quality(screen, profile, lines);
 }
 
 static size_t verdict_rows(const struct table *summary)

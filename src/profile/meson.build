@@ -24,6 +24,8 @@ profile_sources = files(
   'slice.c',
   'sources.c',
   'tagged.c',
+    'trace_quality.c',
+    'trace_size.c',
 )
 profile = declare_dependency(
   dependencies: [base, binary, derived, format, machine, pack, symbols, libm, threads],

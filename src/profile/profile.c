@@ -8,6 +8,7 @@
 #include "base/scope.h"
 #include "profile/mpi_quality.h"
 #include "profile/openmp_quality.h"
+#include "profile/trace_quality.h"
 
 static struct error *find_hosts(struct profile *profile)
 {
@@ -92,6 +93,7 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
     TRY(rank_groups_add(&profile->bindings, &profile->code.texts, info->cpus, slice->number));
     TRY(mpi_quality_add_rank(&profile->quality, slice, &profile->code));
     TRY(openmp_quality_add_rank(&profile->quality, slice));
+    TRY(trace_quality_add_rank(&profile->quality, slice, profile->launch));
     return quality_add_rank(&profile->quality, slice);
 }
 
@@ -157,6 +159,7 @@ struct error *profile_conclude(struct profile *profile)
     TRY(mpi_quality_conclude(&profile->quality, profile->launch, profile->calls,
                              profile->selection->timed));
     TRY(warn_of_events(profile));
+    TRY(trace_quality_conclude(&profile->quality));
     TRY(quality_conclude(&profile->quality, profile->launch, &profile->code));
     if (profile->any_thread && !profile->most_threads)
         return quality_warn(&profile->quality,

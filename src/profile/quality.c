@@ -40,6 +40,8 @@ void quality_deinit(struct quality *quality)
     spans_deinit(&quality->mpi.paused);
     rank_groups_deinit(&quality->mpi.reasons);
     rank_groups_deinit(&quality->openmp.reasons);
+    spans_deinit(&quality->trace.missing);
+    spans_deinit(&quality->trace.cut);
     text_pool_deinit(&quality->texts);
     *quality = (struct quality){0};
 }

@@ -43,6 +43,14 @@ struct quality {
         uint64_t unobserved;
         bool timed; /* any rank was */
     } openmp;
+
+    /* See trace_quality.h. Like the overhead, it is of whole ranks. */
+    struct {
+        double estimated_bytes; /* NAN if any rank's are not known */
+        uint64_t ranks, bytes;  /* of the traces that are there */
+        struct spans missing, cut;
+        bool is_limited, is_stopped, is_unfinished;
+    } trace;
 };
 
 void quality_deinit(struct quality *quality);
