@@ -4,16 +4,10 @@
 
 #include "base/scope.h"
 
-/* clang-format off */
 const struct exporter *const exporters[] = {
-    /* Profiles */
-
-    /* Timelines */
-    &otf2_exporter, &perfetto_exporter,
-
-    NULL,
+    &tau_exporter,  &callgrind_exporter, &pprof_exporter,
+    &speedscope_exporter, &otf2_exporter, &perfetto_exporter,  NULL,
 };
-/* clang-format on */
 
 struct needs export_needs(const struct exporter *exporter, const struct launch *launch)
 {
@@ -28,7 +22,7 @@ static struct error *fold_ranks(const struct exporter *exporter, struct export_j
                                 struct trace *trace, struct progress *progress)
 {
     struct profile *profile = job->profile;
-    bool any_rank = false, any_thread = false;
+    bool any_rank = false, any_thread = false, any_time = false;
     for (const struct slice *slice;;) {
         TRY(profile_next(profile, &slice));
         if (!slice)
@@ -36,6 +30,7 @@ static struct error *fold_ranks(const struct exporter *exporter, struct export_j
         bool selected = spans_admit(&profile->selection->ranks, slice->number);
         any_rank |= selected;
         any_thread |= selected && slice->threads.count;
+        any_time |= selected && slice->costs.count;
         if (exporter->wants_trace)
             TRY(trace_add(trace, profile, slice));
         if (exporter->add && (selected || exporter->needs.every_rank))
@@ -48,6 +43,9 @@ static struct error *fold_ranks(const struct exporter *exporter, struct export_j
         return error_new("--rank selects nothing that can be read; --ranks shows the ranks");
     if (!any_thread && profile->selection->threads.count)
         return error_new("--thread selects nothing; --threads shows the threads and their numbers");
+    if (!any_time && !exporter->wants_trace)
+        return error_new("there is nothing to export: no working thread ran in the selection; "
+                         "--threads shows the threads, and which are helpers");
     return NULL;
 }
 

@@ -1,10 +1,16 @@
 export_sources = files(
+  'call_graph.c',
+  'callgrind.c',
   'export.c',
+  'pprof.c',
+  'sequence.c',
+  'sheet.c',
+  'speedscope.c',
+  'tau.c',
+  'tau_profile.c',
+  'words.c',
 )
 export_needs = [output, trace, zlib]
-if not import('fs').read('../trace/meson.build').contains('static_library')
-  export_sources += files('trace_absent.c')
-endif
 
 subdir('timeline')
 

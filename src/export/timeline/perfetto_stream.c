@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "base/scope.h"
-#include "export/timeline/protobuf.h"
+#include "export/protobuf.h"
 #include "output/printable.h"
 
 /* Perfetto's own writer keeps a packet below 512 KiB. */

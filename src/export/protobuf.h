@@ -1,6 +1,6 @@
 /* Writes the fields of protocol buffers. */
-#ifndef RANKPROF_EXPORT_TIMELINE_PROTOBUF_H
-#define RANKPROF_EXPORT_TIMELINE_PROTOBUF_H
+#ifndef RANKPROF_EXPORT_PROTOBUF_H
+#define RANKPROF_EXPORT_PROTOBUF_H
 
 #include <string.h>
 

@@ -1,0 +1,128 @@
+#include "export/sequence.h"
+
+#include <math.h>
+
+#include "base/scope.h"
+#include "base/sort.h"
+
+/* Of the thread's time. Costs with no moment go last, and so shift all the others. */
+#define MOST_UNPLACED 0.05
+#define LAST (UINT64_C(1) << 62)
+
+struct sighting_key {
+    uint32_t node, state;
+};
+
+struct sighting {
+    uint64_t time_us;
+    double weight;
+};
+
+DEFINE_VECTOR(sightings, struct sighting);
+DEFINE_MAP(sighting_map, struct sighting_key, struct sightings);
+
+static void seen_deinit(struct sighting_map *seen)
+{
+    vector_for_each (entry, seen)
+        sightings_deinit(&entry->value);
+    sighting_map_deinit(seen);
+}
+
+static struct error *see(struct sighting_map *seen, struct sighting_key key, double time_s,
+                         double weight)
+{
+    struct sighting_map_entry *entry;
+    if (weight <= 0)
+        return NULL;
+    TRY(sighting_map_insert(seen, key, &entry));
+    return sightings_push(&entry->value, (struct sighting){(uint64_t)(time_s * 1e6), weight});
+}
+
+/* Time that has no call path goes where the ledger says that it grew. */
+static struct error *see_ledger(struct sighting_map *seen, const struct rank_thread *thread,
+                                struct window window)
+{
+    double from = fmax(window.from, seconds_of(thread->start_ns));
+    double before[RANK_STATE_COUNT], after[RANK_STATE_COUNT];
+    size_t passed = 0;
+    thread_ledger_at(thread, from, &passed, before);
+    for (size_t i = 0; i <= thread->marks.count; i++) {
+        uint64_t mark_ns =
+            i < thread->marks.count ? thread->marks.items[i].time_ns : thread->end_ns;
+        double to = fmin(seconds_of(mark_ns), window.to);
+        if (to <= from)
+            continue;
+        thread_ledger_at(thread, to, &passed, after);
+        for (uint32_t state = 0; state < RANK_STATE_COUNT; state++)
+            TRY(see(
+                seen,
+                (struct sighting_key){RANK_ROOT_NODE, state == RANK_UNSAMPLED ? RANK_USER : state},
+                (from + to) / 2, after[state] - before[state]));
+        memcpy(before, after, sizeof before);
+        from = to;
+    }
+    return NULL;
+}
+
+static uint32_t state_of(const struct cost *cost)
+{
+    return cost->plain_part == PART_KERNEL     ? RANK_KERNEL
+           : cost->plain_part == PART_BLOCKED  ? RANK_BLOCKED
+           : cost->plain_part == PART_RUNQUEUE ? RANK_RUNQUEUE
+                                               : RANK_USER;
+}
+
+static const struct sightings *sightings_of(const struct sighting_map *seen,
+                                            const struct cost *cost)
+{
+    const struct sighting_map_entry *entry =
+        sighting_map_find(seen, (struct sighting_key){cost->node, state_of(cost)});
+    return entry ? &entry->value : NULL;
+}
+
+static struct error *spread(struct beats *beats, const struct cost *cost,
+                            const struct sightings *sightings)
+{
+    if (!sightings)
+        return beats_push(beats, (struct beat){LAST + cost->path, cost->path, cost->seconds});
+    double all = 0;
+    vector_for_each (sighting, sightings)
+        all += sighting->weight;
+    vector_for_each (sighting, sightings)
+        TRY(beats_push(beats, (struct beat){sighting->time_us, cost->path,
+                                            cost->seconds * sighting->weight / all}));
+    return NULL;
+}
+
+static uint64_t order_of(const void *beat)
+{
+    return ((const struct beat *)beat)->order;
+}
+
+struct error *sequence_find(struct beats *beats, bool *is_timed, const struct slice *slice,
+                            const struct selection *selection, const struct cost *costs,
+                            size_t count)
+{
+    const struct rank_thread *thread = slice->threads.items[costs->thread].recorded;
+    struct window window = {0, INFINITY};
+    if (selection->timed)
+        window = (struct window){selection->window.from - slice->offset_s,
+                                 selection->window.to - slice->offset_s};
+    AUTO(seen) struct sighting_map seen = {0};
+    TRY(see_ledger(&seen, thread, window));
+    vector_for_each (moment, &thread->moments) {
+        double time = (double)moment->time_ms / 1e3;
+        if (window.from <= time && time < window.to && moment->node != RANK_ROOT_NODE)
+            TRY(see(&seen, (struct sighting_key){moment->node, moment->metric}, time,
+                    (double)moment->value_us));
+    }
+    double all_s = 0, unplaced_s = 0;
+    for (const struct cost *cost = costs; cost < costs + count; cost++) {
+        all_s += cost->seconds;
+        unplaced_s += sightings_of(&seen, cost) ? 0 : cost->seconds;
+    }
+    *is_timed = unplaced_s <= MOST_UNPLACED * all_s;
+    for (const struct cost *cost = costs; cost < costs + count; cost++)
+        TRY(spread(beats, cost, *is_timed ? sightings_of(&seen, cost) : NULL));
+    return vector_sort_by_key(beats, order_of);
+}
