@@ -41,11 +41,17 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	Where ranks and threads waited, the costliest first, each with the ranks or
 	threads, function and line that caused it. A chain of waits is followed to
 	its root. Where the evidence is too thin, it says so and blames nothing.
+	With a trace, every wait is measured, and *--time* applies.
+
+*--critical-path*
+	The functions and MPI calls that determine the run time, each with its
+	seconds on that path, its mean, and the difference. It needs a trace from
+	*prof-run --trace*.
 
 *--efficiency*
 	The POP hybrid efficiencies, as a tree in which children multiply to their
-	parent, and an estimate of the run time on an ideal network. MPI_Init and
-	MPI_Finalize are left out.
+	parent, and the run time on an ideal network: replayed from a trace, or else
+	estimated. MPI_Init and MPI_Finalize are left out.
 
 *--functions*
 	Time in each function itself, its least and most on a rank, and the total
@@ -236,7 +242,8 @@ Long options must be spelled out.
 	nothing to show from that file.
 
 *--no-trace*
-	With *--pack*: leave out the traces of *prof-run --trace*, which can be large.
+	Report as if *prof-run --trace* had not been given. With *--pack*: leave out
+	the traces, which can be large.
 
 *--unfold-mpi*
 	Show the functions inside the MPI library. By default they count as the call

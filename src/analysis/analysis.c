@@ -1,5 +1,22 @@
 #include "analysis/analysis.h"
 
+#include "analysis/waiting.h"
+
+void question_direct(const struct question *question, struct waiting *waiting, bool is_summary)
+{
+    waiting->shared = question->waiting;
+    waiting->trace_use = question->no_trace ? TRACE_UNUSED
+                         : is_summary       ? TRACE_USED_IF_QUICK
+                                            : TRACE_USED;
+}
+
+struct needs view_needs_of(const struct view *view, const struct launch *launch, bool no_trace)
+{
+    struct needs needs = view_needs(view);
+    needs.timeline |= view->meetings && launch->traced.count && !no_trace;
+    return needs;
+}
+
 struct error *analysis_init(struct analysis *analysis, const struct view *view,
                             struct question question)
 {

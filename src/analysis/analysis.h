@@ -13,7 +13,7 @@ struct question {
     struct sources *sources;
     struct waiting *waiting; /* one for several views, which the asker feeds; or NULL */
     const char *argument;    /* the view's own, or NULL */
-    bool by_node, with_asm;
+    bool by_node, with_asm, no_trace;
     bool at_a_glance; /* for people, who have asked for no number or order of rows */
     unsigned depth;   /* levels of callers to split MPI's sites by */
     size_t most_rows; /* that will be shown, in the view's own order; 0 for all */
@@ -47,7 +47,10 @@ struct view {
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
     stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
     mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view, waits_view, openmp_view,
-    efficiency_view, loops_view, annotate_view;
+    efficiency_view, critical_path_view, loops_view, annotate_view;
+
+/* For a view that keeps a struct waiting, before each waiting_add. */
+void question_direct(const struct question *question, struct waiting *waiting, bool is_summary);
 
 static inline struct needs view_needs(const struct view *view)
 {
@@ -59,6 +62,9 @@ static inline struct needs view_needs(const struct view *view)
                           .every_rank = view->every_rank,
                           .events = view->figures != FIGURES_NONE};
 }
+
+/* The same with what it takes to read the launch's trace, where the view has a use for one. */
+struct needs view_needs_of(const struct view *view, const struct launch *launch, bool no_trace);
 
 /* The summary's table has these sections. */
 enum {

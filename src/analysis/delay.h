@@ -55,6 +55,16 @@ static inline bool delay_is_chained(const struct delay *delay)
 
 DEFINE_VECTOR(delays, struct delay);
 
+/* Some of one thread's waiting in MPI. */
+struct thread_wait {
+    uint32_t rank, thread; /* as in --rank and --thread */
+    uint32_t call, site;   /* the MPI function, and a path as a delay's */
+    enum wait_kind kind;
+    double wait_s;
+};
+
+DEFINE_VECTOR(thread_waits, struct thread_wait);
+
 void delay_deinit(struct delay *delay);
 void delay_list_deinit(struct delays *delays);
 

@@ -150,6 +150,7 @@ static struct error *add_wait(struct writer *writer, const struct merged *merged
     finding.advice = advise(writer, delay, merged->family);
     finding.wait_kind = wait_kind_name(delay->kind);
     finding.call = delay->call;
+    finding.from_trace = writer->diagnosis->waiting.from_trace;
     TRY(set_place(writer, delay->site, &finding.place));
     TRY(set_place(writer, delay->cause, &finding.cause));
     TRY(finding_list(table, &delay->ranks, &finding.ranks));

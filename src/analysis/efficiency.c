@@ -145,16 +145,15 @@ static void split_openmp(const struct efficiency *efficiency, double metrics[MET
     metrics[METRIC_OPENMP_OVERHEAD] = ratio(useful_s, with_overhead_s);
 }
 
-void efficiency_conclude(const struct efficiency *efficiency, double transfer_s,
+void efficiency_conclude(const struct efficiency *efficiency, double network_s,
                          double metrics[METRIC_COUNT])
 {
     double run_s = efficiency->run_s, most_s = efficiency->most_outside_s;
     double mean_s = efficiency->outside_s / efficiency->threads;
     /* No network is faster than the busiest rank's own work. */
-    double ideal_s = most_s >= run_s ? run_s
-                     : isnan(transfer_s)
-                         ? NAN
-                         : fmax(run_s - transfer_s / (double)efficiency->ranks, most_s);
+    double ideal_s = most_s >= run_s    ? run_s
+                     : isnan(network_s) ? NAN
+                                        : fmax(run_s - network_s, most_s);
     metrics[METRIC_PARALLEL] = ratio(efficiency->useful_s / efficiency->threads, run_s);
     metrics[METRIC_MPI_PARALLEL] = ratio(mean_s, run_s);
     metrics[METRIC_MPI_LOAD_BALANCE] = ratio(mean_s, most_s);

@@ -42,8 +42,8 @@ struct efficiency {
 MUST_USE struct error *efficiency_add(struct efficiency *efficiency, const struct code *code,
                                       const struct slice *slice);
 
-/* Each is 0 to 1, or NAN. `transfer_s` is the ranks' sum, as in struct waiting, or NAN. */
-void efficiency_conclude(const struct efficiency *efficiency, double transfer_s,
+/* Each is 0 to 1, or NAN. `network_s` is what an ideal network would save, or NAN. */
+void efficiency_conclude(const struct efficiency *efficiency, double network_s,
                          double metrics[METRIC_COUNT]);
 
 #endif

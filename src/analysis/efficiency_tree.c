@@ -8,7 +8,7 @@
 
 struct row {
     const char *metric, *parent, *label, *meaning;
-    double value, depth, ideal_wall_s;
+    double value, depth, ideal_wall_s, from_trace;
 };
 
 static const struct column columns[] = {
@@ -19,6 +19,7 @@ static const struct column columns[] = {
     {"parent", NULL, CELL(TEXT, parent)},
     {"meaning", "what it measures", CELL(TEXT, meaning)},
     {"ideal_wall_s", NULL, CELL(SECONDS, ideal_wall_s)},
+    {"from_trace", NULL, CELL(FLAG, from_trace)},
     {0},
 };
 
@@ -62,7 +63,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     struct state *state = analysis->state;
     struct profile *profile = analysis->question.profile;
     TRY(efficiency_add(&state->efficiency, &profile->code, slice));
-    state->waiting.shared = analysis->question.waiting;
+    question_direct(&analysis->question, &state->waiting, false);
     return waiting_add(&state->waiting, profile, slice);
 }
 
@@ -97,6 +98,10 @@ static struct error *write_note(struct table *table, const struct state *state, 
     TRY(text_set(&note, "%s", ""));
     if (isnan(ideal_s) && state->waiting.mpi_unknown)
         TRY(text_set(&note, "Transfer is not told from waiting: %s. ", state->waiting.mpi_unknown));
+    else if (!isnan(ideal_s) && efficiency->ranks > 1 && !isnan(state->waiting.network_s))
+        TRY(text_set(
+            &note, "Replayed from its trace on an ideal network, this run of %.*f s takes %.*f s. ",
+            decimals, wall_s, decimals, ideal_s));
     else if (!isnan(ideal_s) && efficiency->ranks > 1)
         TRY(text_set(&note,
                      "On an ideal network this run of %.*f s would take an estimated %.*f s. ",
@@ -117,13 +122,19 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     const char *parents[METRIC_COUNT] = {0};
     double metrics[METRIC_COUNT], network_s = NAN;
     TRY(waiting_conclude(&state->waiting, profile));
-    efficiency_conclude(efficiency, state->waiting.mpi_transfer_s, metrics);
+    const struct waiting *waiting = &state->waiting;
+    const bool is_replayed = !isnan(waiting->network_s);
+    efficiency_conclude(efficiency,
+                        is_replayed ? waiting->network_s
+                                    : waiting->mpi_transfer_s / (double)efficiency->ranks,
+                        metrics);
     for (int i = 0; i < METRIC_COUNT; i++) {
         struct row row = {.metric = tree[i].name,
                           .parent = parents[tree[i].depth],
                           .meaning = tree[i].meaning,
                           .value = metrics[i],
                           .depth = tree[i].depth,
+                          .from_trace = is_replayed && tree[i].depth == 3 && i < METRIC_OPENMP,
                           .ideal_wall_s = profile->wall_s - efficiency->run_s * (1 - metrics[i])};
         parents[tree[i].depth + 1] = tree[i].name;
         if (i == METRIC_MPI_TRANSFER)

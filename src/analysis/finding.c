@@ -30,6 +30,7 @@ const struct column finding_columns[] = {
     {"cause_threads", NULL, CELL(RANKS, it.cause_threads)},
     {"cause_host", NULL, CELL(TEXT, it.host)},
     {"last_line", NULL, CELL(ID, it.last_line)},
+    {"from_trace", NULL, CELL(FLAG, it.from_trace)},
     {NULL, "verdict", CELL(UNDER, it.sentences)},
     {0},
 };

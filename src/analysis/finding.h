@@ -30,7 +30,8 @@ struct finding {
     const char *explained_by; /* the kind of a finding that says more about the same seconds */
     const char *wait_kind, *call;
     struct finding_place place, cause;
-    double last_line; /* of a place that is a loop */
+    double from_trace; /* 1 for a wait whose every instance was measured */
+    double last_line;  /* of a place that is a loop */
     const char *ranks, *cause_ranks, *cause_threads, *host;
 
     /* Set by finding_add. */

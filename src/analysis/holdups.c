@@ -6,8 +6,6 @@
 #include "base/scope.h"
 #include "base/sort.h"
 
-/* A send in the same call as a receive must be clearly later to count: it may not have blocked. */
-#define SEND_HANDICAP 0.8
 #define MOST_CORRECTION 2
 
 /* A post's calls, as the kept ones make them out. Those that were sure to be kept are apart. */

@@ -8,7 +8,6 @@
 /* Where no clock can tell, a transfer is taken to last at least this long. */
 #define LATENCY_S 5e-6
 #define BYTES_PER_SECOND 2e9
-#define FIRST_LARGE_CLASS 13 /* from 4 KiB, a message may move only while both ranks are in MPI */
 #define CLOCK_SLACK_S 20e-6
 
 struct ticket {
@@ -132,15 +131,18 @@ static void judge_end(struct matcher *matcher, uint32_t own, uint32_t other, dou
         note_wait(matcher, &waiter, &late, arrival, match);
 }
 
-static enum wait_kind kind_of(enum meeting_part part)
+enum wait_kind wait_kind_of(enum meeting_part part)
 {
     switch (part) {
+    case MEETING_RECEIVE:
+        return WAIT_LATE_SENDER;
     case MEETING_BARRIER:
         return WAIT_BARRIER;
     case MEETING_SPREAD_LEAF:
         return WAIT_LATE_BROADCAST;
     case MEETING_COLLECT_ROOT:
         return WAIT_EARLY_REDUCE;
+    case MEETING_SEND:
     case MEETING_SPREAD_ROOT:
     case MEETING_COLLECT_LEAF:
         return WAIT_LATE_RECEIVER;
@@ -220,7 +222,7 @@ static void judge_collective(struct matcher *matcher, double chance)
         if (late != waiter)
             note_wait(matcher, waiter, late, arrival,
                       (struct match){.chance = (float)chance,
-                                     .kind = (uint8_t)kind_of(meeting->part),
+                                     .kind = (uint8_t)wait_kind_of(meeting->part),
                                      .is_estimate = is_estimate});
     }
 }

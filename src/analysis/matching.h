@@ -4,6 +4,12 @@
 
 #include "analysis/meetings.h"
 
+#define FIRST_LARGE_CLASS 13 /* from 4 KiB, a message may move only while both ranks are in MPI */
+/* A send in the same call as a receive must be clearly later to count: it may not have blocked. */
+#define SEND_HANDICAP 0.8
+
+enum wait_kind wait_kind_of(enum meeting_part part);
+
 /* One party's side of it. Times count from that party's entry to its call. */
 struct match {
     float own_chance; /* of its being kept; 0 if it is to be left out */

@@ -71,11 +71,14 @@ static struct error *find_post(struct loader *loader, uint32_t thread, uint32_t 
         return NULL;
     }
     const struct rank_thread *recorded = &slice->rank.threads.items[thread];
-    struct post post = {.rank = loader->rank};
+    struct post post = {.rank = loader->rank, .number = slice->number};
     TRY(find_spot(loader, &slice->rank.mpi.sites.items[site], &post.spot));
     if (spans_admit(&loader->profile->selection->ranks, slice->number))
         vector_for_each (selected, &slice->threads)
-            post.is_selected |= selected->recorded == recorded;
+            if (selected->recorded == recorded) {
+                post.is_selected = true;
+                post.thread = selected->number;
+            }
     vector_for_each (calls, &recorded->mpi.calls)
         post.time_s += calls->site == site ? seconds_of(calls->ns) : 0;
     const struct rank_position *position = &recorded->mpi.position;

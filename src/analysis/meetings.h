@@ -29,6 +29,7 @@ static inline bool call_communicates(enum call_kind kind)
 /* One thread's calls at one spot. */
 struct post {
     uint32_t rank, spot;
+    uint32_t number, thread; /* as in --rank and --thread, if it is selected */
     bool is_selected;
     double time_s; /* in calls that returned */
     double wait_s, error_s;

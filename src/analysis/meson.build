@@ -65,8 +65,9 @@ analysis_sources = files(
 subdir('loops')
 subdir('annotate')
 subdir('diff')
+subdir('exact')
 
-analysis_needs = [profile, machine, remarks]
+analysis_needs = [profile, trace, machine, remarks]
 analysis = declare_dependency(
   dependencies: analysis_needs,
   link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs),

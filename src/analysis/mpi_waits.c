@@ -29,6 +29,7 @@ struct tracer {
     const struct code *code;
     struct groups groups;     /* by spot */
     struct u32_vector firsts; /* in that list, for each spot and one more */
+    struct thread_waits *by_thread;
 };
 
 static void tracer_deinit(struct tracer *tracer)
@@ -51,6 +52,22 @@ static uint64_t group_of(const void *holdup)
     return ((const struct holdup *)holdup)->group;
 }
 
+/* A group's holdups come thread by thread. */
+static struct error *add_thread_wait(const struct tracer *tracer, const struct post *post,
+                                     enum wait_kind kind, double wait_s)
+{
+    const struct spots_entry *spot = &tracer->all->spots.items[post->spot];
+    const struct thread_wait wait = {post->number,     post->thread, spot->key.call,
+                                     spot->value.path, kind,         wait_s};
+    struct thread_waits *list = tracer->by_thread;
+    struct thread_wait *last = list->count ? &list->items[list->count - 1] : NULL;
+    if (!last || last->rank != wait.rank || last->thread != wait.thread ||
+        last->call != wait.call || last->site != wait.site || last->kind != kind)
+        return thread_waits_push(list, wait);
+    last->wait_s += wait_s;
+    return NULL;
+}
+
 static struct error *add_group(struct tracer *tracer, const struct inquiry *inquiry,
                                const struct holdup *holdups, size_t count, double least_s)
 {
@@ -67,6 +84,8 @@ static struct error *add_group(struct tracer *tracer, const struct inquiry *inqu
         /* All ranks keep the same meetings, so their errors do not cancel. */
         group->error_s += post->error_s * wait_s / post->wait_s;
         TRY(seconds_by_rank_add(&ranks, post->rank, wait_s));
+        if (post->is_selected)
+            TRY(add_thread_wait(tracer, post, group->kind, wait_s));
     }
     tracer->firsts.items[group->spot + 1]++;
     TRY(seconds_by_rank_foremost(&ranks, LEAST_WAITER_SHARE, &group->ranks));
@@ -179,10 +198,11 @@ static struct error *trace_group(const struct tracer *tracer, uint32_t index, st
 }
 
 struct error *mpi_waits_trace(struct meetings *all, const struct code *code, double least_s,
-                              struct delays *delays, double *estimated_s)
+                              struct delays *delays, struct thread_waits *by_thread,
+                              double *estimated_s)
 {
     AUTO(holdups) struct holdups holdups = {0};
-    AUTO(tracer) struct tracer tracer = {.all = all, .code = code};
+    AUTO(tracer) struct tracer tracer = {.all = all, .code = code, .by_thread = by_thread};
     TRY(holdups_find(all, &holdups, estimated_s));
     TRY(form_groups(&tracer, &holdups, least_s));
     for (uint32_t i = 0; i < tracer.groups.count; i++)

@@ -134,8 +134,9 @@ struct error *openmp_cases_add_barrier(struct openmp_cases *cases, const struct 
 {
     const struct rank *rank = &scene->slice->rank;
     const struct visits *visits = &scene->visits.items[construct];
-    bool for_tasks = rank->openmp.constructs.items[construct].kind == CONSTRUCT_TASKWAIT;
-    struct delay wait = {.kind = WAIT_OPENMP_BARRIER, .call = for_tasks ? "taskwait" : "barrier"};
+    struct delay wait = {.kind = WAIT_OPENMP_BARRIER,
+                         .call =
+                             construct_wait_name(rank->openmp.constructs.items[construct].kind)};
     struct openmp_case *found;
     double all_s;
     if ((wait.wait_s = openmp_scene_wait(scene, construct, &all_s)) <= 0)

@@ -3,20 +3,6 @@
 
 #include "analysis/openmp_case.h"
 
-static const char *name_of(enum construct_kind kind)
-{
-    switch (kind) {
-    case CONSTRUCT_CRITICAL:
-        return "critical";
-    case CONSTRUCT_ORDERED:
-        return "ordered";
-    case CONSTRUCT_ATOMIC:
-        return "atomic";
-    default:
-        return "lock";
-    }
-}
-
 static bool share_a_lock(const struct rank_constructs *constructs, uint32_t one, uint32_t other)
 {
     uint32_t lock = constructs->items[one].lock;
@@ -66,7 +52,7 @@ struct error *openmp_cases_add_lock(struct openmp_cases *cases, const struct ope
     const struct rank *rank = &scene->slice->rank;
     const struct rank_constructs *constructs = &rank->openmp.constructs;
     struct delay wait = {.kind = WAIT_OPENMP_LOCK,
-                         .call = name_of(constructs->items[construct].kind)};
+                         .call = construct_wait_name(constructs->items[construct].kind)};
     struct openmp_case *found;
     double all_s, held_s = 0;
     if ((wait.wait_s = openmp_scene_wait(scene, construct, &all_s)) <= 0)

@@ -27,7 +27,7 @@ struct clue openmp_scene_clue(const struct openmp_scene *scene, const struct tag
                          .time = {tagged->seconds, tagged_variance(tagged)}};
 }
 
-static struct unseen find_unseen(const struct rank_thread *thread)
+struct unseen thread_unseen(const struct rank_thread *thread)
 {
     bool seen[RANK_STATE_COUNT] = {0};
     struct unseen unseen = {0};
@@ -56,7 +56,7 @@ static struct error *add_thread(struct openmp_scene *scene, uint32_t number)
 {
     const struct rank *rank = &scene->slice->rank;
     const struct rank_thread *thread = scene->slice->cast.items[number].thread;
-    scene->threads.items[number].unseen = find_unseen(thread);
+    scene->threads.items[number].unseen = thread_unseen(thread);
     vector_for_each (total, &thread->openmp.totals)
         TRY(visits_push(&scene->visits.items[total->construct],
                         (struct visit){.thread = number, .total = total}));
@@ -126,6 +126,16 @@ struct unseen openmp_scene_gap(const struct openmp_scene *scene, uint32_t thread
     if (gap_s > sqrt(sampled.variance) && unseen_sum(all) > 0)
         unseen_add(&gap, all, fmin(gap_s / unseen_sum(all), 1));
     return gap;
+}
+
+const char *construct_wait_name(enum construct_kind kind)
+{
+    static const char *const names[CONSTRUCT_KIND_COUNT] = {[CONSTRUCT_TASKWAIT] = "taskwait",
+                                                            [CONSTRUCT_CRITICAL] = "critical",
+                                                            [CONSTRUCT_LOCK] = "lock",
+                                                            [CONSTRUCT_ORDERED] = "ordered",
+                                                            [CONSTRUCT_ATOMIC] = "atomic"};
+    return kind >= CONSTRUCT_KIND_COUNT ? "lock" : names[kind] ? names[kind] : "barrier";
 }
 
 struct error *construct_site(struct code *code, const struct rank *rank, uint32_t construct,

@@ -9,6 +9,8 @@ struct unseen {
     double no_cpu_s, kernel_s, other_s;
 };
 
+struct unseen thread_unseen(const struct rank_thread *thread);
+
 static inline double unseen_sum(struct unseen unseen)
 {
     return unseen.no_cpu_s + unseen.kernel_s + unseen.other_s;
@@ -79,6 +81,9 @@ double openmp_scene_wait(const struct openmp_scene *scene, uint32_t construct, d
 /* What a thread was doing in the part of `clock_s` for which its samples fall short. */
 struct unseen openmp_scene_gap(const struct openmp_scene *scene, uint32_t thread, double clock_s,
                                struct sampled sampled);
+
+/* The `call` of a delay there. */
+const char *construct_wait_name(enum construct_kind kind);
 
 /* A path that ends at the construct's line; PATH_UNKNOWN for those beyond the probe's table. */
 MUST_USE struct error *construct_site(struct code *code, const struct rank *rank,

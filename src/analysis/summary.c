@@ -40,7 +40,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     }
     state->openmp_runqueue_s += slice->openmp.runqueue_s;
     TRY(scalar_loops_add(&state->loops, &analysis->question.profile->code, slice));
-    state->diagnosis.waiting.shared = analysis->question.waiting;
+    question_direct(&analysis->question, &state->diagnosis.waiting, true);
     return diagnosis_add(&state->diagnosis, analysis->question.profile, slice);
 }
 

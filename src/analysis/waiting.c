@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/exact/from_trace.h"
 #include "analysis/mpi_waits.h"
 #include "analysis/openmp_waits.h"
 #include "analysis/rank_seconds.h"
@@ -47,6 +48,7 @@ struct error *waiting_add(struct waiting *waiting, struct profile *profile,
             return error_no_memory();
         TRY(add_mpi(waiting->mpi, profile, slice));
     }
+    TRY(waiting_add_trace(waiting, profile, slice));
     return openmp_waits_add(&waiting->openmp, profile, slice);
 }
 
@@ -61,6 +63,9 @@ void waiting_deinit(struct waiting *waiting)
     }
     free(waiting->mpi);
     openmp_waits_destroy(waiting->openmp);
+    waiting_drop_trace(waiting);
+    free(waiting->trace_unused);
+    thread_waits_deinit(&waiting->by_thread);
     delay_list_deinit(&waiting->delays);
     *waiting = (struct waiting){0};
 }
@@ -68,7 +73,7 @@ void waiting_deinit(struct waiting *waiting)
 static const char *why_unknown(const struct mpi_waits *mpi, const struct profile *profile)
 {
     if (profile->selection->timed)
-        return "waits have no timeline, so leave out --time";
+        return "without a trace, waits have no timeline, so leave out --time";
     if (!mpi->counted.count)
         return "the MPI calls were not counted";
     if (mpi->without_meetings.count)
@@ -88,7 +93,7 @@ static struct error *conclude_mpi(struct waiting *waiting, struct profile *profi
     struct mpi_waits *mpi = waiting->mpi;
     double estimated_s, wait_s = 0, transfer_s = mpi->communication_s;
     TRY(mpi_waits_trace(&mpi->meetings, &profile->code, LEAST_LOOKED_INTO * mpi->thread_s,
-                        &waiting->delays, &estimated_s));
+                        &waiting->delays, &waiting->by_thread, &estimated_s));
     vector_for_each (post, &mpi->meetings.posts) {
         wait_s += post->is_selected ? post->wait_s : 0;
         if (post->is_selected && mpi->meetings.spots.items[post->spot].value.communicates)
@@ -177,7 +182,9 @@ static struct error *trace(struct waiting *waiting, struct profile *profile)
 {
     AUTO(delay_list) struct delays openmp = {0};
     struct delays *delays = &waiting->delays;
-    if (waiting->mpi)
+    unsigned traced_kinds = 0;
+    TRY(waiting_conclude_trace(waiting, profile, &traced_kinds));
+    if (waiting->mpi && !waiting->from_trace)
         TRY(conclude_mpi(waiting, profile));
     TRY(delays_merge(delays, &profile->code));
     TRY(openmp_waits_conclude(waiting->openmp, profile, &openmp));
@@ -186,8 +193,11 @@ static struct error *trace(struct waiting *waiting, struct profile *profile)
             TRY(follow_into_team(delays, i, &openmp, &profile->code));
     const size_t mpi_count = delays->count;
     vector_for_each (delay, &openmp) {
+        if (traced_kinds >> delay->kind & 1)
+            continue;
+        delay->error_s = waiting->from_trace ? 0 : delay->error_s;
         TRY(delays_add_copy(delays, delay));
-        if (delay->cause_call && mpi_count)
+        if (delay->cause_call && mpi_count && waiting->mpi)
             TRY(follow_into_mpi(waiting, &profile->code, delays->count - 1, mpi_count));
     }
     return delays_merge(delays, &profile->code);

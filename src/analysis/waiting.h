@@ -5,15 +5,28 @@
 #include "analysis/delay.h"
 #include "profile/profile.h"
 
+enum trace_use {
+    TRACE_USED, /* if the profile has a timeline and reads all ranks */
+    TRACE_USED_IF_QUICK,
+    TRACE_UNUSED,
+};
+
 /* All zeroes is ready for the first rank. */
 struct waiting {
     struct waiting *shared; /* if set, this one ignores ranks, and borrows that one's results */
+    enum trace_use trace_use;
     bool concluded;
+    size_t ranks;
     struct mpi_waits *mpi;
     struct openmp_waits *openmp;
+    struct course *course;
+    char *trace_unused; /* why, in a clause; or NULL */
 
     /* Set by waiting_conclude, for the selected ranks and threads. */
-    struct delays delays; /* costliest first; they add up to all the waiting */
+    struct delays delays;          /* costliest first; they add up to all the waiting */
+    struct thread_waits by_thread; /* those of MPI again; a key can repeat */
+    bool from_trace;               /* every instance was measured */
+    double network_s;              /* what an ideal one would save, by a replay; or NAN */
     /* Of the calls that communicate, so without MPI_Init. Both are NAN if waiting was not told
      * from transfer, as with --time, one rank of many, or an older profile. */
     double mpi_wait_s, mpi_transfer_s;

@@ -10,7 +10,7 @@ struct row {
     const char *kind, *call, *verdict, *ranks, *cause_ranks, *cause_threads, *cause_call,
         *sentences;
     struct finding_place site, cause;
-    double wait_s, share, share_error, chained_s;
+    double wait_s, share, share_error, chained_s, from_trace;
 };
 
 static const struct column columns[] = {
@@ -31,6 +31,7 @@ static const struct column columns[] = {
     {"cause_ranks", NULL, CELL(RANKS, cause_ranks)},
     {"cause_threads", NULL, CELL(RANKS, cause_threads)},
     {"chained_s", NULL, CELL(SECONDS, chained_s)},
+    {"from_trace", NULL, CELL(FLAG, from_trace)},
     {NULL, "wait", CELL(UNDER, sentences)},
     {0},
 };
@@ -53,7 +54,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         state->selected.ranks++;
         state->selected.thread_s += slice->thread_s;
     }
-    state->waiting.shared = analysis->question.waiting;
+    question_direct(&analysis->question, &state->waiting, false);
     return waiting_add(&state->waiting, profile, slice);
 }
 
@@ -68,13 +69,14 @@ static struct error *describe_place(struct table *table, const struct code *code
 }
 
 static struct error *add_row(struct table *table, const struct profile *profile,
-                             const struct whole *whole, const struct delay *delay)
+                             const struct state *state, const struct delay *delay)
 {
     static const char *const verdicts[VERDICT_COUNT] = {[VERDICT_UNCLEAR] = "unclear",
                                                         [VERDICT_CODE] = "code",
                                                         [VERDICT_KERNEL] = "kernel",
                                                         [VERDICT_NO_CPU] = "no_cpu"};
     const struct code *code = &profile->code;
+    const struct whole *whole = &state->selected;
     struct row row = {
         .kind = wait_kind_name(delay->kind),
         .call = delay->call,
@@ -84,6 +86,7 @@ static struct error *add_row(struct table *table, const struct profile *profile,
         .share = fmin(delay->wait_s / whole->thread_s, 1),
         .share_error = fmin(delay->error_s / whole->thread_s, 1),
         .chained_s = delay->chained_s,
+        .from_trace = state->waiting.from_trace,
     };
     TRY(describe_place(table, code, delay->site, &row.site));
     TRY(describe_place(table, code, delay->cause, &row.cause));
@@ -108,13 +111,17 @@ static struct error *describe_mpi(struct table *table, struct profile *profile,
         table->if_empty = "No waits can be shown.";
         return quality_warn(&profile->quality, wait);
     }
-    if (waiting->mpi_is_estimate)
+    if (waiting->mpi_is_estimate && waiting->from_trace)
+        TRY(quality_warn(&profile->quality,
+                         "the hosts' clocks are not aligned closely enough for waits this short, "
+                         "so some waiting and transfer can be mixed up"));
+    else if (waiting->mpi_is_estimate)
         TRY(quality_warn(
             &profile->quality,
             "the hosts' clocks could not be aligned closely enough, so MPI's waits are "
             "estimated from the lengths of calls"));
     size_t meetings = LAUNCH_MOST_MEETINGS / profile->launch->ranks.count;
-    if (meetings < FEW_MEETINGS) {
+    if (meetings < FEW_MEETINGS && !waiting->from_trace) {
         TRY(text_set(&wait,
                      "with so many ranks, MPI's waits rest on %zu messages and collectives of "
                      "each, so they are rough and can be too low",
@@ -139,10 +146,13 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         return NULL;
     TRY(waiting_conclude(&state->waiting, profile));
     TRY(code_label(&profile->code));
+    if (state->waiting.from_trace)
+        table->caption = "Every wait in the trace: seconds per rank, and shares of all thread time";
     vector_for_each (delay, &state->waiting.delays)
         if (delay->wait_s > 0)
-            TRY(add_row(table, profile, &state->selected, delay));
-    return state->waiting.mpi ? describe_mpi(table, profile, state) : NULL;
+            TRY(add_row(table, profile, state, delay));
+    return state->waiting.mpi || state->waiting.mpi_wait_s > 0 ? describe_mpi(table, profile, state)
+                                                               : NULL;
 }
 
 const struct view waits_view = {

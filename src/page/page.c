@@ -60,7 +60,8 @@ static struct error *read_ranks(struct making *making, enum table_set set)
 {
     const struct page_request *request = making->request;
     struct profile *profile = &making->profile;
-    struct question question = {.profile = profile, .sources = &making->sources};
+    struct question question = {
+        .profile = profile, .sources = &making->sources, .no_trace = request->no_trace};
     struct needs needs = {.timeline = true,
                           .events = true,
                           .meetings = true,
@@ -94,9 +95,11 @@ static struct error *read_every_rank(struct making *making)
     AUTO(sources)
     struct sources sources = {.folders = request->source_folders, .pack = request->launch->pack};
     AUTO(tables) struct tables tables = {0};
-    TRY(profile_open(&profile, request->launch, request->selection, view_needs(&waits_view)));
+    TRY(profile_open(&profile, request->launch, request->selection,
+                     view_needs_of(&waits_view, request->launch, request->no_trace)));
     TRY(tables_init(&tables, TABLES_OF_EVERY_RANK,
-                    (struct question){.profile = &profile, .sources = &sources}));
+                    (struct question){
+                        .profile = &profile, .sources = &sources, .no_trace = request->no_trace}));
     for (const struct slice *slice;;) {
         TRY(next_rank(request, &profile, &slice));
         if (!slice)

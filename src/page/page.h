@@ -10,6 +10,7 @@ struct page_request {
     const struct text_vector *source_folders;
     void (*progress)(void *context, size_t done, size_t all);
     void *context;
+    bool no_trace;
 };
 
 /* All zeroes is an empty one. */

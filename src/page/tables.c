@@ -21,6 +21,7 @@ static const struct {
 
 struct error *tables_init(struct tables *tables, enum table_set set, struct question question)
 {
+    question_direct(&question, &tables->waiting, false);
     question.waiting = &tables->waiting;
     tables->profile = question.profile;
     for (size_t i = 0; i < TABLE_COUNT; i++)

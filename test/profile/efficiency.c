@@ -113,11 +113,11 @@ TEST(children_multiply_to_their_parent)
     const double expected[METRIC_COUNT] = {0.225, 0.5, 5.0 / 6,  0.6,  0.75,      0.8,
                                            0.45,  0.8, 9.0 / 16, 0.75, 10.0 / 12, 0.9};
     double metrics[METRIC_COUNT];
-    efficiency_conclude(&run, 4, metrics);
+    efficiency_conclude(&run, 2, metrics);
     for (int i = 0; i < METRIC_COUNT; i++)
         assert_near(metrics[i], expected[i]);
     /* No network makes up for the busiest rank's own work. */
-    efficiency_conclude(&run, 10, metrics);
+    efficiency_conclude(&run, 5, metrics);
     assert_near(metrics[METRIC_MPI_TRANSFER], 0.6);
     assert_near(metrics[METRIC_MPI_SERIALISATION], 1);
 }

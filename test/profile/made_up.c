@@ -222,7 +222,7 @@ struct table *ask_with(const struct view *view, const struct selection *selectio
     answer.sources.folders = &no_folders;
     assert_ok(launch_find(FOLDER_DEFAULT, &answer.launch));
     assert_ok(profile_open(&answer.profile, &answer.launch, selection ? selection : &everything,
-                           view_needs(view)));
+                           view_needs_of(view, &answer.launch, question.no_trace)));
     question.profile = &answer.profile;
     question.sources = &answer.sources;
     assert_ok(analysis_init(&answer.analysis, view, question));

@@ -18,9 +18,9 @@ static json_t *make_page(void)
     AUTO(launch) struct launch launch = {0};
     AUTO(page) struct page page = {0};
     assert_ok(launch_find("prof.out", &launch));
-    assert_ok(
-        page_make(&page, &(struct page_request){&launch, &(struct selection){0},
-                                                &(struct text_vector){0}, ignore_progress, NULL}));
+    assert_ok(page_make(&page, &(struct page_request){&launch, &(struct selection){0},
+                                                      &(struct text_vector){0}, ignore_progress,
+                                                      NULL, false}));
     assert_true(page.html.size < LIMIT);
     const char *end = (const char *)page.html.bytes + page.html.size;
     const char *start = memmem(page.html.bytes, page.html.size, "{\"schema\"", 9);

@@ -4,4 +4,6 @@ made_up_traces = declare_dependency(
 )
 unit_tests += {
   'trace-loading': {'sources': files('loading.c'), 'dependencies': [made_up_traces]},
+  'trace-exact-path': {'sources': files('../profile/exact_path.c'), 'dependencies': [made_up_traces]},
+  'trace-exact-waits': {'sources': files('../profile/exact_waits.c'), 'dependencies': [made_up_traces]},
 }

@@ -42,6 +42,7 @@ static struct error *make(struct page *page, const struct options *options,
     return page_make(page, &(struct page_request){.launch = launch,
                                                   .selection = &options->selection,
                                                   .source_folders = &options->source_folders,
+                                                  .no_trace = options->no_trace,
                                                   .progress = show_progress,
                                                   .context = &progress});
 }

@@ -63,7 +63,8 @@ static struct error *report_launch(struct printer *printer, const struct launch 
     struct sources sources = {.folders = &options->source_folders, .pack = launch->pack};
     AUTO(analysis) struct analysis analysis = {0};
     struct question question = options_question(options, &profile, &sources);
-    TRY(profile_open(&profile, launch, &options->selection, view_needs(view)));
+    TRY(profile_open(&profile, launch, &options->selection,
+                     view_needs_of(view, launch, options->no_trace)));
     TRY(analysis_init(&analysis, view, question));
     TRY(fold_ranks(printer, &analysis));
     TRY(profile_conclude(&profile));

@@ -132,8 +132,8 @@ struct error *options_settle(struct options *options, const char *format)
         return error_new("--asm shows a function's instructions; use it with --annotate FUNCTION");
     if (options->no_code && options->action != ACTION_PACK)
         return error_new("--no-code leaves instructions out of a packed file; use it with --pack");
-    if (options->no_trace && options->action != ACTION_PACK)
-        return error_new("--no-trace leaves traces out of a packed file; use it with --pack");
+    if (options->no_trace && view == &critical_path_view)
+        return error_new("--critical-path needs the trace; leave out --no-trace");
     if (options->action == ACTION_PACK || options->action == ACTION_HTML)
         return settle_file(options, format);
     if (options->action == ACTION_EXPORT)
@@ -151,6 +151,8 @@ struct error *options_settle(struct options *options, const char *format)
                          "--time and --per-rank");
     if (view == &waits_view && options->per_rank)
         return error_new("--waits compares ranks; leave out --per-rank, or pick some with --rank");
+    if (view == &critical_path_view && options->per_rank)
+        return error_new("one critical path leads through all ranks; leave out --per-rank");
     if (view == &efficiency_view && (selection->threads.count || options->per_rank))
         return error_new("--efficiency compares all threads and ranks; leave out --thread and "
                          "--per-rank");
@@ -192,6 +194,7 @@ struct question options_question(const struct options *options, struct profile *
                              .argument = options->argument,
                              .by_node = options->by_node,
                              .with_asm = options->with_asm,
+                             .no_trace = options->no_trace,
                              .at_a_glance =
                                  options->format == FORMAT_TABLE && !options->top && !options->sort,
                              .depth = options->depth,
