@@ -5,14 +5,14 @@
 #include "base/scope.h"
 
 const struct exporter *const exporters[] = {
-    &tau_exporter,  &callgrind_exporter, &pprof_exporter,
+    &cube_exporter,       &tau_exporter,  &callgrind_exporter, &pprof_exporter,
     &speedscope_exporter, &otf2_exporter, &perfetto_exporter,  NULL,
 };
 
 struct needs export_needs(const struct exporter *exporter, const struct launch *launch)
 {
     struct needs needs = exporter->needs;
-    needs.timeline |= exporter->wants_trace;
+    needs.timeline |= exporter->wants_trace || (needs.meetings && trace_exists(launch));
     /* Samples alone have no other side to find. */
     needs.every_rank |= exporter->wants_trace && trace_exists(launch);
     return needs;

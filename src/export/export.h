@@ -24,6 +24,7 @@ struct exporter {
     const char *suffix; /* of the default path */
     const char *hint;   /* how to open it, with %s for the path, quoted for a shell */
     bool is_folder, wants_trace;
+    bool needs_suffix;  /* its readers go by the name */
     struct needs needs; /* besides those of the trace */
     size_t state_size;
     /* NULL, or why this build cannot write it, and the fix. */

@@ -1,6 +1,9 @@
 export_sources = files(
   'call_graph.c',
   'callgrind.c',
+  'cube/anchor.c',
+  'cube/archive.c',
+  'cube/model.c',
   'export.c',
   'pprof.c',
   'sequence.c',

@@ -5,12 +5,13 @@
 #include "base/scope.h"
 #include "base/sort.h"
 
-/* Of the thread's time. Costs with no moment go last, and so shift all the others. */
-#define MOST_UNPLACED 0.05
+/* How far a beat may lie from its moment: a share of the thread's time, and the ledger's grain. */
+#define MOST_SHIFT 0.05
+#define GRAIN_S 0.25
 #define LAST (UINT64_C(1) << 62)
 
 struct sighting_key {
-    uint32_t node, state;
+    uint32_t path, state; /* a node's own path, since one cost stands for all nodes that have it */
 };
 
 struct sighting {
@@ -54,10 +55,9 @@ static struct error *see_ledger(struct sighting_map *seen, const struct rank_thr
             continue;
         thread_ledger_at(thread, to, &passed, after);
         for (uint32_t state = 0; state < RANK_STATE_COUNT; state++)
-            TRY(see(
-                seen,
-                (struct sighting_key){RANK_ROOT_NODE, state == RANK_UNSAMPLED ? RANK_USER : state},
-                (from + to) / 2, after[state] - before[state]));
+            TRY(see(seen,
+                    (struct sighting_key){PATH_ROOT, state == RANK_UNSAMPLED ? RANK_USER : state},
+                    (from + to) / 2, after[state] - before[state]));
         memcpy(before, after, sizeof before);
         from = to;
     }
@@ -70,14 +70,6 @@ static uint32_t state_of(const struct cost *cost)
            : cost->plain_part == PART_BLOCKED  ? RANK_BLOCKED
            : cost->plain_part == PART_RUNQUEUE ? RANK_RUNQUEUE
                                                : RANK_USER;
-}
-
-static const struct sightings *sightings_of(const struct sighting_map *seen,
-                                            const struct cost *cost)
-{
-    const struct sighting_map_entry *entry =
-        sighting_map_find(seen, (struct sighting_key){cost->node, state_of(cost)});
-    return entry ? &entry->value : NULL;
 }
 
 static struct error *spread(struct beats *beats, const struct cost *cost,
@@ -99,6 +91,21 @@ static uint64_t order_of(const void *beat)
     return ((const struct beat *)beat)->order;
 }
 
+/* The timeline of a long run has lost rare paths. Their time goes last, and shifts all the rest. */
+static bool keeps_time(const struct beats *beats, double from_s)
+{
+    double at_s = from_s, shift_s = 0, lost_s = 0;
+    vector_for_each (beat, beats) {
+        double due_s = (double)beat->order / 1e6;
+        if (beat->order < LAST)
+            shift_s = fmax(shift_s, fmax(at_s - due_s, due_s - at_s - beat->seconds));
+        else
+            lost_s += beat->seconds;
+        at_s += beat->seconds;
+    }
+    return fmax(shift_s, lost_s) <= MOST_SHIFT * (at_s - from_s) + GRAIN_S;
+}
+
 struct error *sequence_find(struct beats *beats, bool *is_timed, const struct slice *slice,
                             const struct selection *selection, const struct cost *costs,
                             size_t count)
@@ -113,16 +120,20 @@ struct error *sequence_find(struct beats *beats, bool *is_timed, const struct sl
     vector_for_each (moment, &thread->moments) {
         double time = (double)moment->time_ms / 1e3;
         if (window.from <= time && time < window.to && moment->node != RANK_ROOT_NODE)
-            TRY(see(&seen, (struct sighting_key){moment->node, moment->metric}, time,
-                    (double)moment->value_us));
+            TRY(see(&seen, (struct sighting_key){slice->paths.items[moment->node], moment->metric},
+                    time, (double)moment->value_us));
     }
-    double all_s = 0, unplaced_s = 0;
     for (const struct cost *cost = costs; cost < costs + count; cost++) {
-        all_s += cost->seconds;
-        unplaced_s += sightings_of(&seen, cost) ? 0 : cost->seconds;
+        const struct sighting_map_entry *entry = sighting_map_find(
+            &seen, (struct sighting_key){slice->paths.items[cost->node], state_of(cost)});
+        TRY(spread(beats, cost, entry ? &entry->value : NULL));
     }
-    *is_timed = unplaced_s <= MOST_UNPLACED * all_s;
+    TRY(vector_sort_by_key(beats, order_of));
+    *is_timed = keeps_time(beats, fmax(window.from, seconds_of(thread->start_ns)));
+    if (*is_timed)
+        return NULL;
+    beats->count = 0;
     for (const struct cost *cost = costs; cost < costs + count; cost++)
-        TRY(spread(beats, cost, *is_timed ? sightings_of(&seen, cost) : NULL));
+        TRY(spread(beats, cost, NULL));
     return vector_sort_by_key(beats, order_of);
 }

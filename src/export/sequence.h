@@ -15,8 +15,8 @@ struct beat {
 
 DEFINE_VECTOR(beats, struct beat);
 
-/* Fills an empty list from the costs of one thread, of a profile that has a timeline. If that has
- * lost too many of their paths, the list is by path instead and `*is_timed` is false. */
+/* Fills an empty list from the costs of one thread, of a profile that has a timeline. If they do
+ * not fit the clock, the list is by path instead and `*is_timed` is false. */
 MUST_USE struct error *sequence_find(struct beats *beats, bool *is_timed, const struct slice *slice,
                                      const struct selection *selection, const struct cost *costs,
                                      size_t count);

@@ -130,6 +130,8 @@ struct error *report_run(const struct options *options, bool unicode, bool *misu
     TRY(launch_find(options->profile, &launch));
     if (options->action == ACTION_HTML)
         return html_run(options, &launch, unicode);
+    if (options->action == ACTION_EXPORT && options->no_trace)
+        u32_vector_deinit(&launch.traced);
     if (options->action == ACTION_EXPORT)
         return exporting_run(options, &launch, unicode);
     return report_or_recall(&printer, &launch, &printout);

@@ -95,6 +95,11 @@ static struct error *settle_export(const struct options *options, const char *fo
     if (options->to_stdout || (options->output && !*options->output))
         return error_new("--export %s writes a %s; give -o its name, or leave -o out", name,
                          options->exporter->is_folder ? "folder" : "file");
+    const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+    const char *suffix = options->exporter->suffix;
+    if (options->exporter->needs_suffix && options->output && (!dot || strcmp(dot, suffix) != 0))
+        return error_new("--export %s: its readers need a name that ends in %s, such as %s%s", name,
+                         suffix, options->output, suffix);
     return NULL;
 }
 
