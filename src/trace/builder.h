@@ -157,6 +157,11 @@ MUST_USE struct error *collectives_gather(struct trace *trace);
 MUST_USE struct error *rank_load(struct trace *trace, struct profile *profile,
                                  const struct slice *slice);
 
+/* alignment.c */
+MUST_USE struct error *clocks_align_hosts(struct trace *trace);
+/* gates.c: gives up each meeting that some party leaves too early, and returns their number. */
+uint64_t meetings_drop_reversed(struct trace *trace);
+
 /* shortfall.c */
 MUST_USE struct error *shortfall_tell(struct trace *trace, struct profile *profile);
 

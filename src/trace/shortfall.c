@@ -1,8 +1,12 @@
 /* Says what a trace lacks: the gravest thing as its shortfall, and all of them as warnings. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/scope.h"
 #include "trace/builder.h"
+
+/* Of the time in messages and collectives: what the clocks' error can make up without a warning. */
+#define DOUBTFUL_SHARE 0.25
 
 /* A clause with some ranks in the middle, and what follows from it. */
 static const struct {
@@ -144,6 +148,52 @@ static struct error *tell_unpaired(struct trace *trace, struct profile *profile)
     return quality_warn(&profile->quality, clause);
 }
 
+static struct error *tell_reversed(struct trace *trace, struct profile *profile)
+{
+    AUTO_FREE char *clause = NULL;
+    if (!trace->builder->reversed)
+        return NULL;
+    TRY(text_set(&clause, "%" PRIu64 " of the messages and collectives would end before they began",
+                 trace->builder->reversed));
+    return tell(trace, profile, clause,
+                "they are left unpaired, since calls went past the probe or a host's clock jumped");
+}
+
+static struct error *warn_of_clocks(const struct trace *trace, struct profile *profile)
+{
+    size_t hosts = 0;
+    vector_for_each (timer, &trace->builder->timers)
+        hosts += timer->tick_ns != 0;
+    if (hosts < 2)
+        return NULL;
+    if (isinf(trace->clock_error_s))
+        return quality_warn(&profile->quality,
+                            "some hosts exchanged no messages in both directions, so their times "
+                            "may differ as much as their calendars do");
+    const uint64_t error = trace_time_of(trace->clock_error_s);
+    double all = 0, doubtful = 0;
+    vector_for_each (rank, &trace->ranks)
+        vector_for_each (thread, &rank->threads)
+            vector_for_each (call, &thread->events.calls) {
+                const enum call_kind kind = trace->sites.items[call->site].kind;
+                if (kind == CALL_POINT_TO_POINT || kind == CALL_COLLECTIVE) {
+                    all += (double)(call->left - call->entered);
+                    doubtful += (double)MIN(call->left - call->entered, error);
+                }
+            }
+    if (doubtful <= DOUBTFUL_SHARE * all)
+        return NULL;
+    AUTO_FREE char *warning = NULL;
+    const bool is_small = error < 10 * MILLISECOND;
+    TRY(text_set(
+        &warning,
+        "the hosts' clocks are known only to within %.0f %s, so up to %.0f%% of the time in "
+        "messages and collectives cannot be told to be waiting or transfer",
+        ceil(trace->clock_error_s * (is_small ? 1e6 : 1e3)), is_small ? "us" : "ms",
+        100 * doubtful / all));
+    return quality_warn(&profile->quality, warning);
+}
+
 struct error *shortfall_tell(struct trace *trace, struct profile *profile)
 {
     if (!trace_exists(profile->launch))
@@ -157,5 +207,7 @@ struct error *shortfall_tell(struct trace *trace, struct profile *profile)
             trace->whole_until = MIN(trace->whole_until, rank->until);
     TRY(tell_gaps(trace, profile));
     TRY(tell_absences(trace, profile));
-    return tell_unpaired(trace, profile);
+    TRY(tell_reversed(trace, profile));
+    TRY(tell_unpaired(trace, profile));
+    return warn_of_clocks(trace, profile);
 }

@@ -162,6 +162,10 @@ struct error *trace_conclude(struct trace *trace, struct profile *profile)
         TRY(collectives_gather(trace));
     }
     streams_deinit(&trace->builder->streams);
+    vector_for_each (notes, &trace->builder->notes)
+        u32_vector_deinit(&notes->streams);
+    TRY(clocks_align_hosts(trace));
+    trace->builder->reversed = meetings_drop_reversed(trace);
     link_operations(trace);
     set_window(trace, profile->selection);
     TRY(shortfall_tell(trace, profile));

@@ -46,10 +46,15 @@ int made_up_trace_end(void **state)
     return made_up_end(state);
 }
 
+static uint64_t shown_at(double time)
+{
+    return (uint64_t)llround((made.reading ? made.reading(time, made.context) : time) * 1e9);
+}
+
+/* Hosts whose calendars differ were also started at different times. */
 static uint64_t ticks_at(double time)
 {
-    return BOOTED +
-           (uint64_t)llround((made.reading ? made.reading(time, made.context) : time) * 1e9);
+    return BOOTED + shown_at(0) + shown_at(time);
 }
 
 static void set_beacons(void)
@@ -61,9 +66,9 @@ static void set_beacons(void)
         const uint64_t ticks = made.trace.until = ticks_at(times[i]);
         assert_ok(trace_beacons_push(
             &made.trace.beacons,
-            (struct trace_beacon){ticks, ticks, MADE_UP_START + ticks - BOOTED}));
+            (struct trace_beacon){ticks, ticks, MADE_UP_START + shown_at(times[i])}));
     }
-    info->started_unix_ns = MADE_UP_START + ticks_at(0) - BOOTED;
+    info->started_unix_ns = MADE_UP_START + shown_at(0);
 }
 
 void set_clock(clock_reading *reading, const void *context)
