@@ -246,7 +246,8 @@ static json_t *overhead_value(const struct overhead *overhead)
 static json_t *trace_value(const struct quality *quality)
 {
     json_t *object = json_object();
-    value_set(&object, "estimated_bytes", integer_value(quality->trace.estimated_bytes));
+    value_set(&object, "estimated_bytes", integer_value(quality->trace.estimate.most));
+    value_set(&object, "estimated_least_bytes", integer_value(quality->trace.estimate.least));
     value_set(&object, "bytes",
               integer_value(quality->trace.ranks ? (double)quality->trace.bytes : NAN));
     value_set(&object, "ranks", integer_value((double)quality->trace.ranks));

@@ -45,18 +45,21 @@ static struct error *describe_trace(const struct profile *profile, char **text)
     const struct quality *quality = &profile->quality;
     const char *ending = trace_quality_ending(quality);
     const char *whose = quality->ranks_read < quality->ranks_present ? " of these ranks" : "";
-    char size[AMOUNT_SIZE];
+    char size[AMOUNT_SIZE], least[AMOUNT_SIZE];
     if (ending) {
         const bool is_whole = !strcmp(ending, "complete");
         bytes_format((double)quality->trace.bytes, size);
         return text_set(text, "Trace%s: %s%s%s.", whose, size, is_whole ? "" : ", ",
                         is_whole ? "" : ending);
     }
-    if (isnan(quality->trace.estimated_bytes) ||
-        (!quality->overhead.mpi_calls && !quality->overhead.openmp_entries))
+    const struct trace_size estimate = quality->trace.estimate;
+    if (isnan(estimate.most) || (!quality->overhead.mpi_calls && !quality->overhead.openmp_entries))
         return NULL;
-    bytes_format(quality->trace.estimated_bytes, size);
-    return text_set(text, "A trace%s (prof-run --trace) would take about %s.", whose, size);
+    bytes_format(estimate.most, size);
+    if (estimate.most <= 2 * estimate.least)
+        return text_set(text, "A trace%s (prof-run --trace) would take about %s.", whose, size);
+    bytes_format(estimate.least, least);
+    return text_set(text, "A trace%s (prof-run --trace) would take %s to %s.", whose, least, size);
 }
 
 static struct error *print_quality(const struct screen *screen, const struct profile *profile,

@@ -5,6 +5,7 @@
 
 #include "profile/launch.h"
 #include "profile/overhead.h"
+#include "profile/trace_size.h"
 
 /* Which ranks have an interned text in common. */
 DEFINE_MAP(ranks_by_text, const char *, struct spans);
@@ -46,8 +47,8 @@ struct quality {
 
     /* See trace_quality.h. Like the overhead, it is of whole ranks. */
     struct {
-        double estimated_bytes; /* NAN if any rank's are not known */
-        uint64_t ranks, bytes;  /* of the traces that are there */
+        struct trace_size estimate; /* NAN if any rank's are not known */
+        uint64_t ranks, bytes;      /* of the traces that are there */
         struct spans missing, cut;
         bool is_limited, is_stopped, is_unfinished;
     } trace;

@@ -2,13 +2,14 @@
 
 #include "base/scope.h"
 #include "format/rank_trace.h"
-#include "profile/trace_size.h"
 
 struct error *trace_quality_add_rank(struct quality *quality, const struct slice *slice,
                                      const struct launch *launch)
 {
     const struct rank_info *info = &slice->rank.info;
-    quality->trace.estimated_bytes += trace_size_estimate(&slice->rank);
+    const struct trace_size estimate = trace_size_estimate(&slice->rank);
+    quality->trace.estimate.least += estimate.least;
+    quality->trace.estimate.most += estimate.most;
     /* Whoever removes all traces to make room wants to hear no more of them. */
     if (!launch->traced.count)
         return NULL;

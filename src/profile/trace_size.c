@@ -3,12 +3,14 @@
 
 #include <math.h>
 
-#define TICKS_PER_NS 2.5 /* a wrong guess costs little, since a time's bytes go by its logarithm   \
-                          */
-#define CALL_BYTES 3.3   /* its site, and the time since the last */
+#define TICKS_PER_NS                                                                               \
+    2.5              /* a wrong guess costs little, since a time's bytes go by its logarithm       \
+                      */
+#define CALL_BYTES 3 /* its site, and the time since the last */
 #define OPERATION_BYTES 2
-#define REQUEST_END_BYTES 3
+#define REQUEST_END_BYTES 2
 #define SAMPLE_BYTES 8
+#define LOOK_BYTES 11
 #define REGION_BYTES 4 /* besides its length */
 #define WAIT_BYTES 4.5
 #define LEAST_WAIT_NS 1000
@@ -22,14 +24,35 @@ static double length_bytes(double ns, double count)
     return count > 0 ? 1 + floor(log2(fmax(TICKS_PER_NS * ns / count, 1)) / 7) : 0;
 }
 
-static double size_of_calls(const struct rank *rank, const struct rank_thread *thread)
+static bool polls(const char *function)
+{
+    return text_starts_with(function, "MPI_Test") || !strcmp(function, "MPI_Iprobe") ||
+           !strcmp(function, "MPI_Improbe") || !strcmp(function, "MPI_Request_get_status") ||
+           !strcmp(function, "MPI_Parrived") || !strcmp(function, "MPI_Win_test");
+}
+
+static double size_of_calls(const struct rank *rank, const struct rank_thread *thread,
+                            double *of_polls)
 {
     double bytes = 0;
     vector_for_each (calls, &thread->mpi.calls) {
+        const struct rank_site *site = &rank->mpi.sites.items[calls->site];
         const double count = (double)calls->calls;
-        bytes += count * (CALL_BYTES + length_bytes((double)calls->ns, count));
-        (void)rank;
+        double each = CALL_BYTES + length_bytes((double)calls->ns, count);
+        if (polls(site->function)) {
+            *of_polls += count * each;
+            continue;
+        }
+        if (site->kind == CALL_COLLECTIVE)
+            each += OPERATION_BYTES;
+        if (text_starts_with(site->function, "MPI_I"))
+            each += REQUEST_END_BYTES;
+        bytes += count * each;
     }
+    /* Each message is counted at its sender, and is traced at its receiver too. */
+    vector_for_each (size, &thread->mpi.sizes)
+        if (size->kind == TRAFFIC_MESSAGE)
+            bytes += 2 * OPERATION_BYTES * (double)size->messages;
     return bytes;
 }
 
@@ -63,18 +86,21 @@ static double size_of_names(const struct rank *rank)
     return (double)bytes + NODE_BYTES * (double)rank->nodes.count;
 }
 
-double trace_size_estimate(const struct rank *rank)
+struct trace_size trace_size_estimate(const struct rank *rank)
 {
     const uint64_t mpi = rank->mpi.probe, openmp = rank->openmp.probe;
     if (mpi == RANK_PROBE_ABSENT || mpi == RANK_PROBE_OFF || openmp == RANK_OPENMP_ABSENT ||
         openmp == RANK_OPENMP_OFF)
-        return NAN;
+        return (struct trace_size){NAN, NAN};
+    double of_polls = 0;
     double bytes = size_of_names(rank) + size_of_openmp(rank, &rank->openmp.others) +
                    BYTES_PER_SECOND * (1 + (double)rank->info.wall_ns / 1e9);
     vector_for_each (thread, &rank->threads) {
-        bytes += size_of_calls(rank, thread) + size_of_openmp(rank, &thread->openmp.totals);
+        bytes += size_of_calls(rank, thread, &of_polls);
+        bytes += size_of_openmp(rank, &thread->openmp.totals);
         vector_for_each (weight, &thread->weights)
-            bytes += SAMPLE_BYTES * (double)weight->samples;
+            bytes += (weight->metric == RANK_BLOCKED ? LOOK_BYTES : SAMPLE_BYTES) *
+                     (double)weight->samples;
     }
-    return bytes;
+    return (struct trace_size){bytes, bytes + of_polls};
 }

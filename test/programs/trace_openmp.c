@@ -20,7 +20,7 @@ static void work(int milliseconds)
 /* Thread 0 waits at the barrier in the middle, and thread 1 at the closing one. */
 NOINLINE static void seesaw(void)
 {
-#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(2) /* the seesaw */
     {
         work(omp_get_thread_num() ? 6 : 1);
 #pragma omp barrier

@@ -64,6 +64,16 @@ def test_the_same_question_gets_the_same_answer_without_new_work(large, question
     assert fresh.stderr == first.stderr == again.stderr
 
 
+def test_a_trace_that_grows_is_noticed(large):
+    trace = large.launch / "rank-00007.trace"
+    try:
+        for size in 100, 200:
+            trace.write_bytes(bytes(size))
+            assert large.report("--ranks")["quality"]["trace"]["bytes"] == size
+    finally:
+        trace.unlink()
+
+
 def test_another_question_or_screen_gets_its_own_answer(large):
     assert len(large.report("--ranks")["rows"]) == RANKS
     assert len(large.report("--ranks", "--rank", "0-9")["rows"]) == 10
