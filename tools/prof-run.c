@@ -41,7 +41,7 @@ enum action {
     CHECK,
     LIST_EVENTS,
     HELP = 'h',
-    VERSION,
+    VERSION = 256, /* beyond the letters of the short options */
     LABEL,
     NO_MPI,
     NO_OPENMP,

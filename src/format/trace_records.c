@@ -276,6 +276,7 @@ struct error *trace_decode_records(struct trace_decoder *decoder, struct decoded
                               is_tail};
     while (in->left) {
         const uint64_t head = cursor_varint(in), started = stream->operations.count;
+        const uint64_t clock = stream->spans.clock;
         if (ends_in(head, EVENT_CALL, EVENT_CALL_BITS))
             TRY(read_call(&r, head >> EVENT_CALL_BITS));
         else if (ends_in(head, EVENT_START, EVENT_START_BITS))
@@ -284,6 +285,8 @@ struct error *trace_decode_records(struct trace_decoder *decoder, struct decoded
             TRY(read_outcome(&r, 0, started - checked_index(in, head >> EVENT_END_BITS, started)));
         else
             TRY(read_other(&r, head >> EVENT_OTHER_BITS));
+        if (in->failed)
+            stream->spans.clock = clock;
     }
     return NULL;
 }

@@ -211,19 +211,41 @@ static void put_mark(const struct trace_writer *writer, const struct rank *names
     end_chunk(out, chunk);
 }
 
-/* Each stream gives that share of its bytes. */
-static void put_events(const struct trace_writer *writer, double share, struct buffer *out)
+/* A stream of up to `small` bytes gives them all, and any other that share of its own. */
+static void put_events(const struct trace_writer *writer, uint64_t small, double share,
+                       struct buffer *out)
 {
     vector_for_each (stream, &writer->streams) {
+        const size_t size = stream->events.size;
         out->failed |= stream->events.failed || stream->tail.failed;
-        if (!stream->events.size)
+        if (!size)
             continue;
         const size_t chunk = begin_chunk(out, TRACE_CHUNK_EVENTS);
         buffer_add_varint(out, (uint64_t)(stream - writer->streams.items));
-        buffer_add_varint(out, share < 1);
-        buffer_add(out, stream->events.bytes, (size_t)((double)stream->events.size * share));
+        buffer_add_varint(out, size > small);
+        buffer_add(out, stream->events.bytes, size > small ? (size_t)((double)size * share) : size);
         end_chunk(out, chunk);
     }
+}
+
+/* The trace is whole only as far as the shortest cut, so streams with few events are not cut.
+ * Returns false if there is no room for anything. */
+static bool put_first_events(const struct trace_writer *writer, uint64_t room, struct buffer *out)
+{
+    uint64_t streams = 0, large_bytes = 0;
+    vector_for_each (stream, &writer->streams)
+        streams += stream->events.size > 0;
+    if (!(room = subtract_or_zero(room, MARK_MOST_BYTES + streams * EVENTS_MOST_OVERHEAD)))
+        return false;
+    const uint64_t small = room / (streams + 1);
+    vector_for_each (stream, &writer->streams) {
+        if (stream->events.size > small)
+            large_bytes += stream->events.size;
+        else
+            room -= stream->events.size;
+    }
+    put_events(writer, small, MIN((double)room / (double)(large_bytes + 1), 1), out);
+    return true;
 }
 
 bool trace_writer_batch(struct trace_writer *writer, const struct rank *names,
@@ -236,20 +258,15 @@ bool trace_writer_batch(struct trace_writer *writer, const struct rank *names,
     put_streams(writer, out);
 
     const size_t events_start = out->size;
-    put_events(writer, 1, out);
+    put_events(writer, UINT64_MAX, 1, out);
     put_mark(writer, names, mark, true, out);
     const bool fits = out->size - start <= room;
     if (!fits) {
-        uint64_t fixed = events_start - start + MARK_MOST_BYTES;
-        vector_for_each (stream, &writer->streams)
-            fixed += stream->events.size ? EVENTS_MOST_OVERHEAD : 0;
-        out->size = fixed < room ? events_start : start;
-        if (fixed < room) {
-            const double share =
-                (double)(room - fixed) / (double)(trace_writer_pending(writer) + 1);
-            put_events(writer, MIN(share, 1), out);
+        out->size = events_start;
+        if (put_first_events(writer, subtract_or_zero(room, events_start - start), out))
             put_mark(writer, names, mark, false, out);
-        }
+        else
+            out->size = start;
     }
     vector_for_each (stream, &writer->streams)
         stream->events.size = stream->tail.size = 0;

@@ -1,8 +1,9 @@
-/* Fills the current folder with valid inputs of both kinds that fuzz.c takes. */
+/* Fills the current folder with valid inputs of each kind that fuzz.c takes. */
 #include "base/scope.h"
 #include "forge.h"
 #include "format/encode.h"
 #include "ranks.h"
+#include "traces.h"
 
 static struct error *write_seed(const char *kind, unsigned seed, const struct buffer *data)
 {
@@ -30,6 +31,10 @@ static struct error *write_seeds(void)
         file = forge_file(LAYOUT_VERSION, &snapshot, seed % 2 ? &snapshot : NULL);
         TRY(write_seed("file", seed, &file));
         TRY(write_seed("payloads", seed, &payloads));
+
+        AUTO(rank_trace) struct rank_trace trace = random_trace(seed, 1 + seed % 3);
+        AUTO(buffer) struct buffer traced = trace_bytes(&trace);
+        TRY(write_seed("trace", seed, &traced));
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-made_up_sources = files('equal.c', 'fill_mpi.c', 'fill_openmp.c', 'forge.c', 'ranks.c', 'sound.c')
+made_up_sources = files('equal.c', 'fill_mpi.c', 'fill_openmp.c', 'forge.c', 'ranks.c', 'sound.c', 'traces.c')
 made_up_ranks = declare_dependency(
   dependencies: format,
   link_with: static_library('made-up-ranks', made_up_sources, dependencies: format),
@@ -14,6 +14,7 @@ unit_tests += {
   'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk, sanitized]},
   'format-refusals': {'sources': files('refusals.c'), 'dependencies': [made_up_ranks]},
   'format-released': {'sources': files('released.c'), 'dependencies': [made_up_ranks, kept_files]},
+  'format-traces': {'sources': files('trace_properties.c'), 'dependencies': [made_up_ranks]},
 }
 
 # The reader is compiled again here, with the coverage that guides the fuzzer.

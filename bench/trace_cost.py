@@ -1,0 +1,122 @@
+#!/usr/bin/python3
+"""Measures what `prof-run --trace` and EZTrace add to a real program's MPI calls, and their bytes.
+
+docs/benchmarks.md has the method. Exit status: 0 if every target is met, 1 if one is missed, 2 if
+the benchmark could not be run.
+"""
+import argparse
+import os
+import shutil
+import statistics
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from peers import require_trace
+from runs import Failure, Table, Workload, build, command_path, conclude, read_meter, report_rows
+
+MOST_OF_COST = 1 / 2
+MOST_OF_BYTES = 1 / 3
+
+
+class Run(NamedTuple):
+    calls: int
+    between_ns: float  # for each call, in the program
+    beside_ns: float  # likewise, in the tool's own processes
+    bytes: int
+
+
+def check_recording(tool: str, output: Path, calls: int) -> None:
+    """A tool that had stepped aside would be cheap."""
+    if tool == "EZTrace":
+        require_trace(output)
+    elif tool == "trace":
+        counted = sum(row["calls"] or 0 for row in report_rows(output, "--mpi"))
+        traces = list(output.glob("*/rank-*.trace"))
+        stopped = any(b"STOP\1\0\0\0\2\0\0\0\1" not in file.read_bytes()[-18:] for file in traces)
+        if counted < calls or not traces or stopped:
+            raise Failure(f"prof-run counted {counted} of {calls} calls, or its trace is not whole")
+
+
+def run_once(workload: Workload, tool: str, mpi: str) -> Run:
+    clamp = build(workload.scratch, "trace_clamp.c", "-shared", "-fPIC", "-ldl")
+    folder = workload.new_folder()
+    output, outer, inner = folder / "output", folder / "outer", folder / "inner"
+    output.mkdir()
+    clamped: list[object] = ["env", f"LD_PRELOAD={clamp}", f"CLAMP_FILE={folder / 'clamp'}",
+                             "LD_BIND_NOW=1"]
+    if tool == "none":
+        workload.run(clamped)
+    elif tool == "EZTrace":
+        workload.run([*clamped, "eztrace", "-t", mpi, "-o", output])
+    else:
+        workload.run([workload.meter, outer, *clamped, "prof-run", "-o", output, f"--{tool}",
+                      workload.meter, inner])
+    if not (folder / "clamp").exists():
+        raise Failure("no MPI call was timed; does the run script pass on \"$@\"?")
+    rows = [list(map(int, line.split())) for line in (folder / "clamp").read_text().splitlines()]
+    calls, reached, between_ns = map(sum, zip(*rows))
+    if reached != calls:
+        raise Failure(f"with {tool}, only {reached} of {calls} calls reached the inner clock")
+    check_recording(tool, output, calls)
+    beside_s = 0.0
+    if outer.exists():
+        beside_s = sum(sign * reading.cpu_s for sign, file in ((1, outer), (-1, inner))
+                       for reading in read_meter(file).values())
+    size = sum(file.stat().st_size for file in output.rglob("*") if file.is_file())
+    shutil.rmtree(folder)
+    return Run(calls, between_ns / calls, 1e9 * beside_s / calls, size)
+
+
+def spread(values: list[float]) -> str:
+    return f"{min(values):.0f} to {max(values):.0f}"
+
+
+def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
+    for command in "prof-run", "prof-report", "eztrace", "otf2-print":
+        command_path(command)
+    print(f"Load average {os.getloadavg()[0]:.2f}.")
+    workload = Workload(options.workload, scratch)
+    rounds = [{tool: run_once(workload, tool, options.mpi)
+               for tool in ("none", "trace", "no-mpi", "EZTrace")} for _ in range(options.repeats)]
+    probe = [runs["trace"].between_ns - runs["none"].between_ns for runs in rounds]
+    recorder = [runs["trace"].beside_ns - runs["no-mpi"].beside_ns for runs in rounds]
+    theirs = [runs["EZTrace"].between_ns - runs["none"].between_ns for runs in rounds]
+    ours = [one + other for one, other in zip(probe, recorder)]
+    calls = rounds[0]["trace"].calls
+
+    table = Table()
+    table.heading(workload.name, f"{calls:,} MPI calls", "Median", "Range")
+    for name, values in (("The clocks alone, ns a call", [r["none"].between_ns for r in rounds]),
+                         ("prof-run --trace adds", ours), ("  in the program", probe),
+                         ("  in the recorder", recorder),
+                         ("Its recorder without MPI", [r["no-mpi"].beside_ns for r in rounds]),
+                         ("EZTrace adds", theirs)):
+        table.row(name, f"{statistics.median(values):.0f}", spread(values))
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    table.row("Ratio of costs", f"{ratio:.2f}", "", f"<= {MOST_OF_COST:.2f}", ratio <= MOST_OF_COST)
+
+    table.heading(workload.name, "output", "MB", "Bytes a call")
+    sizes = {tool: statistics.median(runs[tool].bytes for runs in rounds)
+             for tool in ("trace", "EZTrace")}
+    for name, tool in ("prof-run --trace, with its profile", "trace"), ("EZTrace", "EZTrace"):
+        table.row(name, f"{sizes[tool] / 1e6:.2f}", f"{sizes[tool] / calls:.1f}")
+    ratio = sizes["trace"] / sizes["EZTrace"]
+    table.row("Ratio of bytes", f"{ratio:.2f}", "", f"<= {MOST_OF_BYTES:.2f}",
+              ratio <= MOST_OF_BYTES)
+    return table.missed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", type=Path, help="a folder with a run script")
+    parser.add_argument("--repeats", type=int, default=5, choices=range(1, 100), metavar="N",
+                        help="rounds of four runs (default: 5)")
+    parser.add_argument("--mpi", default="openmpi", choices=["openmpi", "mpich"],
+                        help="the workload's MPI, for EZTrace (default: openmpi)")
+    options = parser.parse_args()
+    return conclude(lambda scratch: measure(options, scratch))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
