@@ -22,7 +22,7 @@ export_sources += files(
   'perfetto.c',
   'perfetto_samples.c',
   'perfetto_stream.c',
-  'scene.c',
+  'stage.c',
   'traffic.c',
   'walk.c',
 )

@@ -8,6 +8,10 @@
 
 #define NAME "traces"
 
+/* The library gathers smaller chunks in a buffer of this size. If writing that out fails, it frees
+ * the buffer, uses it again and crashes. So a file either stays smaller, or has chunks this big. */
+#define FILE_BUFFER_SIZE (4 * MIB)
+
 static OTF2_ErrorCode note_failure(void *data, const char *file, uint64_t line,
                                    const char *function, OTF2_ErrorCode code, const char *format,
                                    va_list arguments)
@@ -43,15 +47,34 @@ static OTF2_FlushType flush_unless_failed(void *data, OTF2_FileType type, OTF2_L
 
 static struct error *list_locations(struct archive *archive)
 {
-    const struct scene *scene = archive->scene;
-    for (uint32_t seat = 0; seat < scene->ranks.count; seat++) {
-        const struct trace_rank *rank = &scene->trace->ranks.items[scene->ranks.items[seat]];
+    const struct stage *stage = archive->stage;
+    for (uint32_t seat = 0; seat < stage->ranks.count; seat++) {
+        const struct trace_rank *rank = &stage->trace->ranks.items[stage->ranks.items[seat]];
         for (uint32_t thread = 0; thread < rank->threads.count; thread++)
-            if (scene_shows_thread(scene, rank, thread))
+            if (stage_shows_thread(stage, rank, thread))
                 TRY(otf2_locations_push(&archive->locations,
                                         (struct otf2_location){seat, thread, 0}));
     }
     return NULL;
+}
+
+/* Small where it can be, since a reader holds a chunk of each location. */
+static uint64_t event_chunk_size(const struct stage *stage)
+{
+    enum {
+        MOST_BYTES_EACH = 128
+    };
+    vector_for_each (index, &stage->ranks) {
+        const struct trace_rank *rank = &stage->trace->ranks.items[*index];
+        vector_for_each (thread, &rank->threads) {
+            const struct traced_thread *events = &thread->events;
+            size_t count = events->calls.count + events->regions.count + events->waits.count +
+                           events->samples.count + rank->operations.count;
+            if (count * MOST_BYTES_EACH > FILE_BUFFER_SIZE / 2)
+                return FILE_BUFFER_SIZE;
+        }
+    }
+    return OTF2_CHUNK_SIZE_MIN;
 }
 
 static struct error *fill(struct archive *archive, const char *folder)
@@ -59,16 +82,17 @@ static struct error *fill(struct archive *archive, const char *folder)
     /* With no callback after a flush, the library adds no event for it. */
     static const OTF2_FlushCallbacks flush = {.otf2_pre_flush = flush_unless_failed};
     TRY(list_locations(archive));
-    /* A chunk must hold a group of all locations. Readers take one for each, so keep it small. */
-    const uint64_t chunk = roundup(10 * archive->locations.count + KIB, OTF2_CHUNK_SIZE_MIN);
+    /* One chunk of definitions must hold a group of all locations. */
+    const uint64_t chunk = roundup(10 * archive->locations.count + KIB, FILE_BUFFER_SIZE);
     if (chunk > OTF2_CHUNK_SIZE_MAX)
         return error_new("OTF2 cannot hold %zu threads; select some with --rank or --thread",
                          archive->locations.count);
     archive->attributes = OTF2_AttributeList_New();
     if (!archive->attributes)
         return error_no_memory();
-    archive->otf2 = OTF2_Archive_Open(folder, NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, chunk,
-                                      OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    archive->otf2 =
+        OTF2_Archive_Open(folder, NAME, OTF2_FILEMODE_WRITE, event_chunk_size(archive->stage),
+                          chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     TRY_OTF2(archive, archive->otf2 ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
     TRY_OTF2(archive, OTF2_Archive_SetFlushCallbacks(archive->otf2, &flush, archive));
     TRY_OTF2(archive, OTF2_Archive_SetSerialCollectiveCallbacks(archive->otf2));
@@ -100,9 +124,10 @@ static void archive_deinit(struct archive *archive)
 
 static struct error *write_otf2(struct export_job *job)
 {
-    struct scene *scene;
-    TRY(scene_open(job, &scene));
-    struct archive archive = {.scene = scene, .path = job->path};
+    struct stage *stage;
+    TRY(stage_open(job, &stage));
+    TRY(traffic_warn(stage, &job->profile->quality));
+    struct archive archive = {.stage = stage, .path = job->path};
     OTF2_ErrorCallback before = OTF2_Error_RegisterCallback(note_failure, &archive);
     struct error *error = fill(&archive, job->folder);
     archive_deinit(&archive);
@@ -146,9 +171,9 @@ const struct exporter otf2_exporter = {
     .hint = "open it with vampir %s/" NAME ".otf2",
     .is_folder = true,
     .wants_trace = true,
-    .state_size = sizeof(struct scene),
+    .state_size = sizeof(struct stage),
     .recognises = recognises,
-    .add = scene_add,
+    .add = stage_add,
     .write = write_otf2,
-    .deinit = scene_deinit,
+    .deinit = stage_deinit,
 };

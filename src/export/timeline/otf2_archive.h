@@ -41,7 +41,7 @@ struct team_key {
 
 DEFINE_MAP(otf2_regions, struct region_key, bool);
 DEFINE_MAP(otf2_contexts, struct context_key, uint32_t);   /* its depth, from 1 */
-DEFINE_MAP(otf2_groups, uint32_t, struct u32_vector);      /* a communicator's seats in the scene */
+DEFINE_MAP(otf2_groups, uint32_t, struct u32_vector);      /* a communicator's seats on the stage */
 DEFINE_MAP(otf2_group_ranks, struct group_seat, uint32_t); /* from 1 */
 DEFINE_MAP(otf2_teams, struct team_key, uint32_t);         /* its id from 1, once it is used */
 
@@ -55,11 +55,12 @@ enum {
     ATTRIBUTE_SAMPLED_TIME,
     ATTRIBUTE_CALLS,
     ATTRIBUTE_CLIPPED,
-    MEMORY_CLASS = 0, /* the metric; its instances follow, by seat */
 };
 
+#define MEMORY_METRIC 0
+
 struct archive {
-    const struct scene *scene;
+    const struct stage *stage;
     const char *path; /* for messages */
     OTF2_Archive *otf2;
     OTF2_AttributeList *attributes;

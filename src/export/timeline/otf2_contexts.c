@@ -23,10 +23,10 @@ struct error *context_extend(struct archive *archive, struct region_key region, 
 struct error *context_graft(struct archive *archive, uint32_t stands_for, uint32_t path,
                             uint32_t *context)
 {
-    const struct code *code = archive->scene->code;
+    const struct code *code = archive->stage->code;
     struct u32_vector *steps = &archive->steps, *known = &archive->other_steps;
-    TRY(scene_unroll(archive->scene, path, steps));
-    TRY(scene_unroll(archive->scene, stands_for, known));
+    TRY(stage_unroll(archive->stage, path, steps));
+    TRY(stage_unroll(archive->stage, stands_for, known));
     size_t at = 0;
     while (at < MIN(steps->count, known->count) && code_place(code, steps->items[at])->function ==
                                                        code_place(code, known->items[at])->function)

@@ -80,20 +80,20 @@ static struct error *define_region(struct dictionary *dictionary, uint32_t id)
         [CONSTRUCT_ORDERED] = OTF2_REGION_ROLE_ORDERED,
         [CONSTRUCT_ATOMIC] = OTF2_REGION_ROLE_ATOMIC,
     };
-    const struct scene *scene = dictionary->archive->scene;
+    const struct stage *stage = dictionary->archive->stage;
     const struct region_key key = dictionary->archive->regions.items[id].key;
     AUTO_FREE char *text = NULL;
     struct region region;
     if (key.kind == REGION_FUNCTION) {
-        region = describe_function(scene->code, key.index);
+        region = describe_function(stage->code, key.index);
     } else {
-        TRY(scene_name_construct(scene, key.index, key.kind == REGION_WAIT, &text));
-        const struct place *place = code_place(scene->code, scene_construct_step(scene, key.index));
+        TRY(stage_name_construct(stage, key.index, key.kind == REGION_WAIT, &text));
+        const struct place *place = code_place(stage->code, stage_construct_step(stage, key.index));
         region = (struct region){.name = text,
                                  .file = place->file,
                                  .line = place->line,
                                  .role = key.kind == REGION_WAIT
-                                             ? waits[scene->trace->constructs.items[key.index].kind]
+                                             ? waits[stage->trace->constructs.items[key.index].kind]
                                              : OTF2_REGION_ROLE_PARALLEL,
                                  .paradigm = OTF2_PARADIGM_OPENMP};
     }
@@ -112,7 +112,7 @@ static struct error *define_region(struct dictionary *dictionary, uint32_t id)
 static struct error *define_code(struct dictionary *dictionary)
 {
     const struct archive *archive = dictionary->archive;
-    const struct code *code = archive->scene->code;
+    const struct code *code = archive->stage->code;
     for (uint32_t id = 0; id < archive->regions.count; id++)
         TRY(define_region(dictionary, id));
 
@@ -176,6 +176,7 @@ static struct error *define_attributes(struct dictionary *dictionary)
     return NULL;
 }
 
+/* Not an instance with the process as its scope, on which ViTE crashes. */
 static struct error *define_memory(struct dictionary *dictionary)
 {
     const struct otf2_locations *locations = &dictionary->archive->locations;
@@ -186,13 +187,12 @@ static struct error *define_memory(struct dictionary *dictionary)
     TRY(define_string(dictionary, &unit, "Bytes"));
     DEFINE(dictionary, MetricMember, member, name, description, OTF2_METRIC_TYPE_OTHER,
            OTF2_METRIC_ABSOLUTE_LAST, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, unit);
-    DEFINE(dictionary, MetricClass, MEMORY_CLASS, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
-           OTF2_RECORDER_KIND_ABSTRACT);
+    DEFINE(dictionary, MetricClass, MEMORY_METRIC, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+           OTF2_RECORDER_KIND_CPU);
     for (uint32_t at = 0, seat = 0; at < locations->count; at++) {
         if (locations->items[at].seat != seat)
             continue;
-        DEFINE(dictionary, MetricInstance, MEMORY_CLASS + 1 + seat, MEMORY_CLASS, at,
-               OTF2_SCOPE_LOCATION_GROUP, seat);
+        DEFINE(dictionary, MetricClassRecorder, MEMORY_METRIC, at);
         seat++;
     }
     return NULL;
@@ -212,15 +212,15 @@ static struct error *write_local_definitions(struct archive *archive)
 
 struct error *archive_write_definitions(struct archive *archive)
 {
-    const struct scene *scene = archive->scene;
+    const struct stage *stage = archive->stage;
     TRY(write_local_definitions(archive));
     AUTO(dictionary) struct dictionary dictionary = {.archive = archive};
     dictionary.writer = OTF2_Archive_GetGlobalDefWriter(archive->otf2);
     TRY_OTF2(archive, dictionary.writer ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
 
-    const uint64_t length = subtract_or_zero(archive->last_time, scene->from) + 1;
-    DEFINE(&dictionary, ClockProperties, SECOND, scene->from,
-           length SINCE_3(scene->trace->started_unix_ns + scene->from));
+    const uint64_t length = subtract_or_zero(archive->last_time, stage->from) + 1;
+    DEFINE(&dictionary, ClockProperties, SECOND, stage->from,
+           length SINCE_3(stage->trace->started_unix_ns + stage->from));
     OTF2_StringRef empty, mpi, openmp;
     TRY(define_string(&dictionary, &empty, "%s", ""));
     TRY(define_string(&dictionary, &mpi, "MPI"));

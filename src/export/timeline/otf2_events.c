@@ -46,7 +46,7 @@ static struct level innermost(const struct scribe *scribe)
 static uint32_t sampled_call_path(const struct scribe *scribe, struct walk_span span,
                                   uint32_t function)
 {
-    const struct code *code = scribe->archive->scene->code;
+    const struct code *code = scribe->archive->stage->code;
     const struct traced_samples *samples = &scribe->walk.thread->samples;
     for (size_t at = scribe->walk.samples_done;
          at < samples->count && samples->items[at].time < span.left; at++) {
@@ -64,10 +64,10 @@ static struct error *place_call(struct scribe *scribe, struct walk_span span, st
 {
     struct archive *archive = scribe->archive;
     const struct traced_call *call = &scribe->walk.thread->calls.items[span.index];
-    const struct trace_site *site = &archive->scene->trace->sites.items[call->site];
+    const struct trace_site *site = &archive->stage->trace->sites.items[call->site];
     uint32_t path = sampled_call_path(scribe, span, site->function);
     if (path != PATH_ROOT) {
-        TRY(context_graft(archive, level->path, code_caller(archive->scene->code, path),
+        TRY(context_graft(archive, level->path, code_caller(archive->stage->code, path),
                           &level->context));
     } else {
         TRY(context_graft(archive, PATH_ROOT, PATH_UNKNOWN, &level->context));
@@ -167,11 +167,11 @@ static struct error *write_leave(struct scribe *scribe, const struct step *step)
 static struct error *write_sample(struct scribe *scribe, const struct step *step)
 {
     struct archive *archive = scribe->archive;
-    const struct code *code = archive->scene->code;
+    const struct code *code = archive->stage->code;
     const struct traced_sample *sample = step->sample;
     const struct walk_spans *open = &scribe->walk.open;
     struct level level = innermost(scribe);
-    uint32_t path = scene_sample_path(sample);
+    uint32_t path = stage_sample_path(sample);
     /* A wait has no insides, and a stack that lacks the call that it fell in adds nothing to it. */
     enum span_kind around = open->count ? open->items[open->count - 1].kind : SPAN_REGION;
     if (around == SPAN_REGION || (around == SPAN_CALL && level.path != PATH_ROOT &&
@@ -200,8 +200,7 @@ static struct error *write_memory_before(struct scribe *scribe, uint64_t time)
         const OTF2_MetricValue value = {.unsigned_int = step->bytes};
         scribe->archive->last_time = MAX(scribe->archive->last_time, step->to);
         TRY_OTF2(scribe->archive, OTF2_EvtWriter_Metric(scribe->writer, NULL, step->to,
-                                                        MEMORY_CLASS + 1 + scribe->location->seat,
-                                                        1, &type, &value));
+                                                        MEMORY_METRIC, 1, &type, &value));
     }
     return NULL;
 }
@@ -228,9 +227,9 @@ static struct error *write_location(struct scribe *scribe, uint32_t location)
     TRY_OTF2(archive, scribe->writer ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
     walk_deinit(&scribe->walk);
     const struct trace_thread *thread = &scribe->rank->threads.items[scribe->location->thread];
-    scribe->walk = (struct walk){.scene = archive->scene, .thread = &thread->events};
+    scribe->walk = (struct walk){.stage = archive->stage, .thread = &thread->events};
     scribe->context = OTF2_UNDEFINED_CALLING_CONTEXT;
-    scribe->ends_early = scene_early_end(archive->scene, scribe->rank, thread, &scribe->until);
+    scribe->ends_early = stage_early_end(archive->stage, scribe->rank, thread, &scribe->until);
 
     for (struct step step;;) {
         TRY(walk_next(&scribe->walk, &step));
@@ -249,19 +248,19 @@ static struct error *write_location(struct scribe *scribe, uint32_t location)
 
 struct error *archive_write_events(struct archive *archive)
 {
-    const struct scene *scene = archive->scene;
+    const struct stage *stage = archive->stage;
     const struct otf2_locations *locations = &archive->locations;
     TRY(mpi_prepare(archive));
     TRY_OTF2(archive, OTF2_Archive_OpenEvtFiles(archive->otf2));
     for (uint32_t at = 0; at < locations->count;) {
-        const uint32_t seat = locations->items[at].seat, index = scene->ranks.items[seat];
+        const uint32_t seat = locations->items[at].seat, index = stage->ranks.items[seat];
         AUTO(scribe) struct scribe scribe = {0};
         scribe.archive = archive;
         scribe.rank_index = index;
-        scribe.rank = &scene->trace->ranks.items[index];
+        scribe.rank = &stage->trace->ranks.items[index];
         TRY(agenda_fill(&scribe.agenda, scribe.rank));
         TRY(teams_find(archive, scribe.rank, at, &scribe.teams));
-        TRY(scene_memory(scene, scribe.rank, &scribe.memory));
+        TRY(stage_memory(stage, scribe.rank, &scribe.memory));
         for (; at < locations->count && locations->items[at].seat == seat; at++)
             TRY(write_location(&scribe, at));
     }

@@ -11,19 +11,19 @@ static bool name_collective(const struct trace *trace, const struct trace_rank *
 }
 
 /* Whether a request can be followed from its start to its end. Its id holds in one location. */
-static bool has_request(const struct scene *scene, const struct trace_rank *rank,
+static bool has_request(const struct stage *stage, const struct trace_rank *rank,
                         const struct traced_operation *operation)
 {
     return !operation_blocks(operation) && operation->started.thread == operation->ended.thread &&
-           traffic_has_start(scene, rank, operation) && traffic_has_end(scene, rank, operation);
+           traffic_has_start(stage, rank, operation) && traffic_has_end(stage, rank, operation);
 }
 
-static bool has_part(const struct scene *scene, const struct trace_rank *rank,
+static bool has_part(const struct stage *stage, const struct trace_rank *rank,
                      const struct traced_operation *operation)
 {
     if (!operation_blocks(operation))
-        return OTF2_VERSION_MAJOR >= 3 && has_request(scene, rank, operation);
-    return traffic_has_start(scene, rank, operation) && traffic_has_end(scene, rank, operation);
+        return OTF2_VERSION_MAJOR >= 3 && has_request(stage, rank, operation);
+    return traffic_has_start(stage, rank, operation) && traffic_has_end(stage, rank, operation);
 }
 
 static struct error *add_member(struct archive *archive, uint32_t group, uint32_t seat)
@@ -37,18 +37,12 @@ static struct error *add_member(struct archive *archive, uint32_t group, uint32_
     return u32_vector_push(members, seat);
 }
 
-static int compare_numbers(const void *number, const void *rank)
-{
-    return COMPARE(*(const uint32_t *)number, ((const struct trace_rank *)rank)->number);
-}
-
 /* Of a rank in the world; TRACE_NONE unless it is traced and shown. */
-static uint32_t seat_of(const struct scene *scene, uint32_t number)
+static uint32_t seat_of(const struct stage *stage, uint32_t number)
 {
-    const struct trace_ranks *ranks = &scene->trace->ranks;
-    const struct trace_rank *rank =
-        bsearch(&number, ranks->items, ranks->count, sizeof *rank, compare_numbers);
-    return rank && rank->is_traced ? scene->seats.items[rank - ranks->items] : TRACE_NONE;
+    const struct trace_rank *rank = trace_find_rank(stage->trace, number);
+    return rank && rank->is_traced ? stage->seats.items[rank - stage->trace->ranks.items]
+                                   : TRACE_NONE;
 }
 
 static struct error *find_group(struct archive *archive, uint32_t communicator, uint32_t *group)
@@ -59,8 +53,8 @@ static struct error *find_group(struct archive *archive, uint32_t communicator, 
     *group = (uint32_t)(entry - archive->groups.items);
     if (archive->groups.count == known || communicator == TRACE_NONE)
         return NULL;
-    vector_for_each (member, &archive->scene->trace->communicators.items[communicator].members) {
-        uint32_t seat = seat_of(archive->scene, *member);
+    vector_for_each (member, &archive->stage->trace->communicators.items[communicator].members) {
+        uint32_t seat = seat_of(archive->stage, *member);
         if (seat != TRACE_NONE)
             TRY(add_member(archive, *group, seat));
     }
@@ -69,13 +63,13 @@ static struct error *find_group(struct archive *archive, uint32_t communicator, 
 
 static struct error *prepare_meeting(struct archive *archive, uint32_t index)
 {
-    const struct scene *scene = archive->scene;
-    const struct trace *trace = scene->trace;
+    const struct stage *stage = archive->stage;
+    const struct trace *trace = stage->trace;
     const struct trace_meeting *meeting = &trace->meetings.items[index];
     const struct trace_party *parties = &trace->parties.items[meeting->first];
     const struct traced_operation *first = traffic_operation(trace, parties[0]);
     const bool is_message = operation_is_message(first);
-    if (is_message && traffic_whole_message(scene, &trace->ranks.items[parties[0].rank],
+    if (is_message && traffic_whole_message(stage, &trace->ranks.items[parties[0].rank],
                                             parties[0].operation) == TRACE_NONE)
         return NULL;
 
@@ -84,9 +78,9 @@ static struct error *prepare_meeting(struct archive *archive, uint32_t index)
         const struct trace_rank *rank = &trace->ranks.items[parties[i].rank];
         const struct traced_operation *operation = traffic_operation(trace, parties[i]);
         OTF2_CollectiveOp name;
-        if (scene->seats.items[parties[i].rank] == TRACE_NONE)
+        if (stage->seats.items[parties[i].rank] == TRACE_NONE)
             continue;
-        if (!has_part(scene, rank, operation) || !name_collective(trace, rank, operation, &name))
+        if (!has_part(stage, rank, operation) || !name_collective(trace, rank, operation, &name))
             return NULL;
         present++;
     }
@@ -97,15 +91,15 @@ static struct error *prepare_meeting(struct archive *archive, uint32_t index)
     if (!is_message && present < archive->groups.items[group].value.count)
         return NULL;
     for (uint32_t i = 0; i < meeting->count; i++)
-        if (scene->seats.items[parties[i].rank] != TRACE_NONE)
-            TRY(add_member(archive, group, scene->seats.items[parties[i].rank]));
+        if (stage->seats.items[parties[i].rank] != TRACE_NONE)
+            TRY(add_member(archive, group, stage->seats.items[parties[i].rank]));
     archive->meeting_groups.items[index] = group;
     return NULL;
 }
 
 struct error *mpi_prepare(struct archive *archive)
 {
-    const struct trace_meetings *meetings = &archive->scene->trace->meetings;
+    const struct trace_meetings *meetings = &archive->stage->trace->meetings;
     TRY(u32_vector_resize(&archive->meeting_groups, meetings->count));
     for (uint32_t index = 0; index < meetings->count; index++) {
         archive->meeting_groups.items[index] = TRACE_NONE;
@@ -126,11 +120,11 @@ static uint32_t rank_in(const struct archive *archive, uint32_t group, uint32_t 
 static OTF2_ErrorCode write_message(const struct archive *archive, OTF2_EvtWriter *writer,
                                     uint64_t time, struct trace_party party, bool is_end)
 {
-    const struct trace *trace = archive->scene->trace;
+    const struct trace *trace = archive->stage->trace;
     const struct trace_rank *rank = &trace->ranks.items[party.rank];
     const struct traced_operation *own = traffic_operation(trace, party);
     const uint32_t meeting = rank->meetings.items[party.operation], id = party.operation;
-    const bool sends = own->part == MEETING_SEND, waits = has_request(archive->scene, rank, own);
+    const bool sends = own->part == MEETING_SEND, waits = has_request(archive->stage, rank, own);
     if (sends == is_end)
         return !waits  ? OTF2_SUCCESS
                : sends ? OTF2_EvtWriter_MpiIsendComplete(writer, NULL, time, id)
@@ -139,7 +133,7 @@ static OTF2_ErrorCode write_message(const struct archive *archive, OTF2_EvtWrite
     const uint32_t group = archive->meeting_groups.items[meeting], tag = (uint32_t)own->tag;
     struct trace_party other =
         traffic_party(trace, meeting, sends ? MEETING_RECEIVE : MEETING_SEND);
-    const uint32_t peer = rank_in(archive, group, archive->scene->seats.items[other.rank]);
+    const uint32_t peer = rank_in(archive, group, archive->stage->seats.items[other.rank]);
     if (sends)
         return waits ? OTF2_EvtWriter_MpiIsend(writer, NULL, time, peer, group, tag, own->sent, id)
                      : OTF2_EvtWriter_MpiSend(writer, NULL, time, peer, group, tag, own->sent);
@@ -147,17 +141,30 @@ static OTF2_ErrorCode write_message(const struct archive *archive, OTF2_EvtWrite
                  : OTF2_EvtWriter_MpiRecv(writer, NULL, time, peer, group, tag, own->received);
 }
 
+/* In the world, or TRACE_NONE. On an intercommunicator only the other group names it. */
+static uint32_t root_of(const struct trace *trace, const struct traced_operation *own,
+                        uint32_t index)
+{
+    const struct trace_meeting *meeting = &trace->meetings.items[index];
+    int32_t root = own->peer;
+    if (own->communicator != TRACE_NONE && trace->communicators.items[own->communicator].is_inter)
+        for (uint32_t i = 0; i < meeting->count && root < 0; i++)
+            root = traffic_operation(trace, trace->parties.items[meeting->first + i])->peer;
+    return root < 0 ? TRACE_NONE : (uint32_t)root;
+}
+
 static OTF2_ErrorCode write_collective(const struct archive *archive, OTF2_EvtWriter *writer,
                                        uint64_t time, struct trace_party party, bool is_end)
 {
-    const struct trace *trace = archive->scene->trace;
+    const struct trace *trace = archive->stage->trace;
     const struct trace_rank *rank = &trace->ranks.items[party.rank];
     const struct traced_operation *own = traffic_operation(trace, party);
-    const uint32_t group = archive->meeting_groups.items[rank->meetings.items[party.operation]];
+    const uint32_t meeting = rank->meetings.items[party.operation];
+    const uint32_t group = archive->meeting_groups.items[meeting];
     OTF2_CollectiveOp name = 0;
     uint32_t root = OTF2_UNDEFINED_UINT32;
-    if (is_end && name_collective(trace, rank, own, &name) && own->peer >= 0)
-        root = rank_in(archive, group, seat_of(archive->scene, (uint32_t)own->peer));
+    if (is_end && name_collective(trace, rank, own, &name))
+        root = rank_in(archive, group, seat_of(archive->stage, root_of(trace, own, meeting)));
 #if OTF2_VERSION_MAJOR >= 3
     if (!operation_blocks(own))
         return is_end ? OTF2_EvtWriter_NonBlockingCollectiveComplete(writer, NULL, time, name,
@@ -174,7 +181,7 @@ static OTF2_ErrorCode write_collective(const struct archive *archive, OTF2_EvtWr
 struct error *mpi_write(struct archive *archive, OTF2_EvtWriter *writer, uint64_t time,
                         struct trace_party party, bool is_end)
 {
-    const struct trace *trace = archive->scene->trace;
+    const struct trace *trace = archive->stage->trace;
     uint32_t meeting = trace->ranks.items[party.rank].meetings.items[party.operation];
     if (meeting == TRACE_NONE || archive->meeting_groups.items[meeting] == TRACE_NONE)
         return NULL;

@@ -89,9 +89,10 @@ OTF2_RegionRole mpi_role(const char *function)
 
 bool mpi_collective(const struct trace_site *site, OTF2_CollectiveOp *operation)
 {
-    if (site->kind == CALL_COMMUNICATOR) {
-        *operation = is_form_of(site->name, "Comm_disconnect") ? OTF2_COLLECTIVE_OP_DESTROY_HANDLE
-                                                               : OTF2_COLLECTIVE_OP_CREATE_HANDLE;
+    if (site->kind == CALL_COMMUNICATOR || site->kind == CALL_LIFETIME) {
+        bool frees =
+            is_form_of(site->name, "Comm_disconnect") || is_form_of(site->name, "Finalize");
+        *operation = frees ? OTF2_COLLECTIVE_OP_DESTROY_HANDLE : OTF2_COLLECTIVE_OP_CREATE_HANDLE;
         return true;
     }
     const struct collective *found = find_collective(site->name);

@@ -6,14 +6,14 @@
 
 DEFINE_MAP(host_nodes, OTF2_StringRef, bool);
 
-static const struct trace_rank *seated(const struct scene *scene, uint32_t seat)
+static const struct trace_rank *seated(const struct stage *stage, uint32_t seat)
 {
-    return &scene->trace->ranks.items[scene->ranks.items[seat]];
+    return &stage->trace->ranks.items[stage->ranks.items[seat]];
 }
 
 static struct error *define_processes(struct dictionary *dictionary)
 {
-    const struct scene *scene = dictionary->archive->scene;
+    const struct stage *stage = dictionary->archive->stage;
     OTF2_StringRef machine, node, name;
     TRY(define_string(dictionary, &machine, "machine"));
     TRY(define_string(dictionary, &node, "node"));
@@ -21,8 +21,8 @@ static struct error *define_processes(struct dictionary *dictionary)
     DEFINE(dictionary, SystemTreeNodeDomain, 0, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
 
     AUTO(host_nodes) struct host_nodes hosts = {0};
-    for (uint32_t seat = 0; seat < scene->ranks.count; seat++) {
-        const struct trace_rank *rank = seated(scene, seat);
+    for (uint32_t seat = 0; seat < stage->ranks.count; seat++) {
+        const struct trace_rank *rank = seated(stage, seat);
         struct host_nodes_entry *host;
         TRY(define_string(dictionary, &name, "%s", rank->host));
         TRY(host_nodes_insert(&hosts, name, &host));
@@ -45,7 +45,7 @@ static struct error *define_threads(struct dictionary *dictionary)
     for (size_t at = 0; at < archive->locations.count; at++) {
         const struct otf2_location *location = &archive->locations.items[at];
         const struct trace_thread *thread =
-            &seated(archive->scene, location->seat)->threads.items[location->thread];
+            &seated(archive->stage, location->seat)->threads.items[location->thread];
         OTF2_StringRef name;
         if (thread->role == ROLE_MAIN)
             TRY(define_string(dictionary, &name, "Master thread"));
@@ -85,7 +85,7 @@ static struct error *name_communicator(struct dictionary *dictionary, uint32_t i
     if (index == TRACE_NONE)
         return define_string(dictionary, name, "Unknown communicators");
     const struct trace_communicator *found =
-        &dictionary->archive->scene->trace->communicators.items[index];
+        &dictionary->archive->stage->trace->communicators.items[index];
     if (found->id == WORLD_ID)
         return define_string(dictionary, name, "MPI_COMM_WORLD");
     return define_string(dictionary, name, "%s %u", found->is_inter ? "Intercomm" : "Comm", index);

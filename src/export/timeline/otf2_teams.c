@@ -68,8 +68,8 @@ static struct error *take_part(struct archive *archive, const struct trace_rank 
     uint32_t *team = &lists->items[at.thread].items[index];
     if (pass == PASS_FOUND)
         *team = TRACE_NONE;
-    if (!scene_has_span(archive->scene, part->entered, part->left) || part->opener == TRACE_NONE ||
-        !scene_shows_thread(archive->scene, rank, part->opener))
+    if (!stage_has_span(archive->stage, part->entered, part->left) || part->opener == TRACE_NONE ||
+        !stage_shows_thread(archive->stage, rank, part->opener))
         return NULL;
     if (part->opener == at.thread)
         return pass == PASS_FOUND     ? join(archive, location, team)

@@ -15,7 +15,7 @@ DEFINE_MAP(taken_ids, uint32_t, bool);
 DEFINE_MAP(construct_names, uint64_t, char *);
 
 struct painter {
-    const struct scene *scene;
+    const struct stage *stage;
     struct stream stream;
     struct taken_ids ids;
     uint32_t made_up_ids;
@@ -54,19 +54,19 @@ static struct error *take_id(struct painter *painter, uint64_t real, uint32_t *i
  * was the first to come. */
 static struct error *paint_message(struct painter *painter, uint32_t index, uint64_t time)
 {
-    const struct trace *trace = painter->scene->trace;
+    const struct trace *trace = painter->stage->trace;
     const struct traced_operation *operation = &painter->rank->operations.items[index];
     const bool sends = operation->part == MEETING_SEND;
     struct stream *stream = &painter->stream;
-    event_open(stream, painter->track, time, EVENT_INSTANT);
-    event_name(stream, CATEGORY_MESSAGE, sends ? "send" : "receive");
+    stream_event_open(stream, painter->track, time, EVENT_INSTANT);
+    stream_event_name(stream, CATEGORY_MESSAGE, sends ? "send" : "receive");
     if (operation->peer >= 0)
-        event_argument(stream, ARGUMENT_PEER, operation->peer);
-    event_argument(stream, ARGUMENT_TAG, operation->tag);
-    event_argument(stream, ARGUMENT_BYTES,
-                   (int64_t)(sends ? operation->sent : operation->received));
+        stream_event_argument(stream, ARGUMENT_PEER, operation->peer);
+    stream_event_argument(stream, ARGUMENT_TAG, operation->tag);
+    stream_event_argument(stream, ARGUMENT_BYTES,
+                          (int64_t)(sends ? operation->sent : operation->received));
 
-    const uint32_t meeting = traffic_whole_message(painter->scene, painter->rank, index);
+    const uint32_t meeting = traffic_whole_message(painter->stage, painter->rank, index);
     if (meeting != TRACE_NONE) {
         struct trace_party from = traffic_party(trace, meeting, MEETING_SEND);
         struct trace_party to = traffic_party(trace, meeting, MEETING_RECEIVE);
@@ -77,31 +77,32 @@ static struct error *paint_message(struct painter *painter, uint32_t index, uint
             trace_call(&trace->ranks.items[to.rank], traffic_operation(trace, to)->ended)->left;
         /* In a tie the reader may meet the receipt first, which must then not be an end. */
         if (sent <= received)
-            event_flow(stream, meeting + 1, !sends && sent < received);
+            stream_event_flow(stream, meeting + 1, !sends && sent < received);
     }
-    return event_close(stream);
+    return stream_event_close(stream);
 }
 
 static void describe_collective(struct painter *painter, const struct traced_operation *operation)
 {
-    const struct trace *trace = painter->scene->trace;
+    const struct trace *trace = painter->stage->trace;
     if (operation->peer >= 0)
-        event_argument(&painter->stream, ARGUMENT_ROOT, operation->peer);
+        stream_event_argument(&painter->stream, ARGUMENT_ROOT, operation->peer);
     if (operation->communicator != TRACE_NONE)
-        event_argument(&painter->stream, ARGUMENT_RANKS,
-                       (int64_t)trace->communicators.items[operation->communicator].members.count);
+        stream_event_argument(
+            &painter->stream, ARGUMENT_RANKS,
+            (int64_t)trace->communicators.items[operation->communicator].members.count);
 }
 
 static void describe_call(struct painter *painter, uint32_t index)
 {
-    const struct code *code = painter->scene->code;
+    const struct code *code = painter->stage->code;
     const struct call_index at = {painter->thread, index};
     const struct traced_call *call = trace_call(painter->rank, at);
-    const struct trace_site *site = &painter->scene->trace->sites.items[call->site];
-    event_name(&painter->stream, CATEGORY_MPI, code_function(code, site->function)->name);
-    event_place(&painter->stream, *code_place(code, code_site_step(code, site->path)));
+    const struct trace_site *site = &painter->stage->trace->sites.items[call->site];
+    stream_event_name(&painter->stream, CATEGORY_MPI, code_function(code, site->function)->name);
+    stream_event_place(&painter->stream, *code_place(code, code_site_step(code, site->path)));
     if (call->repeats > 1)
-        event_argument(&painter->stream, ARGUMENT_CALLS, call->repeats);
+        stream_event_argument(&painter->stream, ARGUMENT_CALLS, call->repeats);
 
     /* MPI_Startall can start several. A copy of the agenda leaves the messages for later. */
     struct agenda agenda = painter->agenda;
@@ -118,17 +119,17 @@ static void describe_call(struct painter *painter, uint32_t index)
     if (collectives == 1)
         describe_collective(painter, last);
     if (sent || received) {
-        event_argument(&painter->stream, ARGUMENT_SENT, (int64_t)sent);
-        event_argument(&painter->stream, ARGUMENT_RECEIVED, (int64_t)received);
+        stream_event_argument(&painter->stream, ARGUMENT_SENT, (int64_t)sent);
+        stream_event_argument(&painter->stream, ARGUMENT_RECEIVED, (int64_t)received);
     }
 }
 
 static struct error *paint_begin(struct painter *painter, struct walk_span span)
 {
-    const struct scene *scene = painter->scene;
+    const struct stage *stage = painter->stage;
     const struct traced_thread *thread = &painter->rank->threads.items[painter->thread].events;
     struct stream *stream = &painter->stream;
-    event_open(stream, painter->track, span.entered, EVENT_BEGIN);
+    stream_event_open(stream, painter->track, span.entered, EVENT_BEGIN);
     if (span.kind == SPAN_CALL) {
         describe_call(painter, span.index);
     } else {
@@ -138,15 +139,16 @@ static struct error *paint_begin(struct painter *painter, struct walk_span span)
         struct construct_names_entry *name;
         TRY(construct_names_insert(&painter->names, (uint64_t)construct << 1 | waits, &name));
         if (!name->value)
-            TRY(scene_name_construct(scene, construct, waits, &name->value));
-        event_name(stream, CATEGORY_OPENMP, name->value);
-        event_place(stream, *code_place(scene->code, scene_construct_step(scene, construct)));
+            TRY(stage_name_construct(stage, construct, waits, &name->value));
+        stream_event_name(stream, CATEGORY_OPENMP, name->value);
+        stream_event_place(stream,
+                           *code_place(stage->code, stage_construct_step(stage, construct)));
         if (!waits)
-            event_argument(stream, ARGUMENT_TEAM, thread->regions.items[span.index].team);
+            stream_event_argument(stream, ARGUMENT_TEAM, thread->regions.items[span.index].team);
     }
     if (span.is_clipped)
-        event_argument(stream, ARGUMENT_CLIPPED, 1);
-    return event_close(stream);
+        stream_event_argument(stream, ARGUMENT_CLIPPED, 1);
+    return stream_event_close(stream);
 }
 
 /* Sends are at a call's start, and receipts at its end. */
@@ -157,9 +159,9 @@ static struct error *paint_messages(struct painter *painter, const struct step *
     for (uint32_t next; (next = agenda_next(&painter->agenda, at, is_end)) != TRACE_NONE;) {
         const struct traced_operation *operation = &painter->rank->operations.items[next];
         if (is_end ? operation->part == MEETING_RECEIVE &&
-                         traffic_has_end(painter->scene, painter->rank, operation)
+                         traffic_has_end(painter->stage, painter->rank, operation)
                    : operation->part == MEETING_SEND &&
-                         traffic_has_start(painter->scene, painter->rank, operation))
+                         traffic_has_start(painter->stage, painter->rank, operation))
             TRY(paint_message(painter, next, step->time));
     }
     return NULL;
@@ -168,7 +170,7 @@ static struct error *paint_messages(struct painter *painter, const struct step *
 static struct error *paint_events(struct painter *painter)
 {
     const struct trace_thread *thread = &painter->rank->threads.items[painter->thread];
-    AUTO(walk) struct walk walk = {.scene = painter->scene, .thread = &thread->events};
+    AUTO(walk) struct walk walk = {.stage = painter->stage, .thread = &thread->events};
     for (struct step step;;) {
         TRY(walk_next(&walk, &step));
         if (step.kind == STEP_DONE)
@@ -178,17 +180,17 @@ static struct error *paint_events(struct painter *painter)
         if (step.kind != STEP_SAMPLE && step.span.kind == SPAN_CALL)
             TRY(paint_messages(painter, &step));
         if (step.kind == STEP_LEAVE) {
-            event_open(&painter->stream, painter->track, step.time, EVENT_END);
-            TRY(event_close(&painter->stream));
+            stream_event_open(&painter->stream, painter->track, step.time, EVENT_END);
+            TRY(stream_event_close(&painter->stream));
         }
     }
     uint64_t time;
-    const char *ending = scene_early_end(painter->scene, painter->rank, thread, &time);
+    const char *ending = stage_early_end(painter->stage, painter->rank, thread, &time);
     if (!ending)
         return NULL;
-    event_open(&painter->stream, painter->track, time, EVENT_INSTANT);
-    event_name(&painter->stream, CATEGORY_TRACE, ending);
-    return event_close(&painter->stream);
+    stream_event_open(&painter->stream, painter->track, time, EVENT_INSTANT);
+    stream_event_name(&painter->stream, CATEGORY_TRACE, ending);
+    return stream_event_close(&painter->stream);
 }
 
 static struct error *paint_thread(struct painter *painter, uint32_t pid)
@@ -197,63 +199,63 @@ static struct error *paint_thread(struct painter *painter, uint32_t pid)
     const struct traced_thread *events = &thread->events;
     char name[64];
     uint32_t tid = pid;
-    if (events->calls.count || events->regions.count) {
-        if (thread->role != ROLE_MAIN)
-            TRY(take_id(painter, events->tid, &tid));
+    const bool is_timed = events->calls.count || events->regions.count;
+    if (thread->role != ROLE_MAIN)
+        TRY(take_id(painter, events->tid, &tid));
+    if (is_timed) {
         snprintf(name, sizeof name, "thread %u", thread->number);
         painter->track = stream_thread(&painter->stream, pid, tid, name);
         TRY(paint_events(painter));
     }
     if (!events->samples.count)
         return NULL;
-    TRY(take_id(painter, events->tid, &tid));
+    if (is_timed)
+        TRY(take_id(painter, 0, &tid));
     snprintf(name, sizeof name, "thread %u, samples", thread->number);
-    return stream_samples(&painter->stream, painter->scene, thread,
+    return stream_samples(&painter->stream, painter->stage, thread,
                           stream_thread(&painter->stream, pid, tid, name));
 }
 
 static struct error *paint_memory(struct painter *painter, uint64_t process)
 {
-    TRY(scene_memory(painter->scene, painter->rank, &painter->memory));
+    TRY(stage_memory(painter->stage, painter->rank, &painter->memory));
     if (!painter->memory.count)
         return NULL;
     uint64_t track = stream_byte_counter(&painter->stream, process, "Resident memory");
     vector_for_each (step, &painter->memory) {
-        event_open(&painter->stream, track, step->from, EVENT_COUNTER);
-        event_value(&painter->stream, step->bytes);
-        TRY(event_close(&painter->stream));
+        stream_event_open(&painter->stream, track, step->from, EVENT_COUNTER);
+        stream_event_value(&painter->stream, step->bytes);
+        TRY(stream_event_close(&painter->stream));
     }
     return NULL;
 }
 
-static struct error *paint_rank(struct painter *painter, int digits)
+static struct error *paint_rank(struct painter *painter)
 {
     const struct trace_rank *rank = painter->rank;
     AUTO_FREE char *name = NULL;
     uint32_t pid;
-    TRY(text_set(&name, "rank %0*u on %s", digits, rank->number, rank->host));
+    TRY(text_set(&name, "rank %u on %s", rank->number, rank->host));
     TRY(take_id(painter, rank->threads.items[0].events.pid, &pid));
     TRY(paint_memory(painter, stream_process(&painter->stream, pid, name)));
     TRY(agenda_fill(&painter->agenda, rank));
     for (painter->thread = 0; painter->thread < rank->threads.count; painter->thread++)
-        if (scene_shows_thread(painter->scene, rank, painter->thread))
+        if (stage_shows_thread(painter->stage, rank, painter->thread))
             TRY(paint_thread(painter, pid));
     return NULL;
 }
 
 static struct error *write_perfetto(struct export_job *job)
 {
-    struct scene *scene;
-    TRY(scene_open(job, &scene));
+    struct stage *stage;
+    TRY(stage_open(job, &stage));
+    TRY(traffic_warn(stage, &job->profile->quality));
     AUTO(painter)
-    struct painter painter = {.scene = scene, .stream = {.file = job->file, .code = scene->code}};
+    struct painter painter = {.stage = stage, .stream = {.file = job->file, .code = stage->code}};
     TRY(stream_start(&painter.stream));
-    /* The page sorts processes by their names. */
-    const struct trace_rank *ranks = scene->trace->ranks.items;
-    int digits = snprintf(NULL, 0, "%u", ranks[scene->ranks.items[scene->ranks.count - 1]].number);
-    vector_for_each (index, &scene->ranks) {
-        painter.rank = &ranks[*index];
-        TRY(paint_rank(&painter, digits));
+    vector_for_each (index, &stage->ranks) {
+        painter.rank = &stage->trace->ranks.items[*index];
+        TRY(paint_rank(&painter));
         if (ferror(job->file))
             return NULL; /* for the caller to report */
     }
@@ -262,8 +264,8 @@ static struct error *write_perfetto(struct export_job *job)
         return NULL;
     AUTO_FREE char *warning = NULL;
     TRY(text_set(&warning,
-                 "The export has %.1f million slices, which may be too many for a browser. "
-                 "Export a part with --time or --rank",
+                 "the export has %.1f million slices, which may be too many for a browser; "
+                 "export a part with --time or --rank",
                  (double)painter.stream.slices / 1e6));
     return quality_warn(&job->profile->quality, warning);
 }
@@ -279,9 +281,9 @@ const struct exporter perfetto_exporter = {
     .suffix = ".pftrace",
     .hint = "open %s at https://ui.perfetto.dev",
     .wants_trace = true,
-    .state_size = sizeof(struct scene),
+    .state_size = sizeof(struct stage),
     .recognises = recognises,
-    .add = scene_add,
+    .add = stage_add,
     .write = write_perfetto,
-    .deinit = scene_deinit,
+    .deinit = stage_deinit,
 };

@@ -31,10 +31,11 @@ static struct error *unwind_to(struct stack *stack, size_t depth, uint64_t time)
 {
     while (stack->depth > depth) {
         const struct frame *frame = &stack->frames[--stack->depth];
-        event_open(stack->stream, stack->track, time, EVENT_END);
-        event_argument(stack->stream, ARGUMENT_SAMPLES, (int64_t)(stack->samples - frame->samples));
-        event_argument(stack->stream, ARGUMENT_SAMPLED_US, (int64_t)(stack->us - frame->us));
-        TRY(event_close(stack->stream));
+        stream_event_open(stack->stream, stack->track, time, EVENT_END);
+        stream_event_argument(stack->stream, ARGUMENT_SAMPLES,
+                              (int64_t)(stack->samples - frame->samples));
+        stream_event_argument(stack->stream, ARGUMENT_SAMPLED_US, (int64_t)(stack->us - frame->us));
+        TRY(stream_event_close(stack->stream));
     }
     return NULL;
 }
@@ -56,24 +57,24 @@ static struct error *move_to(struct stack *stack, struct u32_vector *steps, uint
         const uint32_t index = code_place(code, steps->items[stack->depth])->function;
         const struct function *function = code_function(code, index);
         stack->frames[stack->depth++] = (struct frame){index, stack->samples, stack->us};
-        event_open(stack->stream, stack->track, time, EVENT_BEGIN);
-        event_name(stack->stream, CATEGORY_SAMPLE, function->label);
+        stream_event_open(stack->stream, stack->track, time, EVENT_BEGIN);
+        stream_event_name(stack->stream, CATEGORY_SAMPLE, function->label);
         if (function->symbol && function->symbol->file)
-            event_place(stack->stream,
-                        (struct place){function->symbol->file, function->symbol->line, index});
-        TRY(event_close(stack->stream));
+            stream_event_place(stack->stream, (struct place){function->symbol->file,
+                                                             function->symbol->line, index});
+        TRY(stream_event_close(stack->stream));
     }
     return NULL;
 }
 
-struct error *stream_samples(struct stream *stream, const struct scene *scene,
+struct error *stream_samples(struct stream *stream, const struct stage *stage,
                              const struct trace_thread *thread, uint64_t track)
 {
     struct stack stack = {.stream = stream, .track = track};
     AUTO(u32_vector) struct u32_vector steps = {0};
-    uint64_t covered = scene->from, last_length = 0;
+    uint64_t covered = stage->from, last_length = 0;
     vector_for_each (sample, &thread->events.samples) {
-        if (!scene_has_moment(scene, sample->time))
+        if (!stage_has_moment(stage, sample->time))
             continue;
         const uint64_t length = sample->value_us * MICROSECOND;
         uint64_t begins = MAX(subtract_or_zero(sample->time, length), covered);
@@ -83,7 +84,7 @@ struct error *stream_samples(struct stream *stream, const struct scene *scene,
             TRY(unwind_to(&stack, 0, covered));
         else if (begins - covered > LONGEST_BRIDGE * last_length)
             begins = covered;
-        TRY(scene_unroll(scene, scene_sample_path(sample), &steps));
+        TRY(stage_unroll(stage, stage_sample_path(sample), &steps));
         TRY(move_to(&stack, &steps, begins));
         stack.samples++;
         stack.us += sample->value_us;

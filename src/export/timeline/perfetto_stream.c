@@ -37,6 +37,9 @@ enum {
     TRACK_THREAD = 4,
     TRACK_PARENT = 5,
     TRACK_COUNTER = 8,
+    TRACK_ORDER_RANK = 12,
+    TRACK_PROCESS_ORDERING = 19,
+    TRACK_THREAD_ORDERING = 20,
     PROCESS_PID = 1,
     PROCESS_NAME = 6,
     THREAD_PID = 1,
@@ -61,6 +64,7 @@ enum {
     STATE_CLEARED = 1,
     STATE_NEEDED = 2,
     UNIT_BYTES = 3,
+    ORDERING_EXPLICIT = 1,
 };
 
 void stream_deinit(struct stream *stream)
@@ -166,6 +170,15 @@ struct error *stream_start(struct stream *stream)
     for (size_t iid = 1; iid < COUNT_OF(arguments); iid++)
         intern_name(stream, INTERNED_ANNOTATION_NAMES, iid, arguments[iid]);
     packet_close(stream);
+
+    /* Track 0 is the root. Without this, the ranks are sorted by their numbers of slices. */
+    packet_open(stream, STATE_NEEDED);
+    size_t root = protobuf_begin(&stream->batch, PACKET_TRACK_DESCRIPTOR);
+    protobuf_number(&stream->batch, TRACK_UUID, 0);
+    protobuf_number(&stream->batch, TRACK_PROCESS_ORDERING, ORDERING_EXPLICIT);
+    protobuf_number(&stream->batch, TRACK_THREAD_ORDERING, ORDERING_EXPLICIT);
+    protobuf_end(&stream->batch, root);
+    packet_close(stream);
     return write_batch(stream);
 }
 
@@ -174,6 +187,7 @@ static void track_open(struct stream *stream)
     packet_open(stream, STATE_NEEDED);
     stream->event = protobuf_begin(&stream->batch, PACKET_TRACK_DESCRIPTOR);
     protobuf_number(&stream->batch, TRACK_UUID, ++stream->tracks);
+    protobuf_number(&stream->batch, TRACK_ORDER_RANK, stream->tracks);
 }
 
 static uint64_t track_close(struct stream *stream, size_t details)
@@ -213,7 +227,7 @@ uint64_t stream_byte_counter(struct stream *stream, uint64_t process, const char
     return track_close(stream, details);
 }
 
-void event_open(struct stream *stream, uint64_t track, uint64_t time, enum event_type type)
+void stream_event_open(struct stream *stream, uint64_t track, uint64_t time, enum event_type type)
 {
     stream->slices += type == EVENT_BEGIN || type == EVENT_INSTANT;
     packet_open(stream, STATE_NEEDED);
@@ -223,7 +237,7 @@ void event_open(struct stream *stream, uint64_t track, uint64_t time, enum event
     protobuf_number(&stream->batch, EVENT_TYPE, type);
 }
 
-void event_name(struct stream *stream, enum category category, const char *name)
+void stream_event_name(struct stream *stream, enum category category, const char *name)
 {
     struct stream_names_entry *entry;
     if (!note(stream, stream_names_insert(&stream->names, name, &entry)))
@@ -236,7 +250,7 @@ void event_name(struct stream *stream, enum category category, const char *name)
     protobuf_number(&stream->batch, EVENT_NAME_IID, iid);
 }
 
-void event_place(struct stream *stream, struct place place)
+void stream_event_place(struct stream *stream, struct place place)
 {
     struct stream_places_entry *entry;
     if (!note(stream, stream_places_insert(&stream->places, place, &entry)))
@@ -257,7 +271,7 @@ void event_place(struct stream *stream, struct place place)
     protobuf_end(out, source);
 }
 
-void event_argument(struct stream *stream, enum argument argument, int64_t value)
+void stream_event_argument(struct stream *stream, enum argument argument, int64_t value)
 {
     size_t annotation = protobuf_begin(&stream->batch, EVENT_ANNOTATION);
     protobuf_number(&stream->batch, ANNOTATION_NAME_IID, argument);
@@ -265,17 +279,17 @@ void event_argument(struct stream *stream, enum argument argument, int64_t value
     protobuf_end(&stream->batch, annotation);
 }
 
-void event_flow(struct stream *stream, uint64_t id, bool ends)
+void stream_event_flow(struct stream *stream, uint64_t id, bool ends)
 {
     protobuf_fixed64(&stream->batch, ends ? EVENT_TERMINATING_FLOW : EVENT_FLOW, id);
 }
 
-void event_value(struct stream *stream, uint64_t value)
+void stream_event_value(struct stream *stream, uint64_t value)
 {
     protobuf_number(&stream->batch, EVENT_COUNTER_VALUE, value);
 }
 
-struct error *event_close(struct stream *stream)
+struct error *stream_event_close(struct stream *stream)
 {
     protobuf_end(&stream->batch, stream->event);
     packet_close(stream);

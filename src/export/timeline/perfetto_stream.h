@@ -8,7 +8,7 @@
 #define RANKPROF_EXPORT_TIMELINE_PERFETTO_STREAM_H
 
 #include "base/buffer.h"
-#include "export/timeline/scene.h"
+#include "export/timeline/stage.h"
 
 enum event_type {
     EVENT_BEGIN = 1,
@@ -67,19 +67,19 @@ uint64_t stream_thread(struct stream *stream, uint32_t pid, uint32_t tid, const 
 uint64_t stream_byte_counter(struct stream *stream, uint64_t process, const char *name);
 
 /* An event is an opening, any of the calls between, and a closing. */
-void event_open(struct stream *stream, uint64_t track, uint64_t time, enum event_type type);
+void stream_event_open(struct stream *stream, uint64_t track, uint64_t time, enum event_type type);
 /* The name is known by its address, and must last as long as the stream. */
-void event_name(struct stream *stream, enum category category, const char *name);
-void event_place(struct stream *stream, struct place place);
-void event_argument(struct stream *stream, enum argument argument, int64_t value);
-void event_flow(struct stream *stream, uint64_t id, bool ends);
-void event_value(struct stream *stream, uint64_t value);
-MUST_USE struct error *event_close(struct stream *stream);
+void stream_event_name(struct stream *stream, enum category category, const char *name);
+void stream_event_place(struct stream *stream, struct place place);
+void stream_event_argument(struct stream *stream, enum argument argument, int64_t value);
+void stream_event_flow(struct stream *stream, uint64_t id, bool ends);
+void stream_event_value(struct stream *stream, uint64_t value);
+MUST_USE struct error *stream_event_close(struct stream *stream);
 
 MUST_USE struct error *stream_flush(struct stream *stream);
 
 /* perfetto_samples.c: a thread's stacks, as slices that last while a frame stays on them. */
-MUST_USE struct error *stream_samples(struct stream *stream, const struct scene *scene,
+MUST_USE struct error *stream_samples(struct stream *stream, const struct stage *stage,
                                       const struct trace_thread *thread, uint64_t track);
 
 #endif

@@ -1,30 +1,31 @@
 #include "export/timeline/traffic.h"
 
+#include "base/scope.h"
 #include "base/sort.h"
 
-/* NULL unless the scene has some of it. */
-static const struct traced_call *shown_call(const struct scene *scene,
+/* NULL unless the stage has some of it. */
+static const struct traced_call *shown_call(const struct stage *stage,
                                             const struct trace_rank *rank, struct call_index index)
 {
     const struct traced_call *call = trace_call(rank, index);
-    return call && scene_shows_thread(scene, rank, index.thread) &&
-                   scene_has_span(scene, call->entered, call->left)
+    return call && stage_shows_thread(stage, rank, index.thread) &&
+                   stage_has_span(stage, call->entered, call->left)
                ? call
                : NULL;
 }
 
-bool traffic_has_start(const struct scene *scene, const struct trace_rank *rank,
+bool traffic_has_start(const struct stage *stage, const struct trace_rank *rank,
                        const struct traced_operation *operation)
 {
-    const struct traced_call *call = shown_call(scene, rank, operation->started);
-    return call && call->entered >= scene->from;
+    const struct traced_call *call = shown_call(stage, rank, operation->started);
+    return call && call->entered >= stage->from;
 }
 
-bool traffic_has_end(const struct scene *scene, const struct trace_rank *rank,
+bool traffic_has_end(const struct stage *stage, const struct trace_rank *rank,
                      const struct traced_operation *operation)
 {
-    const struct traced_call *call = shown_call(scene, rank, operation->ended);
-    return call && call->left <= scene->to;
+    const struct traced_call *call = shown_call(stage, rank, operation->ended);
+    return call && call->left <= stage->to;
 }
 
 struct trace_party traffic_party(const struct trace *trace, uint32_t meeting,
@@ -34,21 +35,41 @@ struct trace_party traffic_party(const struct trace *trace, uint32_t meeting,
     return pair[traffic_operation(trace, pair[0])->part != part];
 }
 
-uint32_t traffic_whole_message(const struct scene *scene, const struct trace_rank *rank,
+uint32_t traffic_whole_message(const struct stage *stage, const struct trace_rank *rank,
                                uint32_t operation)
 {
-    const struct trace *trace = scene->trace;
+    const struct trace *trace = stage->trace;
     uint32_t meeting = rank->meetings.items[operation];
     if (meeting == TRACE_NONE || trace->meetings.items[meeting].count != 2)
         return TRACE_NONE;
     struct trace_party sender = traffic_party(trace, meeting, MEETING_SEND);
     struct trace_party receiver = traffic_party(trace, meeting, MEETING_RECEIVE);
-    return traffic_has_start(scene, &trace->ranks.items[sender.rank],
+    return traffic_has_start(stage, &trace->ranks.items[sender.rank],
                              traffic_operation(trace, sender)) &&
-                   traffic_has_end(scene, &trace->ranks.items[receiver.rank],
+                   traffic_has_end(stage, &trace->ranks.items[receiver.rank],
                                    traffic_operation(trace, receiver))
                ? meeting
                : TRACE_NONE;
+}
+
+struct error *traffic_warn(const struct stage *stage, struct quality *quality)
+{
+    size_t count = 0;
+    vector_for_each (rank, &stage->trace->ranks)
+        for (size_t i = 0; i < rank->operations.count; i++) {
+            const struct traced_operation *operation = &rank->operations.items[i];
+            count += operation->part == MEETING_SEND && !operation->is_cancelled &&
+                     rank->meetings.items[i] == TRACE_NONE &&
+                     traffic_has_start(stage, rank, operation);
+        }
+    if (!count)
+        return NULL;
+    AUTO_FREE char *warning = NULL;
+    TRY(text_set(&warning,
+                 "%zu of the messages sent cannot be paired with a receive, so the "
+                 "timeline does not draw them; --mpi-matrix counts all",
+                 count));
+    return quality_warn(quality, warning);
 }
 
 static uint64_t key_of_call(struct call_index call, bool is_end)

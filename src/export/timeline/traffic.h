@@ -2,7 +2,7 @@
 #ifndef RANKPROF_EXPORT_TIMELINE_TRAFFIC_H
 #define RANKPROF_EXPORT_TIMELINE_TRAFFIC_H
 
-#include "export/timeline/scene.h"
+#include "export/timeline/stage.h"
 
 static inline bool operation_is_message(const struct traced_operation *operation)
 {
@@ -15,16 +15,19 @@ static inline bool operation_blocks(const struct traced_operation *operation)
            operation->started.call == operation->ended.call;
 }
 
-/* Whether the scene holds the entry to the call that starts it, and the exit from the one that ends
+/* Whether the stage holds the entry to the call that starts it, and the exit from the one that ends
  * it. */
-bool traffic_has_start(const struct scene *scene, const struct trace_rank *rank,
+bool traffic_has_start(const struct stage *stage, const struct trace_rank *rank,
                        const struct traced_operation *operation);
-bool traffic_has_end(const struct scene *scene, const struct trace_rank *rank,
+bool traffic_has_end(const struct stage *stage, const struct trace_rank *rank,
                      const struct traced_operation *operation);
 
-/* The meeting of a message whose sending and receipt are both in the scene, or else TRACE_NONE. */
-uint32_t traffic_whole_message(const struct scene *scene, const struct trace_rank *rank,
+/* The meeting of a message whose sending and receipt are both on the stage, or else TRACE_NONE. */
+uint32_t traffic_whole_message(const struct stage *stage, const struct trace_rank *rank,
                                uint32_t operation);
+
+/* Warns of the messages that the stage has sent, and whose receipt the trace does not know. */
+MUST_USE struct error *traffic_warn(const struct stage *stage, struct quality *quality);
 
 /* Its sender or receiver, by `part`. */
 struct trace_party traffic_party(const struct trace *trace, uint32_t meeting,

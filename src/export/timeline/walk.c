@@ -27,7 +27,7 @@ static bool span_at(const struct traced_thread *thread, enum span_kind kind, siz
 static bool peek_kind(struct walk *walk, enum span_kind kind, struct walk_span *span)
 {
     for (; span_at(walk->thread, kind, walk->done[kind], span); walk->done[kind]++)
-        if (scene_has_span(walk->scene, span->entered, span->left))
+        if (stage_has_span(walk->stage, span->entered, span->left))
             return true;
     return false;
 }
@@ -52,7 +52,7 @@ static const struct traced_sample *peek_sample(struct walk *walk)
 {
     const struct traced_samples *samples = &walk->thread->samples;
     for (; walk->samples_done < samples->count; walk->samples_done++)
-        if (scene_has_moment(walk->scene, samples->items[walk->samples_done].time))
+        if (stage_has_moment(walk->stage, samples->items[walk->samples_done].time))
             return &samples->items[walk->samples_done];
     return NULL;
 }
@@ -60,9 +60,9 @@ static const struct traced_sample *peek_sample(struct walk *walk)
 static struct error *enter(struct walk *walk, struct walk_span span, struct step *step)
 {
     walk->done[span.kind]++;
-    span.is_clipped = span.entered < walk->scene->from || span.left > walk->scene->to;
+    span.is_clipped = span.entered < walk->stage->from || span.left > walk->stage->to;
     span.entered = walk->time = MAX(span.entered, walk->time);
-    span.left = MAX(MIN(span.left, walk->scene->to), span.entered);
+    span.left = MAX(MIN(span.left, walk->stage->to), span.entered);
     if (walk->open.count)
         span.left = MIN(span.left, walk->open.items[walk->open.count - 1].left);
     *step = (struct step){.kind = STEP_ENTER, .time = walk->time, .span = span};
@@ -71,7 +71,7 @@ static struct error *enter(struct walk *walk, struct walk_span span, struct step
 
 struct error *walk_next(struct walk *walk, struct step *step)
 {
-    walk->time = MAX(walk->time, walk->scene->from);
+    walk->time = MAX(walk->time, walk->stage->from);
     struct walk_span next = {0};
     bool has_next = peek_span(walk, &next);
     const struct traced_sample *sample = peek_sample(walk);
@@ -82,7 +82,7 @@ struct error *walk_next(struct walk *walk, struct step *step)
         struct walk_span *inner = &walk->open.items[walk->open.count - 1];
         /* A call's time counts for more than that of a wait which overlaps its start. */
         if (has_next && next.kind == SPAN_CALL && inner->kind == SPAN_WAIT &&
-            MIN(next.left, walk->scene->to) > inner->left)
+            MIN(next.left, walk->stage->to) > inner->left)
             inner->left = MIN(inner->left, MAX(enters, walk->time));
         if (inner->left <= MIN(enters, sampled)) {
             walk->time = inner->left;

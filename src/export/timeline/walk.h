@@ -5,7 +5,7 @@
 #ifndef RANKPROF_EXPORT_TIMELINE_WALK_H
 #define RANKPROF_EXPORT_TIMELINE_WALK_H
 
-#include "export/timeline/scene.h"
+#include "export/timeline/stage.h"
 
 /* Of those that begin and end together, the first is the outermost. */
 enum span_kind {
@@ -39,7 +39,7 @@ struct step {
 
 /* Set the first two, and leave the rest zero. */
 struct walk {
-    const struct scene *scene;
+    const struct stage *stage;
     const struct traced_thread *thread;
     size_t done[SPAN_KIND_COUNT], samples_done;
     struct walk_spans open;

@@ -1,6 +1,6 @@
 /* What both timelines show of a trace: which threads, which stretch of time, and by what names. */
-#ifndef RANKPROF_EXPORT_TIMELINE_SCENE_H
-#define RANKPROF_EXPORT_TIMELINE_SCENE_H
+#ifndef RANKPROF_EXPORT_TIMELINE_STAGE_H
+#define RANKPROF_EXPORT_TIMELINE_STAGE_H
 
 #include "export/export.h"
 
@@ -13,7 +13,7 @@ DEFINE_VECTOR(memory_steps, struct memory_step);
 DEFINE_MAP(memory_by_rank, uint32_t, struct rank_memory);
 
 /* It is the state of both exporters. */
-struct scene {
+struct stage {
     struct memory_by_rank memory; /* which the trace lacks */
     const struct trace *trace;
     const struct code *code;
@@ -24,44 +24,44 @@ struct scene {
 };
 
 /* The exporter's `add` and `deinit`. */
-MUST_USE struct error *scene_add(struct export_job *job, const struct slice *slice);
-void scene_deinit(void *state);
+MUST_USE struct error *stage_add(struct export_job *job, const struct slice *slice);
+void stage_deinit(void *state);
 
 /* The first step of `write`. */
-MUST_USE struct error *scene_open(struct export_job *job, struct scene **scene);
+MUST_USE struct error *stage_open(struct export_job *job, struct stage **stage);
 
-bool scene_shows_thread(const struct scene *scene, const struct trace_rank *rank, uint32_t thread);
+bool stage_shows_thread(const struct stage *stage, const struct trace_rank *rank, uint32_t thread);
 
-static inline bool scene_has_moment(const struct scene *scene, uint64_t time)
+static inline bool stage_has_moment(const struct stage *stage, uint64_t time)
 {
-    return scene->from <= time && time < scene->to;
+    return stage->from <= time && time < stage->to;
 }
 
-static inline bool scene_has_span(const struct scene *scene, uint64_t entered, uint64_t left)
+static inline bool stage_has_span(const struct stage *stage, uint64_t entered, uint64_t left)
 {
-    return entered < scene->to && (left > scene->from || entered >= scene->from);
+    return entered < stage->to && (left > stage->from || entered >= stage->from);
 }
 
 /* Replaces the list's content. */
-MUST_USE struct error *scene_memory(const struct scene *scene, const struct trace_rank *rank,
+MUST_USE struct error *stage_memory(const struct stage *stage, const struct trace_rank *rank,
                                     struct memory_steps *steps);
 
-/* Why and when a thread's trace ends within the scene, before the program did; or NULL. */
-const char *scene_early_end(const struct scene *scene, const struct trace_rank *rank,
+/* Why and when a thread's trace ends on the stage, before the program did; or NULL. */
+const char *stage_early_end(const struct stage *stage, const struct trace_rank *rank,
                             const struct trace_thread *thread, uint64_t *time);
 
 /* The step of a path that has a construct's line. */
-uint32_t scene_construct_step(const struct scene *scene, uint32_t construct);
+uint32_t stage_construct_step(const struct stage *stage, uint32_t construct);
 
 /* As Score-P has it: "!$omp parallel @solver.c:12". Sets `*name` as text_set does. */
-MUST_USE struct error *scene_name_construct(const struct scene *scene, uint32_t construct,
+MUST_USE struct error *stage_name_construct(const struct stage *stage, uint32_t construct,
                                             bool is_wait, char **name);
 
 /* A sample's path, which is never the root. */
-uint32_t scene_sample_path(const struct traced_sample *sample);
+uint32_t stage_sample_path(const struct traced_sample *sample);
 
 /* Replaces the list's content by a path's steps, outermost first. */
-MUST_USE struct error *scene_unroll(const struct scene *scene, uint32_t path,
+MUST_USE struct error *stage_unroll(const struct stage *stage, uint32_t path,
                                     struct u32_vector *steps);
 
 #endif
