@@ -32,7 +32,7 @@ static bool polls(const char *function)
 }
 
 static double size_of_calls(const struct rank *rank, const struct rank_thread *thread,
-                            double *of_polls)
+                            double *doubtful)
 {
     double bytes = 0;
     vector_for_each (calls, &thread->mpi.calls) {
@@ -40,7 +40,7 @@ static double size_of_calls(const struct rank *rank, const struct rank_thread *t
         const double count = (double)calls->calls;
         double each = CALL_BYTES + length_bytes((double)calls->ns, count);
         if (polls(site->function)) {
-            *of_polls += count * each;
+            *doubtful += count * each;
             continue;
         }
         if (site->kind == CALL_COLLECTIVE)
@@ -56,7 +56,8 @@ static double size_of_calls(const struct rank *rank, const struct rank_thread *t
     return bytes;
 }
 
-static double size_of_openmp(const struct rank *rank, const struct rank_openmp_totals *totals)
+static double size_of_openmp(const struct rank *rank, const struct rank_openmp_totals *totals,
+                             double *doubtful)
 {
     double bytes = 0;
     vector_for_each (total, totals) {
@@ -69,9 +70,10 @@ static double size_of_openmp(const struct rank *rank, const struct rank_openmp_t
         if (kind == CONSTRUCT_REGION)
             bytes += entries * (REGION_BYTES +
                                 length_bytes(waited + (double)total->ns[OPENMP_WORK], entries));
-        else if (kind != CONSTRUCT_BARRIER) /* a lock that is free takes about 100 ns */
-            waits = fmin(entries, fmax(waited - 100 * entries, 0) / LEAST_WAIT_NS);
-        bytes += waits * (WAIT_BYTES + length_bytes(waited, waits));
+        if (kind > CONSTRUCT_BARRIER)
+            waits = fmin(entries, waited / LEAST_WAIT_NS);
+        *(kind > CONSTRUCT_BARRIER ? doubtful : &bytes) +=
+            waits * (WAIT_BYTES + length_bytes(waited, waits));
     }
     return bytes;
 }
@@ -92,15 +94,15 @@ struct trace_size trace_size_estimate(const struct rank *rank)
     if (mpi == RANK_PROBE_ABSENT || mpi == RANK_PROBE_OFF || openmp == RANK_OPENMP_ABSENT ||
         openmp == RANK_OPENMP_OFF)
         return (struct trace_size){NAN, NAN};
-    double of_polls = 0;
-    double bytes = size_of_names(rank) + size_of_openmp(rank, &rank->openmp.others) +
+    double doubtful = 0;
+    double bytes = size_of_names(rank) + size_of_openmp(rank, &rank->openmp.others, &doubtful) +
                    BYTES_PER_SECOND * (1 + (double)rank->info.wall_ns / 1e9);
     vector_for_each (thread, &rank->threads) {
-        bytes += size_of_calls(rank, thread, &of_polls);
-        bytes += size_of_openmp(rank, &thread->openmp.totals);
+        bytes += size_of_calls(rank, thread, &doubtful);
+        bytes += size_of_openmp(rank, &thread->openmp.totals, &doubtful);
         vector_for_each (weight, &thread->weights)
             bytes += (weight->metric == RANK_BLOCKED ? LOOK_BYTES : SAMPLE_BYTES) *
                      (double)weight->samples;
     }
-    return (struct trace_size){bytes, bytes + of_polls};
+    return (struct trace_size){bytes, bytes + doubtful};
 }

@@ -4,8 +4,9 @@
 
 #include "format/rank.h"
 
-/* A tight loop of tests that find nothing is one event, and a profile cannot tell how many were in
- * such loops. So these are the bytes if all were, and if none was. */
+/* A tight loop of tests that find nothing is one event, and a brief wait for a lock or for tasks is
+ * none. A profile cannot tell how many were such, so it gives bytes from one extreme to the other.
+ */
 struct trace_size {
     double least, most;
 };

@@ -9,6 +9,7 @@
 #include "record/follow.h"
 #include "record/openmp_code.h"
 #include "record/tracing.h"
+#include "record/turns.h"
 
 #define OVERWRITTEN "the program has written over its OpenMP events"
 
@@ -177,6 +178,7 @@ static struct error *read_lanes(struct recording *recording, uint64_t until)
     TRY(openmp_views_reserve(&lanes->all, lanes->most));
     TRY(map_new_lanes(lanes));
     for (size_t lane = 0; lane < lanes->all.count; lane++) {
+        turns_check();
         struct reader reader;
         TRY(reader_init(&reader, recording, lane));
         if (!reader.view)

@@ -102,6 +102,15 @@ NOINLINE static void never_ends(int signal_number)
     STAY;
 }
 
+NOINLINE static void lockstep(int steps)
+{
+#pragma omp parallel num_threads(2)
+    for (int step = 0; step < steps; step++) {
+#pragma omp barrier
+    }
+    STAY;
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argv[1];
@@ -110,6 +119,10 @@ int main(int argc, char **argv)
     omp_init_lock(&held);
     omp_init_lock(&unwanted);
     omp_set_max_active_levels(2);
+    if (!strcmp(mode, "lockstep")) {
+        lockstep(steps);
+        return 0;
+    }
     for (int step = 0; step < steps; step++) {
         if (!strcmp(mode, "nested")) {
             outer(3);
