@@ -17,6 +17,7 @@ from runs import Failure, Table, Workload, build, command_path, conclude, read_m
 
 MOST_OF_COST = 1 / 2
 MOST_OF_BYTES = 1 / 3
+COMPLETE = b"STOP\1\0\0\0\2\0\0\0\1\0"  # a whole trace's last chunk, without its checksum
 
 
 class Run(NamedTuple):
@@ -33,13 +34,15 @@ def check_recording(tool: str, output: Path, calls: int) -> None:
     elif tool == "trace":
         counted = sum(row["calls"] or 0 for row in report_rows(output, "--mpi"))
         traces = list(output.glob("*/rank-*.trace"))
-        stopped = any(b"STOP\1\0\0\0\2\0\0\0\1" not in file.read_bytes()[-18:] for file in traces)
+        stopped = any(not file.read_bytes()[:-4].endswith(COMPLETE) for file in traces)
         if counted < calls or not traces or stopped:
             raise Failure(f"prof-run counted {counted} of {calls} calls, or its trace is not whole")
 
 
 def run_once(workload: Workload, tool: str, mpi: str) -> Run:
-    clamp = build(workload.scratch, "trace_clamp.c", "-shared", "-fPIC", "-ldl")
+    # Linked to MPI, or the probe would take it for a stand-in and count nothing.
+    clamp = build(workload.scratch, "trace_clamp.c", "-shared", "-fPIC", "-Wl,--no-as-needed",
+                  compiler=f"mpicc.{mpi}")
     folder = workload.new_folder()
     output, outer, inner = folder / "output", folder / "outer", folder / "inner"
     output.mkdir()
@@ -113,7 +116,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5, choices=range(1, 100), metavar="N",
                         help="rounds of four runs (default: 5)")
     parser.add_argument("--mpi", default="openmpi", choices=["openmpi", "mpich"],
-                        help="the workload's MPI, for EZTrace (default: openmpi)")
+                        help="the workload's MPI (default: openmpi)")
     options = parser.parse_args()
     return conclude(lambda scratch: measure(options, scratch))
 

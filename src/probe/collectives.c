@@ -124,6 +124,7 @@ static struct request_load load_of(const struct call *call, const struct communi
     case SHAPE_BARRIER:
         break;
     case SHAPE_ALLREDUCE:
+    case SHAPE_SCAN:
         load.sent = load.received = blocks(call, &SEND, 0, 1);
         break;
     case SHAPE_EXSCAN:
