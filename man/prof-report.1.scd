@@ -146,11 +146,12 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--export* writes to the path of *-o*, or else to the launch's name with a
 suffix, in the current folder. The result appears only when it is whole, and
 replaces nothing but an earlier export in that format or something empty.
-*--rank*, *--thread*, *--time* and *--unfold-mpi* apply. _FORMAT_ is one of:
+*--rank*, *--thread*, *--time*, *--unfold-mpi* and *--no-trace* apply. _FORMAT_
+is one of:
 
 *cube*
 	For Cube: time, MPI's calls, bytes and waits, and events, by call path and by
-	host, rank and thread.
+	host, rank and thread. The name must end in _.cubex_.
 
 *tau*
 	A folder for ParaProf and TAU's pprof. Only MPI calls and OpenMP regions are

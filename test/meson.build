@@ -17,6 +17,7 @@ subdir('pack')
 subdir('profile')
 subdir('diff')
 subdir('trace')
+subdir('export')
 
 foreach name, unit : unit_tests
   program = executable('test-' + name, unit['sources'], dependencies: unit['dependencies'] + [cmocka])

@@ -163,6 +163,19 @@ static uint64_t item_order(const void *item)
            ((const struct item *)item)->place;
 }
 
+/* Before any sum is made, so that a function's lines and calls add up to its total. Most paths have
+ * one sample, and would all be rounded the same way, so the remainder is passed on. */
+static void round_amounts(struct amounts *amounts)
+{
+    double remainders[1 + MOST_MEASURES] = {0};
+    vector_for_each (amount, amounts) {
+        double exact =
+            amount->value * (amount->metric == METRIC_TIME ? 1e6 : 1) + remainders[amount->metric];
+        amount->value = round(exact);
+        remainders[amount->metric] = exact - amount->value;
+    }
+}
+
 static struct error *list_items(struct writer *writer, struct strand *strand)
 {
     const struct code *code = &writer->profile->code;
@@ -170,9 +183,8 @@ static struct error *list_items(struct writer *writer, struct strand *strand)
     AUTO(u32_vector) struct u32_vector is_listed = {0};
     TRY(u32_vector_resize(&is_listed, code->places.count));
     TRY(own_costs_resize(&writer->own, code->places.count * columns));
+    round_amounts(&strand->amounts);
     vector_for_each (amount, &strand->amounts) {
-        /* Before any sum is made, so that a function's lines and calls add up to its total. */
-        amount->value = round(amount->value * (amount->metric == METRIC_TIME ? 1e6 : 1));
         uint32_t place = code->paths.items[amount->path].key.place;
         writer->own.items[place * columns + sheet_column(writer->sheet, amount->metric)].self +=
             amount->value;

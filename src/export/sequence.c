@@ -8,6 +8,8 @@
 /* How far a beat may lie from its moment: a share of the thread's time, and the ledger's grain. */
 #define MOST_SHIFT 0.05
 #define GRAIN_S 0.25
+/* Of that time too. Each piece of time with no call path cuts all frames in two. */
+#define LEAST_PATHLESS 0.005
 #define LAST (UINT64_C(1) << 62)
 
 struct sighting_key {
@@ -44,21 +46,25 @@ static struct error *see_ledger(struct sighting_map *seen, const struct rank_thr
                                 struct window window)
 {
     double from = fmax(window.from, seconds_of(thread->start_ns));
+    const double end = fmin(window.to, seconds_of(thread->end_ns));
+    const double least = LEAST_PATHLESS * (end - from);
     double before[RANK_STATE_COUNT], after[RANK_STATE_COUNT];
     size_t passed = 0;
     thread_ledger_at(thread, from, &passed, before);
     for (size_t i = 0; i <= thread->marks.count; i++) {
-        uint64_t mark_ns =
-            i < thread->marks.count ? thread->marks.items[i].time_ns : thread->end_ns;
-        double to = fmin(seconds_of(mark_ns), window.to);
+        double to =
+            i < thread->marks.count ? fmin(seconds_of(thread->marks.items[i].time_ns), end) : end;
         if (to <= from)
             continue;
         thread_ledger_at(thread, to, &passed, after);
-        for (uint32_t state = 0; state < RANK_STATE_COUNT; state++)
+        for (uint32_t state = 0; state < RANK_STATE_COUNT; state++) {
+            if (after[state] - before[state] < least && to < end)
+                continue;
             TRY(see(seen,
                     (struct sighting_key){PATH_ROOT, state == RANK_UNSAMPLED ? RANK_USER : state},
                     (from + to) / 2, after[state] - before[state]));
-        memcpy(before, after, sizeof before);
+            before[state] = after[state];
+        }
         from = to;
     }
     return NULL;

@@ -25,8 +25,8 @@ SHOWN = "a\"b<c>&=>\\d \ufffd"
 def job(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("export"))
     program = bench.build(SOURCE, "-fopenmp", compiler="mpicc.openmpi")
-    bench.profile("-F", 1000, "-e", "page-faults", program, launcher=mpirun("openmpi", RANKS),
-                  env={"OMP_WAIT_POLICY": "passive"})
+    bench.profile("-F", 1000, "-e", "page-faults", "--trace", program,
+                  launcher=mpirun("openmpi", RANKS), env={"OMP_WAIT_POLICY": "passive"})
     # Reports on a packed file read no debug information, and are the quicker for it.
     bench.text("--pack", "job.pack", "--no-code")
     bench.functions = bench.report("--functions", "job.pack")
@@ -186,14 +186,17 @@ def test_cube_has_calls_and_bytes_at_no_path_that_is_a_guess(job):
             assert own[entry["function"]] == pytest.approx(entry[key]), (metric, entry)
 
 
-def test_cube_has_each_threads_waits(job):
-    cube = read.Cube(job.folder / "job.cubex")
-    waits = job.report("--waits", "job.pack")["rows"]
+@pytest.mark.parametrize("options", [[], ["--no-trace"]])
+def test_cube_has_each_threads_waits(job, options):
+    job.text("--export", "cube", "-o", "waits.cubex", "job.pack", *options)
+    cube = read.Cube(job.folder / "waits.cubex")
+    waits = job.report("--waits", "job.pack", *options)["rows"]
+    assert waits[0]["from_trace"] == (not options)
     barrier = cube.stacks("mpi_barrier_wait", 0, 0)
     assert {path[-2:] for path in barrier} == {("late", "MPI_Barrier")}
     assert sum(barrier.values()) > 0.05
     assert sum(cube.stacks("mpi_wait").values()) == pytest.approx(
-        sum(wait["wait_s"] for wait in waits if wait["call"].startswith("MPI_")), abs=1e-5)
+        sum(wait["wait_s"] for wait in waits if wait["call"].startswith("MPI_")), abs=1e-7)
     for entry in job.report("--threads", "job.pack")["rows"]:
         if entry["role"] in ("main", "worker"):
             idle, barrier = (sum(cube.stacks(metric, entry["rank"], entry["thread"]).values())

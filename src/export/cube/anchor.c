@@ -122,7 +122,7 @@ static struct error *print_region(const struct code *code, uint32_t index, size_
 
 static struct error *print_program(const struct cube_model *model, FILE *file)
 {
-    const struct cube_nodes *nodes = &model->nodes;
+    const struct cube_nodes *nodes = &model->tree.nodes;
     AUTO(region_ids) struct region_ids regions = {0};
     AUTO(u32_vector) struct u32_vector walk = {0};
     struct region_ids_entry *region;

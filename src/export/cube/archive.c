@@ -151,7 +151,7 @@ static struct error *form_rows(struct cube_model *model)
     double bytes = 0;
     vector_for_each (metric, &model->metrics) {
         vector_for_each (value, &metric->values)
-            value->node = model->nodes.items[value->node].value.id;
+            value->node = model->tree.nodes.items[value->node].value.id;
         TRY(vector_sort_by_key(&metric->values, node_of));
         bytes += (double)(count_rows(&metric->values) * model->strands.count * sizeof(double));
     }

@@ -3,8 +3,6 @@
 #include "base/scope.h"
 #include "base/sort.h"
 
-#define SEVERAL UINT32_MAX
-
 /* Where a thread's samples found it: in an MPI call from a place, or in one of OpenMP's waits. */
 struct share {
     uint64_t key;
@@ -23,11 +21,10 @@ DEFINE_MAP(waits_by_thread, uint64_t, struct u32_vector);
 
 struct builder {
     struct cube_model *model;
+    struct cube_tree *tree;
     const struct code *code;
     const struct thread_waits *waits;
     struct waits_by_thread waits_of; /* indexes of those */
-    struct u32_vector path_nodes;    /* 0 until needed */
-    struct u32_vector sole_nodes;    /* by function, of whole stacks: 0, its one node, or SEVERAL */
     uint32_t location;
     struct shares shares; /* of that one, by key */
 };
@@ -37,8 +34,6 @@ static void builder_deinit(struct builder *builder)
     vector_for_each (entry, &builder->waits_of)
         u32_vector_deinit(&entry->value);
     waits_by_thread_deinit(&builder->waits_of);
-    u32_vector_deinit(&builder->path_nodes);
-    u32_vector_deinit(&builder->sole_nodes);
     shares_deinit(&builder->shares);
 }
 
@@ -47,52 +42,13 @@ void cube_model_deinit(struct cube_model *model)
     vector_for_each (metric, &model->metrics)
         cube_values_deinit(&metric->values);
     cube_metrics_deinit(&model->metrics);
-    cube_nodes_deinit(&model->nodes);
+    cube_tree_deinit(&model->tree);
     u32_vector_deinit(&model->strands);
 }
 
 static uint64_t pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
-}
-
-static struct error *descend(struct cube_model *model, uint32_t *node, uint32_t function)
-{
-    struct cube_nodes_entry *entry;
-    TRY(cube_nodes_insert(&model->nodes, (struct cube_node_key){*node, function}, &entry));
-    *node = (uint32_t)(entry - model->nodes.items);
-    return NULL;
-}
-
-static struct error *add_path(struct builder *builder, uint32_t path)
-{
-    const struct code *code = builder->code;
-    if (path == PATH_ROOT || builder->path_nodes.items[path])
-        return NULL;
-    TRY(add_path(builder, code_caller(code, path)));
-    uint32_t node = builder->path_nodes.items[code_caller(code, path)];
-    uint32_t function = code_place(code, path)->function;
-    uint32_t *sole = &builder->sole_nodes.items[function];
-    TRY(descend(builder->model, &node, function));
-    builder->path_nodes.items[path] = node;
-    if (!code_traits(code, path)->cut)
-        *sole = *sole && *sole != node ? SEVERAL : node;
-    return NULL;
-}
-
-/* The node of a frame whose callers were not recorded: where the samples of all threads found its
- * function, if that is one place. */
-static struct error *find_home(struct builder *builder, uint32_t frame, uint32_t *node)
-{
-    uint32_t caller = code_caller(builder->code, frame);
-    uint32_t function = code_place(builder->code, frame)->function;
-    uint32_t sole = builder->sole_nodes.items[function];
-    *node = caller == PATH_ROOT && sole != SEVERAL ? sole : 0;
-    if (*node || frame == PATH_ROOT)
-        return NULL;
-    TRY(caller == PATH_ROOT ? descend(builder->model, node, CUBE_ANY_CALLER)
-                            : find_home(builder, caller, node));
-    return descend(builder->model, node, function);
 }
 
 static struct error *put(struct builder *builder, size_t metric, uint32_t node, double value)
@@ -117,7 +73,7 @@ static struct error *add_shares(struct builder *builder, uint32_t path, double s
         return function < PATH_STAND_IN_COUNT
                    ? shares_push(&builder->shares,
                                  (struct share){pair(PATH_ROOT, function),
-                                                builder->path_nodes.items[path], seconds})
+                                                builder->tree->path_nodes.items[path], seconds})
                    : NULL;
     }
     while (code_traits(code, code_caller(code, path))->call)
@@ -125,7 +81,7 @@ static struct error *add_shares(struct builder *builder, uint32_t path, double s
     /* A site is named by the user's innermost line, which need not be the last step. */
     uint32_t caller = code_caller(code, path), user = code_traits(code, caller)->user_path;
     struct share share = {pair(code->paths.items[caller].key.place, function),
-                          builder->path_nodes.items[path], seconds};
+                          builder->tree->path_nodes.items[path], seconds};
     TRY(shares_push(&builder->shares, share));
     share.key = pair(code->paths.items[user].key.place, function);
     return user == caller || user == PATH_ROOT ? NULL : shares_push(&builder->shares, share);
@@ -190,8 +146,8 @@ static struct error *sum_sites(struct builder *builder, const struct strand *str
         struct site_sums alone = {0};
         uint32_t home;
         alone.wait_s[wait->kind] = wait->wait_s;
-        TRY(find_home(builder, wait->site, &home));
-        TRY(descend(builder->model, &home, wait->call));
+        TRY(cube_tree_find_home(builder->tree, wait->site, &home));
+        TRY(cube_tree_descend(builder->tree, &home, wait->call));
         TRY(add_waits(builder, key, alone.wait_s, 1, home));
     }
     return NULL;
@@ -203,8 +159,8 @@ static struct error *add_counted(struct builder *builder, const struct strand *s
     TRY(sum_sites(builder, strand, &sites));
     vector_for_each (counted, &strand->counted) {
         uint32_t home;
-        TRY(find_home(builder, counted->frame, &home));
-        TRY(descend(builder->model, &home, counted->function));
+        TRY(cube_tree_find_home(builder->tree, counted->frame, &home));
+        TRY(cube_tree_descend(builder->tree, &home, counted->function));
         TRY(put(builder, CUBE_VISITS, home, (double)counted->calls));
         TRY(put(builder, CUBE_BYTES_SENT, home, (double)counted->bytes_sent));
         TRY(put(builder, CUBE_BYTES_RECEIVED, home, (double)counted->bytes_received));
@@ -226,8 +182,8 @@ static struct error *add_openmp(struct builder *builder, size_t metric, uint32_t
     if (!(seconds > 0))
         return NULL;
     if (stand_in != PATH_IDLE)
-        TRY(descend(builder->model, &home, CUBE_ANY_CALLER));
-    TRY(descend(builder->model, &home, stand_in));
+        TRY(cube_tree_descend(builder->tree, &home, CUBE_ANY_CALLER));
+    TRY(cube_tree_descend(builder->tree, &home, stand_in));
     TRY(spread(builder, pair(PATH_ROOT, stand_in), metric, seconds, home));
     return spread(builder, pair(PATH_ROOT, stand_in), CUBE_OPENMP_WAIT, seconds, home);
 }
@@ -239,7 +195,7 @@ static struct error *add_strand(struct builder *builder, struct strand *strand)
     vector_for_each (amount, &strand->amounts) {
         size_t column = sheet_column(builder->model->sheet, amount->metric);
         TRY(put(builder, column ? CUBE_EVENTS + column - 1 : CUBE_TIME,
-                builder->path_nodes.items[amount->path], amount->value));
+                builder->tree->path_nodes.items[amount->path], amount->value));
         if (amount->metric == METRIC_TIME)
             TRY(add_shares(builder, amount->path, amount->value));
     }
@@ -286,31 +242,14 @@ static struct error *choose_metrics(struct cube_model *model, bool has_waits)
     return NULL;
 }
 
-static void number_nodes(struct cube_nodes *nodes)
-{
-    struct cube_nodes_entry *all = nodes->items;
-    /* For now an id is the number of nodes below its parent that come after its own. */
-    for (size_t i = nodes->count; i-- > 1;) {
-        all[i].value.id = all[all[i].key.parent].value.size;
-        all[all[i].key.parent].value.size += ++all[i].value.size;
-    }
-    all->value.size++;
-    for (size_t i = 1; i < nodes->count; i++) {
-        const struct cube_node *parent = &all[all[i].key.parent].value;
-        all[i].value.id = parent->id + parent->size - all[i].value.id - all[i].value.size;
-    }
-}
-
 struct error *cube_model_fill(struct cube_model *model, const struct thread_waits *waits)
 {
     const struct code *code = &model->profile->code;
-    AUTO(builder) struct builder builder = {.model = model, .code = code, .waits = waits};
-    uint32_t root = UINT32_MAX;
-    TRY(descend(model, &root, PATH_ROOT));
+    AUTO(builder)
+    struct builder builder = {.model = model, .tree = &model->tree, .code = code, .waits = waits};
+    TRY(cube_tree_init(&model->tree, code));
     TRY(choose_metrics(model, waits));
     TRY(order_strands(model));
-    TRY(u32_vector_resize(&builder.path_nodes, code->paths.count));
-    TRY(u32_vector_resize(&builder.sole_nodes, code->functions.count));
     for (uint32_t i = 0; waits && i < waits->count; i++) {
         const struct thread_wait *wait = &waits->items[i];
         struct waits_by_thread_entry *own;
@@ -320,10 +259,10 @@ struct error *cube_model_fill(struct cube_model *model, const struct thread_wait
     }
     vector_for_each (strand, &model->sheet->strands)
         vector_for_each (amount, &strand->amounts)
-            TRY(add_path(&builder, amount->path));
+            TRY(cube_tree_add_path(&model->tree, amount->path));
     for (; builder.location < model->strands.count; builder.location++)
         TRY(add_strand(&builder,
                        &model->sheet->strands.items[model->strands.items[builder.location]]));
-    number_nodes(&model->nodes);
+    cube_tree_number(&model->tree);
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/waiting.h"
+#include "export/cube/tree.h"
 #include "export/sheet.h"
 
 /* In the order of their tree. A parent's values include its children's. */
@@ -41,28 +42,14 @@ struct cube_metric {
     struct cube_values values;
 };
 
-/* The function of the node that holds counted calls whose callers are not known. */
-#define CUBE_ANY_CALLER UINT32_MAX
-
-/* Node 0 is the root. A parent comes before its children. */
-struct cube_node_key {
-    uint32_t parent, function;
-};
-
-struct cube_node {
-    uint32_t id;   /* its place in a depth-first walk */
-    uint32_t size; /* of its subtree */
-};
-
 DEFINE_VECTOR(cube_metrics, struct cube_metric);
-DEFINE_MAP(cube_nodes, struct cube_node_key, struct cube_node);
 
 /* Start with the first two members, and zeroes. */
 struct cube_model {
     const struct profile *profile;
     struct sheet *sheet;
     struct cube_metrics metrics;
-    struct cube_nodes nodes;
+    struct cube_tree tree;
     struct u32_vector strands; /* by location; those of a host are together */
 };
 
