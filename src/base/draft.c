@@ -60,15 +60,16 @@ static struct error *create(struct draft *draft, char **name)
     if (!stat(draft->target, &status))
         mode &= status.st_mode;
     AUTO_FREE char *tried = NULL;
-    for (int number = 0; !*name; number++) {
+    for (int number = 0;; number++) {
         TRY(text_set(&tried, "%s.%d.tmp", draft->target, getpid() + number));
         if (!draft->is_folder)
             draft->fd = open(tried, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (draft->is_folder ? !mkdir(tried, mode) : draft->fd >= 0)
-            *name = TAKE(tried);
-        else if (errno != EEXIST || number == MOST_DRAFTS)
+            break;
+        if (errno != EEXIST || number == MOST_DRAFTS)
             return error_cannot_write(draft->path);
     }
+    *name = TAKE(tried);
     return NULL;
 }
 

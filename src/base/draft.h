@@ -31,6 +31,6 @@ MUST_USE struct error *draft_close(struct draft *draft);
 MUST_USE struct error *draft_publish(struct draft *draft);
 
 /* "cannot write PATH", with the text of errno and a fix. */
-MUST_USE struct error *error_cannot_write(const char *path);
+MUST_USE NEVER_NULL struct error *error_cannot_write(const char *path);
 
 #endif

@@ -29,7 +29,7 @@ struct function_key {
 
 DEFINE_MAP(string_ids, const char *, bool);
 DEFINE_MAP(function_ids, struct function_key, bool);
-DEFINE_MAP(mapping_ids, const struct module *, bool);
+DEFINE_MAP(mapping_ids, const void *, bool); /* by module */
 DEFINE_MAP(chain_ids, struct chain_key, bool);
 
 /* The frame in which a path ends: a function, and the calls inlined into it. */

@@ -123,11 +123,14 @@ struct error *sequence_find(struct beats *beats, bool *is_timed, const struct sl
                                  selection->window.to - slice->offset_s};
     AUTO(seen) struct sighting_map seen = {0};
     TRY(see_ledger(&seen, thread, window));
+    unsigned turn = 0; /* keeps the order of those in one millisecond */
     vector_for_each (moment, &thread->moments) {
         double time = (double)moment->time_ms / 1e3;
+        bool ties = moment != thread->moments.items && moment->time_ms == moment[-1].time_ms;
+        turn = ties ? turn + 1 : 0;
         if (window.from <= time && time < window.to && moment->node != RANK_ROOT_NODE)
             TRY(see(&seen, (struct sighting_key){slice->paths.items[moment->node], moment->metric},
-                    time, (double)moment->value_us));
+                    time + 1e-5 * turn, (double)moment->value_us));
     }
     for (const struct cost *cost = costs; cost < costs + count; cost++) {
         const struct sighting_map_entry *entry = sighting_map_find(

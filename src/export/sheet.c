@@ -71,7 +71,7 @@ static struct error *add_counted(struct sheet *sheet, struct code *code, const s
                            (struct sheet_key){counted.frame, counted.function}, &entry));
     if (!entry->value) {
         entry->value = (uint32_t)list->count + 1;
-        sheet->size += sizeof counted / sizeof(struct amount);
+        sheet->size += 3; /* it takes as much room */
         return counted_list_push(list, counted);
     }
     struct counted *sum = &list->items[entry->value - 1];

@@ -77,7 +77,7 @@ static struct error *write_folder(struct export_job *job)
         AUTO(tau_profile) struct tau_profile profile = {.common = &common, .strand = strand};
         TRY(tau_profile_fill(&profile));
         seat = strand == sheet->strands.items ? seat : seat_after(seat, strand);
-        for (size_t column = 0; column < metrics.count; column++) {
+        for (size_t column = 0; column < MIN(metrics.count, folders.count); column++) {
             TRY(text_set(&path, "%s/profile.%u.0.%u", folders.items[column], seat.node,
                          seat.thread));
             AUTO_FCLOSE FILE *file = fopen(path, "wxe");

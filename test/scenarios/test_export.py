@@ -82,7 +82,8 @@ def test_selections_apply(job, selection):
     wall_s = job.report("--ranks", "job.pack")["rows"][0]["wall_s"]
     selection = [*selection.format(middle=wall_s / 2).split(), "job.pack"]
     report = job.report("--functions", *selection)
-    assert 0 < len(report["rows"]) != len(job.functions["rows"])
+    part_s, whole_s = (sum(r["self_s"] for r in of["rows"]) for of in (report, job.functions))
+    assert 0 < part_s < 0.9 * whole_s
     for name in FORMATS:
         job.text("--export", name, "-o", f"part.{FILES[name]}", *selection)
         expect_times(seconds_by_function(job, name, f"part.{FILES[name]}"), report)

@@ -260,7 +260,8 @@ struct error *cube_model_fill(struct cube_model *model, const struct thread_wait
     vector_for_each (strand, &model->sheet->strands)
         vector_for_each (amount, &strand->amounts)
             TRY(cube_tree_add_path(&model->tree, amount->path));
-    for (; builder.location < model->strands.count; builder.location++)
+    for (; model->sheet->strands.items && builder.location < model->strands.count;
+         builder.location++)
         TRY(add_strand(&builder,
                        &model->sheet->strands.items[model->strands.items[builder.location]]));
     cube_tree_number(&model->tree);
