@@ -99,7 +99,7 @@ static double reach_of(const struct warps *warps)
 {
     int64_t reach = 0;
     vector_for_each (warp, warps) {
-        int64_t least = 0, most = 0;
+        int64_t least = warp->count ? warp->items[0].shift : 0, most = least;
         vector_for_each (knot, warp) {
             least = MIN(least, knot->shift);
             most = MAX(most, knot->shift);
@@ -145,13 +145,14 @@ struct error *clocks_align_hosts(struct trace *trace)
         trace->clock_error_s = INFINITY;
         return NULL;
     }
-    double offset, wander = 0, jump = 0;
-    TRY(take_step(trace, &gates, fit_lines, &offset));
+    struct strays strays = {0};
+    double jump = 0;
+    TRY(take_step(trace, &gates, fit_lines, &strays.tilt));
     if (!gates_hold(&gates))
-        TRY(take_step(trace, &gates, follow_wander, &wander));
+        TRY(take_step(trace, &gates, follow_wander, &strays.wander));
     if (!gates_hold(&gates))
         TRY(take_step(trace, &gates, shift_forward, &jump));
-    TRY(measure_doubts(&gates, gates.crossings.items[0].host, wander, &doubts));
+    TRY(measure_doubts(&gates, gates.crossings.items[0].host, strays, &doubts));
     trace->clock_error_s = (worst_pair(timers, &doubts) + jump) / (double)SECOND;
     return NULL;
 }

@@ -74,6 +74,7 @@ struct period {
 struct link {
     uint32_t from, to;
     double slack;
+    double leeway; /* half the round trip of these two hosts; infinite if there is none */
     bool is_guess; /* it rests on how calls usually behave, and not on causality */
 };
 
@@ -119,9 +120,13 @@ MUST_USE struct error *fit_lines(struct gates *gates, struct warps *warps);
 MUST_USE struct error *follow_wander(struct gates *gates, struct warps *warps);
 MUST_USE struct error *shift_forward(struct gates *gates, struct warps *warps);
 
-/* uncertainty.c: how far each host can be from `anchor`, in nanoseconds. `wander` is how far it was
- * seen to stray from its line. */
-MUST_USE struct error *measure_doubts(struct gates *gates, uint32_t anchor, double wander,
+/* The most that a host was moved in the course of the run: by its line, and away from it. */
+struct strays {
+    double tilt, wander;
+};
+
+/* uncertainty.c: how far each host can be from `anchor`, in nanoseconds. */
+MUST_USE struct error *measure_doubts(struct gates *gates, uint32_t anchor, struct strays strays,
                                       struct doubles *doubts);
 
 #endif

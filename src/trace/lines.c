@@ -10,9 +10,10 @@
 
 #define MOST_ROUNDS 8
 #define SETTLED_NS 100
-#define MOST_DRIFT 0.1
+#define MOST_DRIFT 0.01
 /* Where the links leave more room than this, the calendar is the better guide. */
 #define CALENDAR_NS 1e6
+#define WRONG_CALENDAR_NS 2e7
 
 /* Of points that are weighted by their precision. */
 struct sums {
@@ -26,7 +27,7 @@ struct fitter {
     struct gates *gates;
     struct clock_lines lines;
     struct shifter shifter;
-    struct doubles low, high, nearest;
+    struct doubles low, high, nearest, best, spare;
     struct sums_list sums;
     struct periods periods;
 };
@@ -38,6 +39,8 @@ static void fitter_deinit(struct fitter *fitter)
     doubles_deinit(&fitter->low);
     doubles_deinit(&fitter->high);
     doubles_deinit(&fitter->nearest);
+    doubles_deinit(&fitter->best);
+    doubles_deinit(&fitter->spare);
     sums_list_deinit(&fitter->sums);
     periods_deinit(&fitter->periods);
 }
@@ -45,22 +48,6 @@ static void fitter_deinit(struct fitter *fitter)
 static double middle_of(const struct fitter *fitter, uint32_t host)
 {
     return (fitter->low.items[host] + fitter->high.items[host]) / 2;
-}
-
-/* Each host's tightest link, once all are in the middles of their bounds. */
-static void find_nearest(struct fitter *fitter)
-{
-    double *nearest = fitter->nearest.items;
-    for (size_t host = 0; host < fitter->lines.count; host++)
-        nearest[host] = (fitter->high.items[host] - fitter->low.items[host]) / 2;
-    vector_for_each (link, &fitter->shifter.links) {
-        const double slack =
-            link->slack + middle_of(fitter, link->to) - middle_of(fitter, link->from);
-        if (!isfinite(slack))
-            continue;
-        nearest[link->from] = fmin(nearest[link->from], slack);
-        nearest[link->to] = fmin(nearest[link->to], slack);
-    }
 }
 
 /* With `only` as TRACE_NONE, against the first of each group. */
@@ -73,20 +60,11 @@ static void find_bounds(struct fitter *fitter, uint32_t only)
     }
     shifter_raise(&fitter->shifter, &fitter->low);
     shifter_lower(&fitter->shifter, &fitter->high);
-    find_nearest(fitter);
 }
 
 static struct period whole_run(const struct fitter *fitter)
 {
     return (struct period){.end = fitter->gates->list.count};
-}
-
-/* `calendar` is the shift that would undo all others. */
-static double best_shift(const struct fitter *fitter, uint32_t host, double calendar)
-{
-    const double middle = middle_of(fitter, host);
-    const double room = fmax(fitter->nearest.items[host] - CALENDAR_NS, 0);
-    return fmax(middle - room, fmin(middle + room, calendar));
 }
 
 static bool has_links(const struct u32_vector *starts, uint32_t host)
@@ -112,7 +90,7 @@ static struct error *find_groups(struct fitter *fitter)
         for (uint32_t host = first + 1; host < hosts; host++) {
             if (isfinite(middle_of(fitter, host))) {
                 lines[host].group = first;
-                lines[host].offset = best_shift(fitter, host, 0);
+                lines[host].offset = middle_of(fitter, host);
             }
         }
     }
@@ -129,10 +107,57 @@ static struct error *choose_links(struct fitter *fitter, struct period period, b
         const uint32_t from = fitter->lines.items[link->from].group;
         const uint32_t to = fitter->lines.items[link->to].group;
         if ((from == to) == within)
-            links->items[kept++] = within ? *link : (struct link){from, to, link->slack, false};
+            links->items[kept++] = within ? *link : (struct link){from, to, link->slack, 0, false};
     }
     links->count = kept;
     return shifter_settle(&fitter->shifter, fitter->lines.count);
+}
+
+/* Each host's tightest tie to another. */
+static void find_nearest(struct fitter *fitter)
+{
+    double *nearest = fitter->nearest.items;
+    for (size_t host = 0; host < fitter->lines.count; host++)
+        nearest[host] = (fitter->high.items[host] - fitter->low.items[host]) / 2;
+    /* Bounds that rest on a guess are not as good as they are narrow. */
+    vector_for_each (link, &fitter->shifter.links)
+        if (link->is_guess)
+            nearest[link->from] = nearest[link->to] = link->leeway;
+    vector_for_each (link, &fitter->shifter.links) {
+        nearest[link->from] = fmin(nearest[link->from], link->leeway);
+        nearest[link->to] = fmin(nearest[link->to], link->leeway);
+    }
+}
+
+static double calendar_shift(const struct clock_line *line, double time)
+{
+    return -clock_line_shift(line, time - line->offset);
+}
+
+/*
+ * Fills `best`. The middle of a wide bound is a worse guide than calendars that fit the links, or
+ * nearly so. They then decide the loose links, while tight ones stay as they are in the middle.
+ */
+static void find_best(struct fitter *fitter, double time)
+{
+    const struct clock_line *lines = fitter->lines.items;
+    double *raised = fitter->best.items, *lowered = fitter->spare.items, worst = 0;
+    vector_for_each (link, &fitter->shifter.links) {
+        const double spare =
+            link->slack + middle_of(fitter, link->to) - middle_of(fitter, link->from);
+        link->slack = isfinite(spare) ? link->slack - fmin(spare - 1, CALENDAR_NS) : INFINITY;
+    }
+    for (uint32_t host = 0; host < fitter->lines.count; host++)
+        raised[host] = lowered[host] = calendar_shift(&lines[host], time);
+    shifter_raise(&fitter->shifter, &fitter->best);
+    shifter_lower(&fitter->shifter, &fitter->spare);
+    for (uint32_t host = 0; host < fitter->lines.count; host++) {
+        worst = fmax(worst, raised[host] - lowered[host]);
+        lowered[host] = (raised[host] + lowered[host]) / 2;
+    }
+    const bool fit = worst < WRONG_CALENDAR_NS + LIKELY_DRIFT * time;
+    for (uint32_t host = 0; host < fitter->lines.count; host++)
+        raised[host] = fit ? lowered[host] - lowered[lines[host].group] : middle_of(fitter, host);
 }
 
 static double weight_of(double leeway)
@@ -144,13 +169,15 @@ static struct error *add_points(struct fitter *fitter, struct period period)
 {
     TRY(choose_links(fitter, period, true));
     find_bounds(fitter, TRACE_NONE);
+    find_nearest(fitter);
+    find_best(fitter, period.time);
     for (uint32_t host = 0; host < fitter->lines.count; host++) {
         const struct clock_line *line = &fitter->lines.items[host];
         const double low = fitter->low.items[host], high = fitter->high.items[host];
         if (!isfinite(high - low))
             continue;
         const double time = period.time - line->offset, x = time - (line->first + line->last) / 2;
-        const double y = best_shift(fitter, host, -clock_line_shift(line, time));
+        const double y = fitter->best.items[host];
         const double weight = weight_of((high - low) / 2);
         struct sums *sums = &fitter->sums.items[host];
         /* Sums about the running means, which keep their digits. */
@@ -178,6 +205,21 @@ static double move_line(struct clock_line *line, const struct sums *sums)
     line->offset += offset;
     line->drift += drift;
     return fabs(offset) + fabs(drift) * (line->last - line->first) / 2;
+}
+
+/* For hosts that no single period ties to their group. */
+static struct error *weigh_calendars(struct fitter *fitter)
+{
+    double end = 0;
+    vector_for_each (line, &fitter->lines)
+        end = fmax(end, line->last + line->offset);
+    TRY(choose_links(fitter, whole_run(fitter), true));
+    find_bounds(fitter, TRACE_NONE);
+    find_best(fitter, end);
+    for (size_t host = 0; host < fitter->lines.count; host++)
+        if (isfinite(fitter->best.items[host]))
+            fitter->lines.items[host].offset += fitter->best.items[host];
+    return NULL;
 }
 
 static struct error *refine(struct fitter *fitter)
@@ -218,7 +260,10 @@ struct error *fit_lines(struct gates *gates, struct warps *warps)
     TRY(doubles_resize(&fitter.low, gates->hosts));
     TRY(doubles_resize(&fitter.high, gates->hosts));
     TRY(doubles_resize(&fitter.nearest, gates->hosts));
+    TRY(doubles_resize(&fitter.best, gates->hosts));
+    TRY(doubles_resize(&fitter.spare, gates->hosts));
     TRY(find_groups(&fitter));
+    TRY(weigh_calendars(&fitter));
     TRY(refine(&fitter));
     TRY(order_groups(&fitter));
     for (size_t host = 0; host < gates->hosts; host++) {

@@ -6,6 +6,8 @@
  * between the two is far from the truth. But a call that waits returns soon after its cause. That
  * gives a tight link back, as a guess.
  */
+#include <math.h>
+
 #include "base/scope.h"
 #include "trace/alignment.h"
 
@@ -26,6 +28,7 @@ DEFINE_MAP(traffic_by_hosts, uint64_t, struct traffic);
 
 struct gatherer {
     const struct clock_lines *lines;
+    bool guesses;
     struct traffic_by_hosts traffic;
 };
 
@@ -59,14 +62,37 @@ static struct error *add(struct gatherer *gatherer, const struct crossing *entry
     return NULL;
 }
 
+/* Whatever the clocks say, the host that spent the least time in a barrier came last. An exit
+ * follows its host's entry. */
+static const struct crossing *quickest(const struct crossing *first, const struct crossing *end)
+{
+    const struct crossing *entry = NULL;
+    for (const struct crossing *at = first; at < end; at += 2) {
+        if (at + 1 == end || at->is_exit || at[1].host != at->host || at[1].lasted == 0)
+            return NULL;
+        if (!entry || at[1].lasted < entry[1].lasted)
+            entry = at;
+    }
+    return entry;
+}
+
+static const struct crossing *latest(const struct gatherer *gatherer, const struct crossing *first,
+                                     const struct crossing *end)
+{
+    const struct crossing *entry = NULL;
+    for (const struct crossing *at = first; at < end; at++)
+        if (!at->is_exit && (!entry || time_of(gatherer, at) > time_of(gatherer, entry)))
+            entry = at;
+    return entry;
+}
+
 /* All pairs would be too many. Those with the host that entered last are the tightest. */
 static struct error *add_gate(struct gatherer *gatherer, const struct crossing *first,
                               const struct crossing *end)
 {
-    const struct crossing *last_in = NULL, *out = NULL;
-    for (const struct crossing *at = first; at < end; at++)
-        if (!at->is_exit && (!last_in || time_of(gatherer, at) > time_of(gatherer, last_in)))
-            last_in = at;
+    const struct crossing *last_in = gatherer->guesses ? quickest(first, end) : NULL, *out = NULL;
+    if (!last_in)
+        last_in = latest(gatherer, first, end);
     for (const struct crossing *at = first; last_in && at < end; at++)
         if (at->is_exit && (!out || at->host == last_in->host))
             out = at;
@@ -88,7 +114,7 @@ static bool is_waited_for(const struct traffic *traffic)
 struct error *links_gather(struct link_list *links, const struct gates *gates, struct period period,
                            const struct clock_lines *lines, bool guesses)
 {
-    AUTO(gatherer) struct gatherer gatherer = {.lines = lines};
+    AUTO(gatherer) struct gatherer gatherer = {.lines = lines, .guesses = guesses};
     for (size_t i = period.first; i < period.end; i++) {
         const struct crossing *first = &gates->crossings.items[gates->list.items[i].first];
         TRY(add_gate(&gatherer, first, first + gates->list.items[i].count));
@@ -97,15 +123,15 @@ struct error *links_gather(struct link_list *links, const struct gates *gates, s
     vector_for_each (entry, &gatherer.traffic) {
         const uint32_t from = (uint32_t)(entry->key >> 32), to = (uint32_t)entry->key;
         const struct traffic *forth = &entry->value;
-        TRY(link_list_push(links, (struct link){from, to, forth->slack, false}));
-        if (!guesses || !is_waited_for(forth))
-            continue;
         const struct traffic_by_hosts_entry *back =
             traffic_by_hosts_find(&gatherer.traffic, (uint64_t)to << 32 | from);
-        if (!back || (!is_waited_for(&back->value) &&
-                      forth->slack + back->value.slack > LONG_WAIT_NS + LOOSE * forth->delay))
-            TRY(link_list_push(links,
-                               (struct link){to, from, 2 * forth->delay - forth->slack, true}));
+        const double round_trip = back ? forth->slack + back->value.slack : INFINITY;
+        TRY(link_list_push(links,
+                           (struct link){from, to, forth->slack, fabs(round_trip) / 2, false}));
+        if (guesses && is_waited_for(forth) && !(back && is_waited_for(&back->value)) &&
+            round_trip > LONG_WAIT_NS + LOOSE * forth->delay)
+            TRY(link_list_push(links, (struct link){to, from, 2 * forth->delay - forth->slack,
+                                                    forth->delay + LONG_WAIT_NS / 2, true}));
     }
     return NULL;
 }

@@ -79,7 +79,7 @@ static struct error *add_wander(struct survey *survey, struct gates *gates, uint
     return NULL;
 }
 
-struct error *measure_doubts(struct gates *gates, uint32_t anchor, double wander,
+struct error *measure_doubts(struct gates *gates, uint32_t anchor, struct strays strays,
                              struct doubles *doubts)
 {
     AUTO(survey) struct survey survey = {0};
@@ -91,7 +91,7 @@ struct error *measure_doubts(struct gates *gates, uint32_t anchor, double wander
     for (size_t host = 0; host < gates->hosts; host++) {
         const struct clock_line *line = &survey.lines.items[host];
         doubts->items[host] =
-            survey.leeways.items[host] + LIKELY_DRIFT * (line->last - line->first);
+            survey.leeways.items[host] + strays.tilt + LIKELY_DRIFT * (line->last - line->first);
     }
     survey.leeways.count = 0;
     TRY(periods_cut(&survey.periods, gates, NULL, LINE_PERIODS));
@@ -99,8 +99,8 @@ struct error *measure_doubts(struct gates *gates, uint32_t anchor, double wander
         TRY(add_leeways(&survey, gates, anchor, *period));
     for (size_t host = 0; host < gates->hosts; host++)
         doubts->items[host] = fmin(doubts->items[host], line_doubt(&survey, host));
-    if (wander > 0)
-        TRY(add_wander(&survey, gates, anchor, wander, doubts));
+    if (strays.wander > 0)
+        TRY(add_wander(&survey, gates, anchor, strays.wander, doubts));
     doubts->items[anchor] = 0;
     return NULL;
 }

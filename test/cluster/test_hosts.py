@@ -91,6 +91,18 @@ def test_a_planted_wait_has_its_size_and_cause(bench, cluster, program, mpi, cal
                "apply_boundary")
 
 
+@needs_two_cores
+def test_a_trace_over_the_network_has_the_waits_that_the_program_saw(bench, cluster, program):
+    step, rounds = 0.005, 60
+    bench.profile("--trace", program("planted_mpi.c", "openmpi"), "waitall", "last", "after", step,
+                  rounds, launcher=bound(cluster, "openmpi"))
+    truth = read_truth(bench, step * rounds)
+    rows = bench.report("--waits", "--top", 0)["rows"]
+    found = [r for r in rows if r["line"] == line_of("planted_mpi.c", "in waitall")]
+    assert found and all(r["from_trace"] for r in found)
+    assert sum(r["wait_s"] for r in found) == approx(truth.waited, rel=0.1, abs=truth.queued)
+
+
 @both_mpis
 def test_node_local_folders_merge_by_copying(bench, cluster, program, mpi):
     # Two launches in a row, with the ranks on other hosts, and two runs in the second's script.

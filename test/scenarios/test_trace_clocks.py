@@ -74,6 +74,7 @@ def test_clocks_are_out_by_less_than_a_usual_message_takes(times):
 
 
 def test_the_critical_path_keeps_its_length(run):
-    true, skewed = (sum(r["time_s"] for r in run.report("--critical-path", "--top", 0, name)["rows"])
-                    for name in ("true", "skewed"))
+    true, skewed = (
+        sum(r["path_s"] for r in run.report("--critical-path", "--top", 0, name)["rows"])
+        for name in ("true", "skewed"))
     assert skewed == pytest.approx(true, rel=0.05)
