@@ -32,6 +32,7 @@ struct host_timer {
 };
 
 struct rank_notes {
+    bool is_finished; /* it ended in no call, whose messages could be missing */
     uint32_t timer;
     uint32_t world_rank;       /* by MPI, which can differ from the launcher's number */
     struct u32_vector streams; /* of each operation, or TRACE_NONE; see streams.c */

@@ -74,6 +74,7 @@ static struct error *load_events(struct trace *trace, struct profile *profile,
     struct rank_notes *notes = &builder->notes.items[trace->ranks.count - 1];
     AUTO(u32_vector) struct u32_vector communicators = {0};
     rank->ending = file->ending;
+    notes->is_finished = file->ending == TRACE_COMPLETE && slice->rank.mpi.finalized;
     rank->is_matched = !file->is_unmatched;
     rank->began = file->beacons.items[0].ticks;
     rank->until = MAX(file->until, rank->began);

@@ -23,6 +23,11 @@ static void pairing_deinit(struct pairing *pairing)
     u32_vector_deinit(&pairing->slots);
 }
 
+static bool is_finished(const struct trace *trace, const struct stream_end *end)
+{
+    return trace->builder->notes.items[end->rank].is_finished;
+}
+
 static uint32_t count_safe(const struct trace *trace, const struct streams_entry *entry)
 {
     const struct stream_end *sends = &entry->value.sends, *receives = &entry->value.receives;
@@ -30,10 +35,10 @@ static uint32_t count_safe(const struct trace *trace, const struct streams_entry
         return 0;
     const struct trace_rank *sender = &trace->ranks.items[sends->rank];
     const struct trace_rank *receiver = &trace->ranks.items[receives->rank];
-    const bool all_sends = sender->ending == TRACE_COMPLETE && sends->sure == sends->count;
+    const bool all_sends = is_finished(trace, sends) && sends->sure == sends->count;
     /* Then no receive that was left open can have taken a message. */
     const bool adds_up =
-        all_sends && receiver->ending == TRACE_COMPLETE && sends->count == receives->count;
+        all_sends && is_finished(trace, receives) && sends->count == receives->count;
     if (!sender->is_matched || !receiver->is_matched)
         return 0;
     if (entry->key.communicator == TRACE_NONE)
@@ -104,7 +109,7 @@ static void check_receive(struct pairing *pairing, struct numbered receive)
         return;
     if (find_send(pairing, receive, &send)
             ? receive.operation->received > sender->operations.items[send.operation].sent
-            : receive.number >= sends->count && sender->ending == TRACE_COMPLETE &&
+            : receive.number >= sends->count && is_finished(trace, sends) &&
                   sends->sure == sends->count)
         receive.run->safe = 0;
 }

@@ -92,7 +92,8 @@ TEST(a_ring_needs_only_one_direction)
 TEST(a_host_that_is_always_late_at_collectives_does_not_mislead)
 {
     struct cluster cluster = usual(8, TALK_ALLREDUCE);
-    cluster.straggle = 0.005;
+    cluster.straggle = 0.05;
+    cluster.drift = 1e-5; /* the first host's own stays, and counts here for as long as a wait */
     align(cluster);
     assert_true(accuracy.worst < 3 * LATENCY);
     assert_true(trace_warned_of("clocks are known only to within"));
@@ -122,6 +123,17 @@ TEST(hosts_that_never_talk_keep_their_calendars)
     assert_true(isinf(align(cluster)->clock_error_s));
     assert_true(accuracy.worst <= 2 * cluster.skew);
     assert_true(trace_warned_of("calendars"));
+}
+
+TEST(good_calendars_are_kept_where_messages_say_little)
+{
+    struct cluster cluster = usual(30, TALK_RING);
+    cluster.steps = 2;
+    cluster.jitter = 0.1;
+    cluster.skew = 1e-4;
+    cluster.drift = 0;
+    align(cluster);
+    assert_true(accuracy.worst < 0.01);
 }
 
 static void follow(enum talk talk)
@@ -177,6 +189,7 @@ int main(void)
         MADE_UP_TRACE_TEST(nor_does_one_that_always_sends_late),
         MADE_UP_TRACE_TEST(one_direction_is_put_in_order_and_has_no_bound),
         MADE_UP_TRACE_TEST(hosts_that_never_talk_keep_their_calendars),
+        MADE_UP_TRACE_TEST(good_calendars_are_kept_where_messages_say_little),
         MADE_UP_TRACE_TEST(a_rate_that_wanders_is_followed_by_messages),
         MADE_UP_TRACE_TEST(and_by_collectives),
         MADE_UP_TRACE_TEST(a_clock_that_jumps_still_keeps_the_order),

@@ -158,7 +158,19 @@ TEST(a_send_that_went_past_the_probe_spoils_only_its_stream)
     assert_string_equal(trace->shortfall, "2 receives could not be paired");
 }
 
-TEST(so_does_a_receive_that_did)
+TEST(but_not_the_last_one_of_a_rank_that_crashed_in_it)
+{
+    rank_begins(0, 2);
+    put(1, 0, 8);
+    current_rank()->mpi.finalized = 0;
+    save_traced_rank("run");
+    rank_begins(1, 2);
+    get(0, 0, 8), get(0, 0, 8);
+    load();
+    assert_true(met(1, 0) == 8 && met(1, 1) == NOBODY);
+}
+
+TEST(a_receive_that_went_past_the_probe_shows_in_the_sizes)
 {
     sends_come(3);
     get(0, 0, 2), get(0, 0, 3);
@@ -297,7 +309,8 @@ int main(void)
         MADE_UP_TRACE_TEST(an_open_wildcard_took_nothing_if_all_messages_arrived),
         MADE_UP_TRACE_TEST(else_it_may_have_so_what_follows_it_is_not_paired),
         MADE_UP_TRACE_TEST(a_send_that_went_past_the_probe_spoils_only_its_stream),
-        MADE_UP_TRACE_TEST(so_does_a_receive_that_did),
+        MADE_UP_TRACE_TEST(but_not_the_last_one_of_a_rank_that_crashed_in_it),
+        MADE_UP_TRACE_TEST(a_receive_that_went_past_the_probe_shows_in_the_sizes),
         MADE_UP_TRACE_TEST(a_message_that_nobody_took_is_told),
         MADE_UP_TRACE_TEST(threads_that_post_at_once_leave_the_order_open),
         MADE_UP_TRACE_TEST(an_unknown_communicator_serves_if_it_is_the_only_one_and_adds_up),
