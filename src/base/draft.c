@@ -51,25 +51,27 @@ void draft_remove(const struct draft *draft)
         remove_at(AT_FDCWD, draft->name, 0);
 }
 
-/* Makes a new file or folder beside the target. */
-static struct error *create(struct draft *draft, char **name)
+/* Makes a new file or folder beside the target, and returns its name; or NULL, and sets errno. */
+static char *create(struct draft *draft)
 {
     /* What was private stays so. */
     struct stat status;
     mode_t mode = draft->is_folder ? 0777 : 0666;
     if (!stat(draft->target, &status))
         mode &= status.st_mode;
-    AUTO_FREE char *tried = NULL;
-    for (int number = 0;; number++) {
-        TRY(text_set(&tried, "%s.%d.tmp", draft->target, getpid() + number));
+    for (int number = 0; number < MOST_DRAFTS; number++) {
+        char *name;
+        if (asprintf(&name, "%s.%d.tmp", draft->target, getpid() + number) < 0)
+            return NULL;
         if (!draft->is_folder)
-            draft->fd = open(tried, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (draft->is_folder ? !mkdir(tried, mode) : draft->fd >= 0)
+            draft->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (draft->is_folder ? !mkdir(name, mode) : draft->fd >= 0)
+            return name;
+        int cause = errno;
+        free(name);
+        if ((errno = cause) != EEXIST)
             break;
-        if (errno != EEXIST || number == MOST_DRAFTS)
-            return error_cannot_write(draft->path);
     }
-    *name = TAKE(tried);
     return NULL;
 }
 
@@ -79,7 +81,8 @@ struct error *draft_init(struct draft *draft, const char *path, bool is_folder)
     TRY(text_set(&draft->path, "%s", path));
     if (!(draft->target = realpath(path, NULL)))
         TRY(text_set(&draft->target, "%s", path));
-    return create(draft, &draft->name);
+    draft->name = create(draft);
+    return draft->name ? NULL : error_cannot_write(path);
 }
 
 void draft_deinit(struct draft *draft)
@@ -104,8 +107,9 @@ struct error *draft_close(struct draft *draft)
 /* A rename replaces only an empty folder, so the old one steps aside. */
 static struct error *replace_folder(struct draft *draft)
 {
-    AUTO_FREE char *aside = NULL;
-    TRY(create(draft, &aside));
+    AUTO_FREE char *aside = create(draft);
+    if (!aside)
+        return error_cannot_write(draft->path);
     if (rename(draft->target, aside)) {
         struct error *error = error_cannot_write(draft->path);
         rmdir(aside);
