@@ -146,9 +146,9 @@ struct error *stream_flush(struct stream *stream)
 struct error *stream_start(struct stream *stream)
 {
     static const char *const categories[CATEGORY_END] = {
-        [CATEGORY_CREATOR] = EXPORT_CREATOR, [CATEGORY_MPI] = "mpi",
-        [CATEGORY_OPENMP] = "openmp",        [CATEGORY_MESSAGE] = "message",
-        [CATEGORY_SAMPLE] = "sample",        [CATEGORY_TRACE] = "trace",
+        [CATEGORY_CREATOR] = (EXPORT_CREATOR), [CATEGORY_MPI] = "mpi",
+        [CATEGORY_OPENMP] = "openmp",          [CATEGORY_MESSAGE] = "message",
+        [CATEGORY_SAMPLE] = "sample",          [CATEGORY_TRACE] = "trace",
     };
     static const char *const arguments[ARGUMENT_END] = {
         [ARGUMENT_PEER] = "peer",
