@@ -24,6 +24,7 @@ This is not Debian, so nothing is installed for you. Building rankprof needs:
                 (on RHEL, enable the CRB repository)
   SUSE:         gcc meson ninja pkg-config libdw-devel libelf-devel zlib-devel binutils-devel
                 libjansson-devel libpfm-devel libsmartcols-devel libyaml-devel
+  Optional:     libotf2 2.0 or later for --export otf2, as from a module with otf2-config
 END
     (($# == 0)) || echo "This script also needs what Debian calls: $*" | fold -s -w 100 >&2
 }

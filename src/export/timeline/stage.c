@@ -27,15 +27,20 @@ bool stage_shows_thread(const struct stage *stage, const struct trace_rank *rank
            (stage->shows_helpers || !role_is_helper(found->role));
 }
 
+static uint64_t nanoseconds_of(double seconds)
+{
+    const double ns = seconds * (double)SECOND + 0.5;
+    return ns < 0x1p63 ? (uint64_t)ns : UINT64_MAX;
+}
+
 struct error *stage_open(struct export_job *job, struct stage **opened)
 {
     struct stage *stage = *opened = job->state;
     const struct selection *selection = job->profile->selection;
     const struct trace *trace = stage->trace = job->trace;
     stage->code = &job->profile->code;
-    stage->from = trace->from;
-    double to = selection->window.to * (double)SECOND + 0.5;
-    stage->to = selection->timed && to < 0x1p63 ? (uint64_t)to : UINT64_MAX;
+    stage->from = selection->timed ? nanoseconds_of(selection->window.from) : 0;
+    stage->to = selection->timed ? nanoseconds_of(selection->window.to) : UINT64_MAX;
     stage->shows_helpers = selection->threads.count;
 
     for (uint32_t index = 0; index < trace->ranks.count; index++) {
