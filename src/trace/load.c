@@ -123,7 +123,7 @@ struct error *rank_load(struct trace *trace, struct profile *profile, const stru
     notes->world_rank = in_world ? (uint32_t)mpi->world_rank : rank->number;
     if (in_world)
         builder->world_size = MAX(builder->world_size, mpi->world_size);
-    TRY(timers_join(builder, rank->host, rank->is_traced ? &file : NULL, &notes->timer));
-    return rank->is_traced ? load_events(trace, profile, slice, &file)
+    TRY(timers_join(builder, rank->host, file.beacons.items ? &file : NULL, &notes->timer));
+    return file.beacons.items ? load_events(trace, profile, slice, &file)
                            : load_timeline(trace, profile, slice, rank);
 }

@@ -51,12 +51,12 @@ static uint64_t memory_allowed(void)
     const long pages = sysconf(_SC_PHYS_PAGES);
     if (pages > 0)
         bytes = MIN(bytes, (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE));
-    const int resources[] = {RLIMIT_AS, RLIMIT_DATA, RLIMIT_RSS};
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (!getrlimit(resources[i], &limit))
-            bytes = MIN(bytes, limit.rlim_cur);
-    }
+    struct rlimit limits[3] = {0};
+    if (getrlimit(RLIMIT_AS, &limits[0]) || getrlimit(RLIMIT_DATA, &limits[1]) ||
+        getrlimit(RLIMIT_RSS, &limits[2]))
+        return bytes;
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        bytes = MIN(bytes, limits[i].rlim_cur);
     return bytes;
 }
 

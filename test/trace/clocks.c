@@ -104,6 +104,7 @@ TEST(nor_does_one_that_always_sends_late)
     struct cluster cluster = usual(2, TALK_NEIGHBOURS);
     cluster.straggle = 0.005;
     align(cluster);
+    assert_true(trace_warned_of("up to 100% of the time in messages"));
     assert_true(accuracy.worst < 3 * LATENCY);
 }
 

@@ -163,7 +163,7 @@ uint32_t post_message(struct call_index call, enum meeting_part part, int32_t pe
                       uint64_t bytes)
 {
     set_kind(call, CALL_POINT_TO_POINT);
-    return post(call, (struct traced_operation){.part = part,
+    return post(call, (struct traced_operation){.part = (uint8_t)part,
                                                 .peer = peer,
                                                 .tag = tag,
                                                 .sent = part == MEETING_SEND ? bytes : 0,
@@ -177,7 +177,7 @@ uint32_t post_collective(struct call_index call, enum meeting_part part, int32_t
     if (current_rank()->mpi.sites.items[site].kind != CALL_LIFETIME)
         set_kind(call, CALL_COLLECTIVE);
     return post(call,
-                (struct traced_operation){.part = part,
+                (struct traced_operation){.part = (uint8_t)part,
                                           .peer = root,
                                           .sequence = ++made.sequences.items[made.communicator],
                                           .sent = part == MEETING_SPREAD_LEAF ? 0 : bytes,
