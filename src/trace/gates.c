@@ -51,15 +51,15 @@ static struct stakes stakes_of(const struct trace *trace, struct trace_party par
 }
 
 static float time_waited(const struct trace *trace, struct trace_party party,
- const struct traced_call *exit, bool gives)
+                         const struct traced_call *exit, bool gives)
 {
     const struct trace_rank *rank = &trace->ranks.items[party.rank];
     const struct traced_operation *operation = &rank->operations.items[party.operation];
-    const bool is_alone =
-        (operation->started.thread == operation->ended.thread && operation->started.call == operation->ended.call) ||
-        (!gives && !strcmp(trace->sites.items[exit->site].name, "MPI_Wait"));
-    const bool is_telling = gives || (operation->received <= SMALL_BYTES &&
-                                             operation->part != MEETING_COLLECT_ROOT);
+    const bool is_alone = (operation->started.thread == operation->ended.thread &&
+                           operation->started.call == operation->ended.call) ||
+                          (!gives && !strcmp(trace->sites.items[exit->site].name, "MPI_Wait"));
+    const bool is_telling =
+        gives || (operation->received <= SMALL_BYTES && operation->part != MEETING_COLLECT_ROOT);
     return is_alone && is_telling ? (float)(exit->left - exit->entered) : 0;
 }
 
@@ -103,9 +103,10 @@ static struct error *add_gate(struct gates *gates, const struct trace *trace,
             TRY(add_crossing(gates, places, first,
                              (struct crossing){stakes.entry->entered, host & INT32_MAX, false, 0}));
         if (stakes.exit)
-            TRY(add_crossing(gates, places, first,
-                             (struct crossing){stakes.exit->left, host & INT32_MAX, true,
-                                               time_waited(trace, parties[i], stakes.exit, stakes.entry)}));
+            TRY(add_crossing(
+                gates, places, first,
+                (struct crossing){stakes.exit->left, host & INT32_MAX, true,
+                                  time_waited(trace, parties[i], stakes.exit, stakes.entry)}));
     }
     if (has_entry && has_exit)
         return gate_list_push(

@@ -125,5 +125,5 @@ struct error *rank_load(struct trace *trace, struct profile *profile, const stru
         builder->world_size = MAX(builder->world_size, mpi->world_size);
     TRY(timers_join(builder, rank->host, file.beacons.items ? &file : NULL, &notes->timer));
     return file.beacons.items ? load_events(trace, profile, slice, &file)
-                           : load_timeline(trace, profile, slice, rank);
+                              : load_timeline(trace, profile, slice, rank);
 }
