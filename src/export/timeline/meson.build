@@ -30,6 +30,7 @@ if otf2.found()
   export_needs += otf2.as_system()
   export_sources += files(
     'otf2.c',
+    'otf2_chunks.c',
     'otf2_contexts.c',
     'otf2_definitions.c',
     'otf2_events.c',

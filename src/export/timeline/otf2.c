@@ -95,6 +95,7 @@ static struct error *fill(struct archive *archive, const char *folder)
                           chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     TRY_OTF2(archive, archive->otf2 ? OTF2_SUCCESS : OTF2_ERROR_INVALID);
     TRY_OTF2(archive, OTF2_Archive_SetFlushCallbacks(archive->otf2, &flush, archive));
+    TRY_OTF2(archive, OTF2_Archive_SetMemoryCallbacks(archive->otf2, &archive_memory, archive));
     TRY_OTF2(archive, OTF2_Archive_SetSerialCollectiveCallbacks(archive->otf2));
     TRY_OTF2(archive, OTF2_Archive_SetCreator(archive->otf2, EXPORT_CREATOR));
     TRY(archive_write_events(archive));
@@ -106,6 +107,7 @@ static void archive_deinit(struct archive *archive)
 {
     if (archive->otf2)
         OTF2_Archive_Close(archive->otf2);
+    archive_free_chunks(archive);
     if (archive->attributes)
         OTF2_AttributeList_Delete(archive->attributes);
     otf2_locations_deinit(&archive->locations);

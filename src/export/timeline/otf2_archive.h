@@ -66,6 +66,7 @@ struct archive {
     OTF2_AttributeList *attributes;
     OTF2_ErrorCode failure; /* the library's first */
     int failure_errno;
+    struct otf2_chunk *spare_chunks;
 
     struct otf2_locations locations;
     struct otf2_regions regions;
@@ -85,6 +86,11 @@ struct archive {
 /* The library tells of a failed write through a callback, and does not always return it too. */
 MUST_USE struct error *archive_check(struct archive *archive, OTF2_ErrorCode code);
 #define TRY_OTF2(archive, call) TRY(archive_check(archive, call))
+
+/* otf2_chunks.c. The callbacks take the archive. */
+
+extern const OTF2_MemoryCallbacks archive_memory;
+void archive_free_chunks(struct archive *archive);
 
 /* otf2_contexts.c. OTF2_UNDEFINED_CALLING_CONTEXT is the root. */
 
