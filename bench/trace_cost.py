@@ -66,7 +66,8 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     if outer.exists():
         beside_s = sum(sign * reading.cpu_s for sign, file in ((1, outer), (-1, inner))
                        for reading in read_meter(file).values())
-    size = sum(file.stat().st_size for file in output.rglob("*") if file.is_file())
+    size = sum(file.stat().st_size for file in output.rglob("*")
+               if file.is_file() and file.parent != output / "modules")
     shutil.rmtree(folder)
     return Run(calls, between_ns / calls, 1e9 * beside_s / calls, size)
 

@@ -29,6 +29,7 @@ probe_engine = files(
   'thread.c',
   'trace_ring.c',
   'tracer.c',
+  'tracer_operations.c',
   'transfers.c',
 )
 

@@ -21,13 +21,25 @@ struct traced_request {
     bool follows_send; /* the operation before it ends with it, as in MPI_Isendrecv */
 };
 
+#define TRACER_LOOP_SITES 4
+
+/* The calls from one place in a tight loop of tests that find nothing. */
+struct loop_site {
+    uint32_t site, calls;
+    uint64_t ticks;
+};
+
 struct tracer {
     struct ring_writer writer;
     struct trace_mpi_ring *shared;
-    uint16_t name;              /* of its stream: its lane's number plus 1 */
-    bool is_recording;          /* the outermost call, which is neither filtered out nor paused */
-    bool has_ends;              /* in a call that is not recorded */
-    uint32_t vain_site;         /* of the last call, plus 1, if it was a test that found nothing */
+    uint16_t name;      /* of its stream: its lane's number plus 1 */
+    bool is_recording;  /* the outermost call, which is neither filtered out nor paused */
+    bool has_ends;      /* in a call that is not recorded */
+    uint32_t vain_site; /* of the last call, plus 1, if it was a test that found nothing */
+    /* The other places in that one's loop, and their time. They are written one after another. */
+    uint32_t loop_count;
+    uint64_t loop_ticks;
+    struct loop_site loop[TRACER_LOOP_SITES - 1];
     struct traced_request made; /* for the request that this call is about to register */
     struct event_coder coder;
     uint32_t
@@ -41,6 +53,9 @@ static inline bool tracer_is_wanted(void)
 
 /* Stops the trace and returns NULL on failure. */
 struct tracer *tracer_create(size_t lane);
+
+/* Writes the calls that have been held back. It must precede an operation's record. */
+void tracer_end_loop(struct tracer *tracer);
 
 /* `site` is as in the position. */
 void tracer_end_call(struct tracer *tracer, uint32_t site, uint64_t entered, uint64_t left,

@@ -28,8 +28,6 @@ struct error *trace_file_init(struct trace_file *file, const char *folder, unsig
 {
     AUTO_FREE char *path = NULL;
     TRY(text_set(&path, "%s/" FOLDER_TRACE_FORMAT, folder, rank));
-    /* The rank file is ours, so any file of this name has lost its own. */
-    unlink(path);
     const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_from_errno("cannot create %s", path);

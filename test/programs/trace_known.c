@@ -63,8 +63,10 @@ static void receive_ways(MPI_Comm reversed)
     }
     MPI_Request_free(&request);
     MPI_Irecv(ROOM, 0, 6, WORLD, &request);
-    for (int found = 0; !found;)
+    for (int found = 0; !found;) {
+        MPI_Improbe(0, 7, WORLD, &found, &message, IGNORE);
         MPI_Test(&request, &found, IGNORE);
+    }
     MPI_Irecv(ROOM, 0, 7, WORLD, &request);
     MPI_Cancel(&request);
     MPI_Wait(&request, IGNORE);

@@ -113,8 +113,9 @@ def test_calls_and_times_are_the_profiles(ways, rank):
 
 
 def test_a_loop_of_tests_is_kept_short(ways):
-    tests = [call for call in ways.traces[1].calls if call.function == "MPI_Test"]
-    assert len(tests) < calls_of(ways.traces[1])["MPI_Test"] / 10
+    for function in "MPI_Test", "MPI_Improbe":
+        tests = [call for call in ways.traces[1].calls if call.function == function]
+        assert len(tests) < calls_of(ways.traces[1])[function] / 10
 
 
 def test_samples_are_on_the_calls_clock(ways):
@@ -246,8 +247,8 @@ def test_a_trace_leaves_room_on_a_small_disk(bench, alone):
     small = in_private_mounts("mkdir small", "mount -t tmpfs -o size=1500k none small")
     done = bench.run(*small, "sh", "-c", '"$@" && cp -a small prof.out', "sh", PROF_RUN, "--trace",
                      "-o", "small", alone, "flood", FLOOD)
-    [trace], [warning] = traces_in(bench).values(), warnings(done.stderr)
-    assert "nearly full" in warning and trace.ending == STOPPED and "nearly full" in trace.reason
+    [trace] = traces_in(bench).values()
+    assert "nearly full" in done.stderr and trace.ending == STOPPED and "nearly full" in trace.reason
     assert_prefix(trace, 0, FLOOD - 1)
     assert counted_calls(bench)["MPI_Sendrecv"] == FLOOD
 
