@@ -62,6 +62,31 @@ standard output.
 	Show the events that can be counted on this machine, or those whose name
 	holds _WORD_. Run it on a compute node.
 
+*--trace*
+	Also record every MPI call, message and collective, each OpenMP region, and
+	every sample, with their times. This gives *prof-report* exact waits, the
+	critical path and timelines. A call takes about 8 bytes, and the summary of
+	an ordinary profile estimates the total. Memory does not grow with the run.
+
+	A killed job's trace lacks about its last second. A file system that is
+	nearly full or hangs, a quota, or more than 1024 live threads that have
+	called MPI stop the trace with a warning, but never the program or its
+	profile.
+
+*--trace-limit* _SIZE_
+	End each rank's trace when its own file has reached _SIZE_, such as _500M_ or
+	_2G_, and warn once. The profile goes on. The least is _16K_. Implies
+	*--trace*.
+
+*--trace-filter* _TERM_[,_TERM_...]
+	Trace only some events or ranks; the profile still has all. A _TERM_ is an
+	MPI function, such as _MPI_Send_ or _'MPI_Wait\*'_; one of the groups *mpi*,
+	*p2p*, *collective*, *one-sided*, *file*, *communicator*, *polls* and
+	*openmp*; or ranks, such as _5_, _0-7_ or, for every 64th, _0-1023:64_. With
+	a leading *-* it is taken away. A term that means nothing is refused before
+	the program starts. Exact waits and the critical path need all MPI calls and
+	all ranks. Implies *--trace*.
+
 *--no-mpi*
 	Count no MPI calls or bytes. MPI time then comes from the call stacks. Without
 	it, calls are counted for Open MPI and for MPICH and its relatives, if they
@@ -105,7 +130,8 @@ It ends as the program did, by the same status or signal. Its own failures are:
 Unless both *--no-mpi* and *--no-openmp* are given, the program gets a library
 added to *LD_PRELOAD*, *RANKPROF_PROBE* and *RANKPROF_OPENMP* for that library,
 and an entry in *ASAN_OPTIONS* that lets a sanitizer build start behind it. A
-wrapper script must keep the first three.
+wrapper script must keep the first three, and with *--trace* also
+*RANKPROF_TRACE*.
 
 The rank and the launch come from
 the first of these that is set:
@@ -158,6 +184,9 @@ prof-report --lines
 
 mpirun -n 64 prof-run -e ipc,flops ./app
 prof-report --functions --sort flops
+
+mpirun -n 64 prof-run --trace --trace-limit 200M ./app
+prof-report --critical-path
 
 srun prof-run -o $SCRATCH/prof --label tuned ./run.sh
 ```

@@ -14,6 +14,7 @@ unit_tests += {
   'format-properties': {'sources': files('properties.c'), 'dependencies': [made_up_ranks, fake_disk, sanitized]},
   'format-refusals': {'sources': files('refusals.c'), 'dependencies': [made_up_ranks]},
   'format-released': {'sources': files('released.c'), 'dependencies': [made_up_ranks, kept_files]},
+  'format-released-trace': {'sources': files('released_trace.c'), 'dependencies': [made_up_ranks, kept_files]},
   'format-traces': {'sources': files('trace_properties.c'), 'dependencies': [made_up_ranks]},
 }
 

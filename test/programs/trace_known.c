@@ -37,7 +37,6 @@ static void send_ways(MPI_Comm reversed)
         MPI_Wait(&request, IGNORE);
     }
     MPI_Request_free(&request);
-    usleep(50000);
     MPI_Send(out, 6, MPI_DOUBLE, 1, 6, WORLD);
     MPI_Send(out, 7, MPI_DOUBLE, MPI_PROC_NULL, 7, WORLD);
     for (int i = 0; i < CROWD; i++)
@@ -63,11 +62,13 @@ static void receive_ways(MPI_Comm reversed)
     }
     MPI_Request_free(&request);
     MPI_Irecv(ROOM, 0, 6, WORLD, &request);
-    for (int found = 0; !found;) {
+    for (int found = 0; !found;)
+        MPI_Test(&request, &found, IGNORE);
+    MPI_Irecv(ROOM, 0, 7, WORLD, &request);
+    for (int i = 0, found; i < 20000; i++) {
         MPI_Improbe(0, 7, WORLD, &found, &message, IGNORE);
         MPI_Test(&request, &found, IGNORE);
     }
-    MPI_Irecv(ROOM, 0, 7, WORLD, &request);
     MPI_Cancel(&request);
     MPI_Wait(&request, IGNORE);
     for (int i = 0; i < CROWD; i++)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/numbers.h"
 #include "base/scope.h"
 #include "record/trace_file.h"
 #include "record/trace_request.h"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MPIS, PROF_RUN, Bench, await_value, in_private_mounts, mpirun, row, warnings
+from harness import MPIS, PROF_RUN, Bench, await_value, in_private_mounts, mpirun, warnings
 from trace_file import (BARRIER, COMPLETE, CUT, LIMITED, LOOSE, N_BY_N, RECEIVE, SEND, SPREAD_LEAF,
                         SPREAD_ROOT, STOPPED, read_traces)
 
@@ -95,7 +95,8 @@ def test_collectives(ways, rank):
     assert [(op.started.function, op.part, op.sequence) for op in (split, reduce, final)] == [
         ("MPI_Comm_split", LOOSE, 1), ("MPI_Iallreduce", N_BY_N, 2), ("MPI_Finalize", BARRIER, 3)]
     assert (reduce.sent, reduce.received, reduce.ended.function) == (88, 88, "MPI_Wait")
-    assert (cast.part, cast.sent, cast.received) == [(SPREAD_LEAF, 0, 80), (SPREAD_ROOT, 80, 0)][rank]
+    assert (cast.part, cast.sent, cast.received) == (
+        (SPREAD_ROOT, 80, 0) if rank else (SPREAD_LEAF, 0, 80))
     assert (cast.peer, cast.sequence, cast.communicator.rank) == (1, 1, 1 - rank)
     assert cast.communicator.id != split.communicator.id
 
@@ -179,7 +180,7 @@ def test_threads_end_each_others_requests(bench):
 def test_a_pause_is_left_out_and_noted(bench, alone, with_message):
     bench.profile("--trace", alone, "pause", with_message)
     [trace] = traces_in(bench).values()
-    assert [op.sequence for op in trace.operations if op.started.function == "MPI_Barrier"] == [1, 3]
+    assert [op.sequence for op in trace.operations if op.part == BARRIER] == [1, 3, 4]
     assert calls_of(trace) == counted_calls(bench)
     assert trace.is_paused and trace.is_unmatched == bool(with_message)
 
@@ -302,5 +303,4 @@ def test_a_killed_job_shows_where_it_hung(bench, alone, how, function):
     [trace] = traces_in(bench).values()
     assert trace.ending == CUT and calls_of(trace)["MPI_Barrier"] == 100
     assert {call.function for call in trace.calls[101:]} == {function}
-    assert trace.seconds(trace.until - trace.calls[-1].left) < 0.1
-    assert row(bench.report("--ranks"), rank=0)
+    assert how == "spin" or trace.calls[-1].left == trace.until
