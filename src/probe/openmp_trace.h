@@ -9,8 +9,8 @@ static inline bool openmp_is_traced(void)
     return trace_control && trace_control->wants_openmp;
 }
 
-/* For a new lane, and its ring. Sets `is_traced`, or stops the trace. */
-void openmp_trace_begin(struct member *member, void *ring);
+/* For a new lane and its ring's memory, which can be NULL. Sets `is_traced`, or stops the trace. */
+void openmp_trace_begin(struct member *member, void *memory);
 
 /* When the lane will have no further thread. */
 void openmp_trace_end(struct member *member);
