@@ -136,9 +136,11 @@ def test_a_flood_loses_nothing_and_its_size_was_foreseen(bench, program):
 def test_a_limited_trace_is_a_beginning(bench, program):
     steps = 40000
     _, spans = trace(bench, program("libgomp"), "flood", steps, options=["--trace-limit", "100K"])
-    opened, joined = (len(of(spans, "parallel", thread)) for thread in (0, 1))
-    assert 1000 < opened < steps
-    assert joined == pytest.approx(opened / 100, rel=0.1)
+    opened, joined = (of(spans, "parallel", thread) for thread in (0, 1))
+    assert 1000 < len(opened) < steps
+    # The threads need not end together. Every hundredth region has the worker.
+    assert len(joined) > 10
+    assert all(one.left == other.left for one, other in zip(opened[::100], joined))
     report = bench.report("--openmp")
     assert report["rows"][0]["calls"] == steps
     assert report["quality"]["trace"]["ending"] == "limited"
