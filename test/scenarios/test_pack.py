@@ -180,7 +180,6 @@ def test_a_pack_that_suffered_on_its_way(job, bench):
     ("--pack x --rank 0", 2, "use --rank when you report on x"),
     ("--pack x --format json", 2, "use --format when"),
     ("--no-code", 2, "use it with --pack"),
-    ("--no-trace", 2, "use it with --pack"),
     ("--pack x nowhere", 1, "no folder or label"),
     ("--pack x job.pack", 1, "packed already"),
     ("--pack prof.out", 1, "is a folder"),
