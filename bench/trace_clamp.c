@@ -6,8 +6,8 @@
  *
  * The inner side is what the tool takes for MPI. The outer is put into the program's linkage tables
  * once MPI has started, which needs LD_BIND_NOW. At the end it appends a line to $CLAMP_FILE: the
- * calls, those of them that reached the inner side, and the nanoseconds between the two sides.
- * For C calls from one thread.
+ * calls, those of them that reached the inner side, the nanoseconds between the two sides, and
+ * those of them in stalls. For C calls from one thread.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -18,6 +18,8 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+#define STALL_NS 100000
 
 #define MESSAGES(X) X(Send) X(Bsend) X(Isend) X(Recv) X(Irecv) X(Sendrecv) X(Probe) X(Iprobe)
 #define REQUESTS(X) X(Wait) X(Waitall) X(Waitany) X(Waitsome) X(Test) X(Testall) X(Testany)
@@ -38,13 +40,20 @@ struct clamp {
 
 static const struct clamp *under_way;
 static uint64_t calls, reached;
-static int64_t between_ns;
+static int64_t inner_ns, between_ns, stalled_ns;
 
 static int64_t now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void add_call(int64_t ns)
+{
+    calls++;
+    between_ns += ns;
+    stalled_ns += ns > STALL_NS ? ns : 0;
 }
 
 /* Tools can define PMPI_ names too, so it is looked up in the library itself. */
@@ -64,10 +73,9 @@ static mpi_function *real_function(const char *name)
     static int outer_##function(PARAMETERS)                                                        \
     {                                                                                              \
         under_way = &clamp_##function;                                                             \
-        calls++;                                                                                   \
         const int64_t start = now_ns();                                                            \
         const int result = clamp_##function.tool(ARGUMENTS);                                       \
-        between_ns += now_ns() - start;                                                            \
+        add_call(now_ns() - start - inner_ns);                                                     \
         under_way = NULL;                                                                          \
         return result;                                                                             \
     }                                                                                              \
@@ -81,7 +89,7 @@ static mpi_function *real_function(const char *name)
         reached++;                                                                                 \
         const int64_t start = now_ns();                                                            \
         const int result = clamp_##function.real(ARGUMENTS);                                       \
-        between_ns -= now_ns() - start;                                                            \
+        inner_ns = now_ns() - start;                                                               \
         return result;                                                                             \
     }
 FUNCTIONS(DEFINE_CLAMP)
@@ -137,7 +145,8 @@ __attribute__((destructor)) static void report(void)
 {
     FILE *file = calls ? fopen(getenv("CLAMP_FILE"), "a") : NULL;
     if (file) {
-        fprintf(file, "%ju %ju %jd\n", (uintmax_t)calls, (uintmax_t)reached, (intmax_t)between_ns);
+        fprintf(file, "%ju %ju %jd %jd\n", (uintmax_t)calls, (uintmax_t)reached,
+                (intmax_t)between_ns, (intmax_t)stalled_ns);
         fclose(file);
     }
 }

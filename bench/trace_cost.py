@@ -23,6 +23,7 @@ COMPLETE = b"STOP\1\0\0\0\2\0\0\0\1\0"  # a whole trace's last chunk, without it
 class Run(NamedTuple):
     calls: int
     between_ns: float  # for each call, in the program
+    stalled_ns: float  # the part of that in calls that it delayed by over 0.1 ms
     beside_ns: float  # likewise, in the tool's own processes
     bytes: int
 
@@ -58,7 +59,7 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     if not (folder / "clamp").exists():
         raise Failure("no MPI call was timed; does the run script pass on \"$@\"?")
     rows = [list(map(int, line.split())) for line in (folder / "clamp").read_text().splitlines()]
-    calls, reached, between_ns = map(sum, zip(*rows))
+    calls, reached, between_ns, stalled_ns = map(sum, zip(*rows))
     if reached != calls:
         raise Failure(f"with {tool}, only {reached} of {calls} calls reached the inner clock")
     check_recording(tool, output, calls)
@@ -69,7 +70,7 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     size = sum(file.stat().st_size for file in output.rglob("*")
                if file.is_file() and file.parent != output / "modules")
     shutil.rmtree(folder)
-    return Run(calls, between_ns / calls, 1e9 * beside_s / calls, size)
+    return Run(calls, between_ns / calls, stalled_ns / calls, 1e9 * beside_s / calls, size)
 
 
 def spread(values: list[float]) -> str:
@@ -83,19 +84,26 @@ def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     workload = Workload(options.workload, scratch)
     rounds = [{tool: run_once(workload, tool, options.mpi)
                for tool in ("none", "trace", "no-mpi", "EZTrace")} for _ in range(options.repeats)]
-    probe = [runs["trace"].between_ns - runs["none"].between_ns for runs in rounds]
-    recorder = [runs["trace"].beside_ns - runs["no-mpi"].beside_ns for runs in rounds]
-    theirs = [runs["EZTrace"].between_ns - runs["none"].between_ns for runs in rounds]
+
+    def added(tool: str, field: str, base: str = "none") -> list[float]:
+        return [getattr(runs[tool], field) - getattr(runs[base], field) for runs in rounds]
+
+    probe, recorder = added("trace", "between_ns"), added("trace", "beside_ns", "no-mpi")
     ours = [one + other for one, other in zip(probe, recorder)]
+    theirs = added("EZTrace", "between_ns")
     calls = rounds[0]["trace"].calls
 
     table = Table()
-    table.heading(workload.name, f"{calls:,} MPI calls", "Median", "Range")
-    for name, values in (("The clocks alone, ns a call", [r["none"].between_ns for r in rounds]),
-                         ("prof-run --trace adds", ours), ("  in the program", probe),
+    table.heading(workload.name, f"ns for each of {calls:,} MPI calls", "Median", "Range")
+    for name, values in (("prof-run --trace adds", ours),
+                         ("  in the program", probe),
+                         ("    of that, in delays over 0.1 ms", added("trace", "stalled_ns")),
                          ("  in the recorder", recorder),
-                         ("Its recorder without MPI", [r["no-mpi"].beside_ns for r in rounds]),
-                         ("EZTrace adds", theirs)):
+                         ("EZTrace adds", theirs),
+                         ("    of that, in delays over 0.1 ms", added("EZTrace", "stalled_ns")),
+                         ("Not counted: the clocks", [r["none"].between_ns for r in rounds]),
+                         ("Not counted: the recorder without MPI",
+                          [r["no-mpi"].beside_ns for r in rounds])):
         table.row(name, f"{statistics.median(values):.0f}", spread(values))
     ratio = statistics.median(ours) / statistics.median(theirs)
     table.row("Ratio of costs", f"{ratio:.2f}", "", f"<= {MOST_OF_COST:.2f}", ratio <= MOST_OF_COST)

@@ -249,7 +249,7 @@ def test_a_trace_leaves_room_on_a_small_disk(bench, alone):
     done = bench.run(*small, "sh", "-c", '"$@" && cp -a small prof.out', "sh", PROF_RUN, "--trace",
                      "-o", "small", alone, "flood", FLOOD)
     [trace] = traces_in(bench).values()
-    assert "nearly full" in done.stderr and trace.ending == STOPPED and "nearly full" in trace.reason
+    assert trace.ending == STOPPED and "nearly full" in trace.reason in done.stderr
     assert_prefix(trace, 0, FLOOD - 1)
     assert counted_calls(bench)["MPI_Sendrecv"] == FLOOD
 
