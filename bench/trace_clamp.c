@@ -6,8 +6,8 @@
  *
  * The inner side is what the tool takes for MPI. The outer is put into the program's linkage tables
  * once MPI has started, which needs LD_BIND_NOW. At the end it appends a line to $CLAMP_FILE: the
- * calls, those of them that reached the inner side, the nanoseconds between the two sides, and
- * those of them in stalls. For C calls from one thread.
+ * calls, those of them that reached the inner side, the nanoseconds between the two sides,
+ * those of them in stalls, and when MPI_Finalize returned. For C calls from one thread.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -40,7 +40,7 @@ struct clamp {
 
 static const struct clamp *under_way;
 static uint64_t calls, reached;
-static int64_t inner_ns, between_ns, stalled_ns;
+static int64_t inner_ns, between_ns, stalled_ns, finalized_ns;
 
 static int64_t now_ns(void)
 {
@@ -141,12 +141,20 @@ static int divert_module(struct dl_phdr_info *module, size_t size, void *unused)
 DEFINE_START(MPI_Init)
 DEFINE_START(MPI_Init_thread)
 
+mpi_function MPI_Finalize;
+int MPI_Finalize(PARAMETERS)
+{
+    const int result = real_function("MPI_Finalize")(ARGUMENTS);
+    finalized_ns = now_ns();
+    return result;
+}
+
 __attribute__((destructor)) static void report(void)
 {
     FILE *file = calls ? fopen(getenv("CLAMP_FILE"), "a") : NULL;
     if (file) {
-        fprintf(file, "%ju %ju %jd %jd\n", (uintmax_t)calls, (uintmax_t)reached,
-                (intmax_t)between_ns, (intmax_t)stalled_ns);
+        fprintf(file, "%ju %ju %jd %jd %jd\n", (uintmax_t)calls, (uintmax_t)reached,
+                (intmax_t)between_ns, (intmax_t)stalled_ns, (intmax_t)finalized_ns);
         fclose(file);
     }
 }

@@ -24,6 +24,7 @@ class Run(NamedTuple):
     calls: int
     between_ns: float  # for each call, in the program
     stalled_ns: float  # the part of that in calls that it delayed by over 0.1 ms
+    exit_ns: float  # likewise, from the end of MPI_Finalize to that of the program
     beside_ns: float  # likewise, in the tool's own processes
     bytes: int
 
@@ -50,19 +51,20 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     clamped: list[object] = ["env", f"LD_PRELOAD={clamp}", f"CLAMP_FILE={folder / 'clamp'}",
                              "LD_BIND_NOW=1"]
     if tool == "none":
-        workload.run(clamped)
+        workload.run([workload.meter, inner, *clamped])
     elif tool == "EZTrace":
-        workload.run([*clamped, "eztrace", "-t", mpi, "-o", output])
+        workload.run([workload.meter, inner, *clamped, "eztrace", "-t", mpi, "-o", output])
     else:
         workload.run([workload.meter, outer, *clamped, "prof-run", "-o", output, f"--{tool}",
                       workload.meter, inner])
     if not (folder / "clamp").exists():
         raise Failure("no MPI call was timed; does the run script pass on \"$@\"?")
     rows = [list(map(int, line.split())) for line in (folder / "clamp").read_text().splitlines()]
-    calls, reached, between_ns, stalled_ns = map(sum, zip(*rows))
+    calls, reached, between_ns, stalled_ns, finalized_ns = map(sum, zip(*rows))
     if reached != calls:
         raise Failure(f"with {tool}, only {reached} of {calls} calls reached the inner clock")
     check_recording(tool, output, calls)
+    exit_ns = 1e9 * sum(reading.end_s for reading in read_meter(inner).values()) - finalized_ns
     beside_s = 0.0
     if outer.exists():
         beside_s = sum(sign * reading.cpu_s for sign, file in ((1, outer), (-1, inner))
@@ -70,7 +72,8 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     size = sum(file.stat().st_size for file in output.rglob("*")
                if file.is_file() and file.parent != output / "modules")
     shutil.rmtree(folder)
-    return Run(calls, between_ns / calls, stalled_ns / calls, 1e9 * beside_s / calls, size)
+    return Run(calls, between_ns / calls, stalled_ns / calls, exit_ns / calls,
+               1e9 * beside_s / calls, size)
 
 
 def spread(values: list[float]) -> str:
@@ -88,19 +91,20 @@ def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     def added(tool: str, field: str, base: str = "none") -> list[float]:
         return [getattr(runs[tool], field) - getattr(runs[base], field) for runs in rounds]
 
-    probe, recorder = added("trace", "between_ns"), added("trace", "beside_ns", "no-mpi")
-    ours = [one + other for one, other in zip(probe, recorder)]
-    theirs = added("EZTrace", "between_ns")
+    def parts(tool: str) -> dict[str, list[float]]:
+        return {"  in the calls": added(tool, "between_ns"), "  at the exit": added(tool, "exit_ns")}
+
+    our_parts = parts("trace") | {"  in the recorder": added("trace", "beside_ns", "no-mpi")}
+    ours: list[float] = [sum(each) for each in zip(*our_parts.values())]
+    theirs: list[float] = [sum(each) for each in zip(*parts("EZTrace").values())]
     calls = rounds[0]["trace"].calls
 
     table = Table()
     table.heading(workload.name, f"ns for each of {calls:,} MPI calls", "Median", "Range")
-    for name, values in (("prof-run --trace adds", ours),
-                         ("  in the program", probe),
-                         ("    of that, in delays over 0.1 ms", added("trace", "stalled_ns")),
-                         ("  in the recorder", recorder),
-                         ("EZTrace adds", theirs),
-                         ("    of that, in delays over 0.1 ms", added("EZTrace", "stalled_ns")),
+    for name, values in (("prof-run --trace adds", ours), *our_parts.items(),
+                         ("EZTrace adds", theirs), *parts("EZTrace").items(),
+                         ("Of ours, in delays of over 0.1 ms", added("trace", "stalled_ns")),
+                         ("Of EZTrace's", added("EZTrace", "stalled_ns")),
                          ("Not counted: the clocks", [r["none"].between_ns for r in rounds]),
                          ("Not counted: the recorder without MPI",
                           [r["no-mpi"].beside_ns for r in rounds])):

@@ -144,7 +144,7 @@ static void put_steps(struct copying *copying, struct event_coder *coder, struct
                                           blocks(op)};
         uint8_t bytes[EVENT_MOST_BYTES], *end;
         if (!step->is_end)
-            end = event_put_start(bytes, coder, shape, op->sequence);
+            end = event_put_start(bytes, coder, &shape, op->sequence);
         else if (op->started.thread == call.thread && step->number <= coder->operations)
             end = event_put_end(bytes, coder, step->number, outcome);
         else

@@ -111,34 +111,59 @@ static inline uint8_t *event_put_communicator(uint8_t *at, uint32_t key, uint64_
     return event_put(event_put(event_put(at, size), rank), is_inter + 2U * is_window);
 }
 
+static inline uint32_t event_slot(const struct event_shape *shape)
+{
+    const uint64_t mixed = (shape->sent + 3 * shape->received) * UINT64_C(0x9e3779b97f4a7c15) +
+                           (uint32_t)shape->peer * UINT64_C(0xd6e8feb86659fd93) +
+                           (uint32_t)shape->tag * UINT64_C(0x94d049bb133111eb) +
+                           (shape->communicator * 32 + shape->part * 2U + shape->blocks) *
+                               UINT64_C(0xbf58476d1ce4e5b9);
+    return (uint32_t)(mixed >> (64 - EVENT_SLOT_BITS));
+}
+
+__attribute__((noinline, unused)) static uint8_t *
+event_put_new_shape(uint8_t *at, const struct event_shape *shape, uint32_t slot)
+{
+    at = event_put(event_put_other(at, EVENT_SHAPE), slot);
+    at = event_put(event_put(at, shape->part * 2U + shape->blocks), shape->communicator);
+    at = event_put_signed(event_put_signed(at, shape->peer), shape->tag);
+    return event_put(event_put(at, shape->sent), shape->received);
+}
+
+/* By fields. A whole copy's wide loads would wait for the narrow stores that have just made it. */
+static inline void event_shape_store(struct event_shape *to, const struct event_shape *from)
+{
+    to->sent = from->sent;
+    to->received = from->received;
+    to->communicator = from->communicator;
+    to->peer = from->peer;
+    to->tag = from->tag;
+    to->part = from->part;
+    to->blocks = from->blocks;
+}
+
 /* Writes nothing if the shape is in its slot already. */
 static inline uint8_t *event_put_shape(uint8_t *at, struct event_coder *coder,
-                                       struct event_shape shape, uint32_t *slot)
+                                       const struct event_shape *shape, uint32_t *slot)
 {
-    const uint64_t where = (uint64_t)(uint32_t)shape.tag << 32 | (uint32_t)shape.peer;
-    const uint64_t what = (uint64_t)shape.communicator << 8 | (shape.part * 2U + shape.blocks);
-    const uint64_t mixed = (shape.sent + 3 * shape.received) * UINT64_C(0x9e3779b97f4a7c15) +
-                           where * UINT64_C(0xd6e8feb86659fd93) +
-                           what * UINT64_C(0xbf58476d1ce4e5b9);
-    struct event_shape *kept = &coder->slots[ *slot = (uint32_t)(mixed >> (64 - EVENT_SLOT_BITS))];
-    if (kept->sent == shape.sent && kept->received == shape.received &&
-        kept->communicator == shape.communicator && kept->peer == shape.peer &&
-        kept->tag == shape.tag && kept->part == shape.part && kept->blocks == shape.blocks)
+    struct event_shape *kept = &coder->slots[ *slot = event_slot(shape)];
+    if (__builtin_expect(kept->sent == shape->sent && kept->received == shape->received &&
+                             kept->communicator == shape->communicator &&
+                             kept->peer == shape->peer && kept->tag == shape->tag &&
+                             kept->part == shape->part && kept->blocks == shape->blocks,
+                         1))
         return at;
-    *kept = shape;
-    at = event_put(event_put_other(at, EVENT_SHAPE), *slot);
-    at = event_put(event_put(at, shape.part * 2U + shape.blocks), shape.communicator);
-    at = event_put_signed(event_put_signed(at, shape.peer), shape.tag);
-    return event_put(event_put(at, shape.sent), shape.received);
+    event_shape_store(kept, shape);
+    return event_put_new_shape(at, kept, *slot);
 }
 
 /* `sequence` matters for a collective only. */
 static inline uint8_t *event_put_start(uint8_t *at, struct event_coder *coder,
-                                       struct event_shape shape, uint32_t sequence)
+                                       const struct event_shape *shape, uint32_t sequence)
 {
     uint32_t slot;
     at = event_put_shape(at, coder, shape, &slot);
-    if (meeting_is_collective(shape.part) && ++coder->sequence != sequence)
+    if (meeting_is_collective(shape->part) && ++coder->sequence != sequence)
         at = event_put(event_put_other(at, EVENT_SEQUENCE), coder->sequence = sequence);
     coder->operations++;
     return event_put(at, slot << EVENT_START_BITS | EVENT_START);

@@ -47,7 +47,7 @@ static inline void engine_begin_outermost(struct call *call, struct engine_plan 
         call->position->awaited_count = 0;
     }
     if (call->tracer)
-        call->tracer->is_recording = !is_paused && trace_control->wants_function[plan.number];
+        tracer_begin_call(call->tracer, plan.number, is_paused);
     if (UNLIKELY(thread->is_private) && !is_paused)
         process.header->uncounted_calls++;
 }

@@ -112,26 +112,26 @@ static inline void trace_message(const struct call *call, const struct communica
 {
     const bool receives = names_peer(call, ROLE_SOURCE), persists = call_is(call, TRAIT_PERSISTENT);
     if (sends) {
-        const struct event_shape shape = {.sent = sends->bytes,
-                                          .peer = sends->peer,
-                                          .tag = call_int(call, ROLE_STAG),
-                                          .part = MEETING_SEND,
-                                          .blocks = !persists && call_has_finished(call)};
+        struct event_shape shape = {.sent = sends->bytes,
+                                    .peer = sends->peer,
+                                    .tag = call_int(call, ROLE_STAG),
+                                    .part = MEETING_SEND,
+                                    .blocks = !persists && call_has_finished(call)};
         if (persists)
-            tracer_prepare(call->tracer, on, shape);
+            tracer_prepare(call->tracer, on, &shape);
         else
-            tracer_start(call->tracer, on, shape, 0);
+            tracer_start(call->tracer, on, &shape, 0);
     }
     if (receives && status) {
         tracer_receive(call->tracer, on, source_in_world(call, on), status);
     } else if (receives) {
-        const struct event_shape shape = {.peer = source_in_world(call, on),
-                                          .tag = call_int(call, ROLE_RTAG),
-                                          .part = MEETING_RECEIVE};
+        struct event_shape shape = {.peer = source_in_world(call, on),
+                                    .tag = call_int(call, ROLE_RTAG),
+                                    .part = MEETING_RECEIVE};
         if (persists)
-            tracer_prepare(call->tracer, on, shape);
+            tracer_prepare(call->tracer, on, &shape);
         else
-            tracer_start(call->tracer, on, shape, 0);
+            tracer_start(call->tracer, on, &shape, 0);
     }
 }
 

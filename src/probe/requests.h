@@ -92,7 +92,7 @@ static inline bool call_has_finished(const struct call *call)
 static inline void trace_collective(const struct call *call, const struct communicator *on,
                                     uint64_t sequence, struct request_load load)
 {
-    const struct event_shape shape = {
+    struct event_shape shape = {
         .sent = load.sent,
         .received = load.received,
         .peer =
@@ -101,9 +101,9 @@ static inline void trace_collective(const struct call *call, const struct commun
         .blocks = !call_is(call, TRAIT_PERSISTENT) && call_has_finished(call),
     };
     if (call_is(call, TRAIT_PERSISTENT))
-        tracer_prepare(call->tracer, on, shape);
+        tracer_prepare(call->tracer, on, &shape);
     else
-        tracer_start(call->tracer, on, shape, sequence);
+        tracer_start(call->tracer, on, &shape, sequence);
 }
 
 /* Notes the request that the call has made. A persistent one comes with its load. Returns whether

@@ -16,6 +16,9 @@ struct tracer *tracer_create(size_t lane)
     }
     tracer->shared = shared;
     tracer->name = (uint16_t)(lane + 1);
+    tracer->wants_all = true;
+    for (size_t i = 0; i < function_count; i++)
+        tracer->wants_all &= trace_control->wants_function[i];
     ring_writer_init(&tracer->writer, &shared->ring, shared->bytes, TRACE_RING_SIZE);
     return tracer;
 }
@@ -50,7 +53,8 @@ void tracer_end_loop(struct tracer *tracer)
         put_call(tracer, it->site, tracer->coder.clock, tracer->coder.clock + it->ticks);
         put_repeats(tracer, it->calls - 1, 0);
     }
-    tracer->vain_site = tracer->loop_count = 0;
+    tracer->vain_site = 0;
+    tracer->loop_count = 0;
     tracer->loop_ticks = 0;
 }
 
@@ -90,7 +94,7 @@ void tracer_end_call(struct tracer *tracer, uint32_t site, uint64_t entered, uin
         tracer_end_loop(tracer);
     }
     if (LIKELY(tracer->is_recording)) {
-        tracer->vain_site = is_vain ? site : 0;
+        tracer->vain_site = is_vain ? (uint16_t)site : 0;
         tracer->shared->operations = tracer->coder.operations;
         put_call(tracer, site, entered, left);
     } else if (tracer->has_ends) {

@@ -29,22 +29,34 @@ struct loop_site {
     uint64_t ticks;
 };
 
+/* What each call touches comes first, since the program evicts it all between calls. */
 struct tracer {
     struct ring_writer writer;
     struct trace_mpi_ring *shared;
-    uint16_t name;      /* of its stream: its lane's number plus 1 */
-    bool is_recording;  /* the outermost call, which is neither filtered out nor paused */
-    bool has_ends;      /* in a call that is not recorded */
-    uint32_t vain_site; /* of the last call, plus 1, if it was a test that found nothing */
-    /* The other places in that one's loop, and their time. They are written one after another. */
-    uint32_t loop_count;
-    uint64_t loop_ticks;
-    struct loop_site loop[TRACER_LOOP_SITES - 1];
+    uint16_t name;              /* of its stream: its lane's number plus 1 */
+    bool wants_all;             /* functions */
+    bool is_recording;          /* the outermost call, which is neither filtered out nor paused */
+    bool has_ends;              /* in a call that is not recorded */
+    uint8_t loop_count;         /* of the other sites in the loop of `vain_site` */
+    uint16_t vain_site;         /* of the last call, if it was a test that found nothing; or 0 */
+    uint32_t latest_key;        /* one of those in `told` */
     struct traced_request made; /* for the request that this call is about to register */
     struct event_coder coder;
+    uint64_t loop_ticks; /* at those other sites, which are written one after another */
+    struct loop_site loop[TRACER_LOOP_SITES - 1];
     uint32_t
         told[PROBE_MAX_COMMUNICATORS + 1]; /* by number: the key that the stream has heard of */
 };
+
+/* Also has what the call's end will need fetched while MPI works. */
+static inline void tracer_begin_call(struct tracer *tracer, unsigned function, bool is_paused)
+{
+    tracer->is_recording =
+        !is_paused && (LIKELY(tracer->wants_all) || trace_control->wants_function[function]);
+    __builtin_prefetch(&tracer->coder, 1);
+    __builtin_prefetch(tracer->shared, 1);
+    __builtin_prefetch(tracer->writer.at + 16, 1);
+}
 
 static inline bool tracer_is_wanted(void)
 {
@@ -67,7 +79,7 @@ void tracer_tell(struct tracer *tracer, const struct communicator *communicator)
 /* In these three, `on` can be NULL, and the shape's communicator is set from it. */
 
 /* Unless it blocks, it is left in `made`. */
-void tracer_start(struct tracer *tracer, const struct communicator *on, struct event_shape shape,
+void tracer_start(struct tracer *tracer, const struct communicator *on, struct event_shape *shape,
                   uint64_t sequence);
 
 /* A receive that starts and ends in this call. `peer` can be PEER_ANY. */
@@ -75,7 +87,8 @@ void tracer_receive(struct tracer *tracer, const struct communicator *on, int32_
                     word status);
 
 /* Leaves in `made` what each start of a persistent request will be. */
-void tracer_prepare(struct tracer *tracer, const struct communicator *on, struct event_shape shape);
+void tracer_prepare(struct tracer *tracer, const struct communicator *on,
+                    struct event_shape *shape);
 
 /* The rest take a request's number. */
 

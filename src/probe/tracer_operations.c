@@ -16,7 +16,8 @@ static void lose_message(void)
         process.header->news |= PROBE_UNPAIRED;
 }
 
-RARE static void introduce(struct tracer *tracer, const struct communicator *it)
+RARE __attribute__((noinline)) static void introduce(struct tracer *tracer,
+                                                     const struct communicator *it)
 {
     const int size = it->size + (it->is_inter ? it->peer_count : 0);
     tracer->told[it->number] = it->key;
@@ -29,9 +30,9 @@ static inline uint32_t key_of(struct tracer *tracer, const struct communicator *
 {
     if (UNLIKELY(!on || !on->number))
         return 0;
-    if (UNLIKELY(tracer->told[on->number] != on->key))
+    if (on->key != tracer->latest_key && UNLIKELY(tracer->told[on->number] != on->key))
         introduce(tracer, on);
-    return on->key;
+    return tracer->latest_key = on->key;
 }
 
 void tracer_tell(struct tracer *tracer, const struct communicator *communicator)
@@ -48,10 +49,11 @@ static const struct communicator *communicator_of(const struct traced_request *r
 }
 
 /* Returns its number, or 0. */
-static inline uint64_t put_start(struct tracer *tracer, struct event_shape shape, uint64_t sequence)
+static inline uint64_t put_start(struct tracer *tracer, struct event_shape *shape,
+                                 uint64_t sequence)
 {
     if (UNLIKELY(!tracer->is_recording)) {
-        if (!meeting_is_collective(shape.part))
+        if (!meeting_is_collective(shape->part))
             lose_message();
         return 0;
     }
@@ -63,25 +65,28 @@ static inline uint64_t put_start(struct tracer *tracer, struct event_shape shape
 }
 
 static inline void make(struct tracer *tracer, const struct communicator *on,
-                        struct event_shape shape, uint64_t operation)
+                        struct event_shape *shape, uint64_t operation)
 {
-    const bool follows_send = tracer->made.operation && operation;
-    tracer->made = (struct traced_request){
-        shape, operation, tracer->name, on ? on->number : 0, on ? on->generation : 0, follows_send};
+    struct traced_request *made = &tracer->made;
+    event_shape_store(&made->shape, shape);
+    made->follows_send = made->operation && operation;
+    made->operation = operation;
+    made->communicator = on ? on->number : 0;
+    made->generation = on ? on->generation : 0;
 }
 
-void tracer_start(struct tracer *tracer, const struct communicator *on, struct event_shape shape,
-                  uint64_t sequence)
+__attribute__((flatten)) void tracer_start(struct tracer *tracer, const struct communicator *on,
+                                           struct event_shape *shape, uint64_t sequence)
 {
-    shape.communicator = tracer->is_recording ? key_of(tracer, on) : 0;
+    shape->communicator = tracer->is_recording ? key_of(tracer, on) : 0;
     const uint64_t operation = put_start(tracer, shape, sequence);
-    if (!shape.blocks)
+    if (!shape->blocks)
         make(tracer, on, shape, operation);
 }
 
-void tracer_prepare(struct tracer *tracer, const struct communicator *on, struct event_shape shape)
+void tracer_prepare(struct tracer *tracer, const struct communicator *on, struct event_shape *shape)
 {
-    shape.communicator = key_of(tracer, on);
+    shape->communicator = key_of(tracer, on);
     make(tracer, on, shape, 0);
 }
 
@@ -99,11 +104,12 @@ static inline struct event_shape shape_received(const struct communicator *on, i
                                 .blocks = true};
 }
 
-void tracer_receive(struct tracer *tracer, const struct communicator *on, int32_t peer, word status)
+__attribute__((flatten)) void tracer_receive(struct tracer *tracer, const struct communicator *on,
+                                             int32_t peer, word status)
 {
     struct event_shape shape = shape_received(on, peer, status);
     shape.communicator = tracer->is_recording ? key_of(tracer, on) : 0;
-    put_start(tracer, shape, 0);
+    put_start(tracer, &shape, 0);
 }
 
 static bool has_wildcard(const struct traced_request *request)
@@ -114,10 +120,18 @@ static bool has_wildcard(const struct traced_request *request)
 
 void tracer_keep(struct tracer *tracer, uint16_t number)
 {
-    if (LIKELY(number))
-        traced_requests[number] = tracer->made;
-    else if (has_wildcard(&tracer->made))
+    const struct traced_request *made = &tracer->made;
+    struct traced_request *kept = &traced_requests[number];
+    if (LIKELY(number)) {
+        event_shape_store(&kept->shape, &made->shape);
+        kept->operation = made->operation;
+        kept->stream = tracer->name;
+        kept->communicator = made->communicator;
+        kept->generation = made->generation;
+        kept->follows_send = made->follows_send;
+    } else if (has_wildcard(made)) {
         lose_message();
+    }
     tracer->made.operation = 0;
     tracer->made.shape.part = MEETING_NONE;
 }
@@ -128,7 +142,7 @@ void tracer_restart(struct tracer *tracer, uint16_t number)
     if (!request->shape.part)
         return;
     tracer_tell(tracer, communicator_of(request));
-    request->operation = put_start(tracer, request->shape, 0);
+    request->operation = put_start(tracer, &request->shape, 0);
     request->stream = tracer->name;
 }
 
@@ -150,7 +164,8 @@ static inline void end_request(struct tracer *tracer, uint8_t *at, struct traced
     request->operation = 0;
 }
 
-void tracer_complete(struct tracer *tracer, uint16_t number, word status, bool may_be_cancelled)
+__attribute__((flatten)) void tracer_complete(struct tracer *tracer, uint16_t number, word status,
+                                              bool may_be_cancelled)
 {
     struct traced_request *request = &traced_requests[number];
     if (!request->operation)
@@ -165,7 +180,7 @@ void tracer_complete(struct tracer *tracer, uint16_t number, word status, bool m
     } else if (status && receives) {
         const struct event_shape shape =
             shape_received(communicator_of(request), request->shape.peer, status);
-        at = event_put_shape(tracer->writer.at, &tracer->coder, shape, &outcome);
+        at = event_put_shape(tracer->writer.at, &tracer->coder, &shape, &outcome);
         outcome += OUTCOME_IN_SLOT;
     } else if (UNLIKELY(!status && (may_be_cancelled || has_wildcard(request)))) {
         lose_message();
