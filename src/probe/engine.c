@@ -105,7 +105,8 @@ static int measure_by_shape(const struct call *call)
 int probe_call(unsigned number, word *words, word caller, const word *frame)
 {
     unsigned function = wrappers[number].function;
-    struct engine_plan plan = {function, &functions[function], measure_by_shape, false, NULL};
+    struct engine_plan plan = {function, &functions[function], measure_by_shape, false, NULL,
+                               false};
     return engine_run(plan, number, words, caller, frame);
 }
 
@@ -127,6 +128,6 @@ __attribute__((flatten)) int probe_fortran(unsigned number, word *words, word ca
                                            const word *frame)
 {
     unsigned function = wrappers[number].function;
-    struct engine_plan plan = {function, &functions[function], measure_fortran, true, NULL};
+    struct engine_plan plan = {function, &functions[function], measure_fortran, true, NULL, false};
     return engine_run(plan, number, words, caller, frame);
 }

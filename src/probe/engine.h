@@ -23,8 +23,8 @@ struct engine_plan {
     const struct function *function;
     measure_function *measure;
     bool is_fortran;
-    struct thread
-        *thread; /* if the call is known to be an outermost one that is counted, and not traced */
+    struct thread *thread; /* if the call is known to be an outermost one that is counted */
+    bool is_traced;        /* if that is known, whether it has a tracer */
 };
 
 static inline void engine_begin_outermost(struct call *call, struct engine_plan plan, word caller)
@@ -125,8 +125,10 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
         .target = (mpi_function *)target,
         .thread = thread,
         .level = &thread->levels[depth],
-        .tracer = plan.thread ? NULL : thread->tracer,
+        .tracer = plan.thread && !plan.is_traced ? NULL : thread->tracer,
     };
+    if (plan.is_traced && !call.tracer)
+        __builtin_unreachable();
     call.level->wrapper = wrapper;
     call.level->words = words;
     call.level->frame = frame;
@@ -144,24 +146,36 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
 }
 
 /* The body for one function. Its roles are constants here, so most of `measure` folds away. So do
- * the tests for nesting, pauses and traces, which have a copy of their own. */
+ * the tests for nesting and pauses, which have a copy of their own, as traced calls do. */
 #define DEFINE_HOT(name, measure)                                                                  \
     static const struct function function_##name = FUNCTION_OF_##name;                             \
     __attribute__((flatten, noinline)) static int probe_nested_##name(                             \
         unsigned number, word *words, word caller, const word *frame)                              \
     {                                                                                              \
-        struct engine_plan plan = {NUMBER_OF_##name, &function_##name, measure, false, NULL};      \
+        struct engine_plan plan = {                                                                \
+            NUMBER_OF_##name, &function_##name, measure, false, NULL, false};                      \
+        return engine_run(plan, number, words, caller, frame);                                     \
+    }                                                                                              \
+    __attribute__((flatten, noinline)) static int probe_traced_##name(                             \
+        unsigned number, word *words, word caller, const word *frame)                              \
+    {                                                                                              \
+        struct engine_plan plan = {                                                                \
+            NUMBER_OF_##name, &function_##name, measure, false, engine_idle_thread(), true};       \
+        if (UNLIKELY(!plan.thread || !plan.thread->tracer ||                                       \
+                     !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
+                     atomic_load_explicit(&process.paused, memory_order_relaxed)))                 \
+            return probe_nested_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }                                                                                              \
     __attribute__((flatten)) int probe_hot_##name(unsigned number, word *words, word caller,       \
                                                   const word *frame)                               \
     {                                                                                              \
-        struct engine_plan plan = {NUMBER_OF_##name, &function_##name, measure, false,             \
-                                   engine_idle_thread()};                                          \
+        struct engine_plan plan = {                                                                \
+            NUMBER_OF_##name, &function_##name, measure, false, engine_idle_thread(), false};      \
         if (UNLIKELY(!plan.thread ||                                                               \
                      !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
                      atomic_load_explicit(&process.is_unusual, memory_order_relaxed)))             \
-            return probe_nested_##name(number, words, caller, frame);                              \
+            return probe_traced_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }
 
