@@ -179,6 +179,7 @@ struct error *course_chart(struct course *course, const struct code *code)
     vector_for_each (strand, &course->strands) {
         TRY(order_stalls(&strand->stalls));
         TRY(pick_work(strand));
+        TRY(course_unstall(course, strand));
     }
     return NULL;
 }

@@ -92,9 +92,10 @@ static inline bool course_is_whole(const struct course *course)
 MUST_USE struct error *course_chart(struct course *course, const struct code *code);
 void course_deinit(struct course *course);
 
-/* Steps of course_chart. They append to the strands' stalls in no order. */
+/* Steps of course_chart. The first two append to the strands' stalls in no order. */
 MUST_USE struct error *course_find_mpi_stalls(struct course *course);
 MUST_USE struct error *course_find_openmp_stalls(struct course *course);
+MUST_USE struct error *course_unstall(const struct course *course, struct strand *strand);
 
 /* Each gives the index of the first that ends after `time`, or the count. */
 size_t calls_after(const struct traced_calls *calls, uint64_t time);

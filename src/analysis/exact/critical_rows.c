@@ -7,12 +7,13 @@
 
 #define LEAST_RANK_SHARE 0.2 /* of the rank that has most of a row */
 #define NOTABLE_IMBALANCE 0.05
+#define NOTABLE_SHARE 0.005
 #define LEAST_ROW_S 1e-9
 
 struct row {
     const char *kind, *call, *label, *file, *location, *ranks, *threads;
     struct function_cells function;
-    double path_s, share, share_error, mean_s, imbalance_s, line;
+    double path_s, share, share_error, mean_s, imbalance_s, shown_imbalance_s, line;
 };
 
 static const struct column columns[] = {
@@ -22,7 +23,8 @@ static const struct column columns[] = {
     {"share_error", "+/-", CELL(SHARE, share_error), .spare = 6},
     {"path_s", "on path", CELL(SECONDS, path_s)},
     {"mean_s", "mean", CELL(SECONDS, mean_s), .spare = 1},
-    {"imbalance_s", "imbalance", CELL(SECONDS, imbalance_s)},
+    {"imbalance_s", NULL, CELL(SECONDS, imbalance_s)},
+    {NULL, "imbalance", CELL(SECONDS, shown_imbalance_s)},
     {"ranks", "ranks", CELL(RANKS, ranks), .across_ranks = true},
     {"threads", NULL, CELL(RANKS, threads)},
     {"call", NULL, CELL(TEXT, call)},
@@ -122,6 +124,9 @@ static struct error *make_row(struct table *table, const struct state *state,
                         .line = NAN};
     TRY(name_stage(table, state, code, entry, row));
     row->imbalance_s = row->path_s - row->mean_s;
+    /* Or it would show as -0.00. */
+    const bool is_tiny = fabs(row->imbalance_s) < NOTABLE_SHARE * state->path.length_s;
+    row->shown_imbalance_s = is_tiny && row->imbalance_s < 0 ? 0 : row->imbalance_s;
     TRY(strands_name(&state->course, &stage->strands, LEAST_RANK_SHARE, &ranks, &threads));
     TRY(finding_list(table, &ranks, &row->ranks));
     return finding_list(table, &threads, &row->threads);
@@ -166,6 +171,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     struct profile *profile = analysis->question.profile;
     struct row uneven = {0}, row;
     double mpi_s = 0;
+    size_t notable = 0;
     TRY(chart(&state->course, profile));
     TRY(critical_path_find(&state->path, &state->course, &profile->code));
     TRY(code_label(&profile->code));
@@ -177,13 +183,16 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
             continue;
         TRY(make_row(table, state, &profile->code, entry, &row));
         TRY(table_add(table, &row, sizeof row, 0));
+        notable += row.share >= NOTABLE_SHARE;
         mpi_s += strcmp(row.kind, "mpi") ? 0 : row.path_s;
         uneven = row.imbalance_s > uneven.imbalance_s ? row : uneven;
     }
     if (!table->rows.count)
         return NULL;
-    table->note = "Only what is on the path can shorten the run. The imbalance is what sharing it "
-                  "out evenly could save.";
+    TRY(table_sort(table, column_find(columns, "path_s")));
+    if (analysis->question.at_a_glance)
+        TRY(table_keep(table, MAX(notable, 1)));
+    table->note = "The imbalance is the most that sharing that work out evenly can save.";
     return write_headline(table, state->path.length_s, mpi_s, &uneven);
 }
 

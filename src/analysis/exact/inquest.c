@@ -1,7 +1,6 @@
 /*
- * The clock says how much longer the late ones worked, and samples only say at what. A sample
- * stalls its thread and so tends to make it the late one. Each side's samples are therefore scaled
- * to its time by the clock.
+ * The clock says how much longer the late ones worked, and samples only say at what. So each
+ * side's samples are scaled to its time by the clock, less what it spent where there are none.
  */
 #include "analysis/exact/inquest.h"
 
@@ -200,18 +199,27 @@ static struct error *add_suspect(struct hearing *hearing, const struct u32_vecto
     return add_cause(hearing, cause, &strands);
 }
 
+/* No strand has more of the blame than it has of such time. */
+static struct error *add_unseen(struct hearing *hearing, enum verdict verdict, double wait_s)
+{
+    AUTO(seconds_by_rank) struct seconds_by_rank strands = {0};
+    vector_for_each (late, &hearing->inquest->late) {
+        const struct unseen *own = &hearing->course->strands.items[late->key].unseen;
+        const double own_s = verdict == VERDICT_NO_CPU ? own->no_cpu_s : own->kernel_s;
+        TRY(seconds_by_rank_add(&strands, late->key,
+                                fmin(late->value, own_s * (double)hearing->inquest->most_waiters)));
+    }
+    return add_cause(hearing, (struct delay){.verdict = verdict, .wait_s = wait_s}, &strands);
+}
+
 static struct error *judge_work(struct hearing *hearing)
 {
     const struct seconds_by_rank *late = &hearing->inquest->late;
     AUTO(suspects) struct suspects suspects = {0};
     AUTO(u32_vector) struct u32_vector covers = {0};
     calibrate(hearing);
-    TRY(add_cause(hearing,
-                  (struct delay){.verdict = VERDICT_NO_CPU, .wait_s = hearing->unseen.no_cpu_s},
-                  late));
-    TRY(add_cause(hearing,
-                  (struct delay){.verdict = VERDICT_KERNEL, .wait_s = hearing->unseen.kernel_s},
-                  late));
+    TRY(add_unseen(hearing, VERDICT_NO_CPU, hearing->unseen.no_cpu_s));
+    TRY(add_unseen(hearing, VERDICT_KERNEL, hearing->unseen.kernel_s));
     TRY(find_suspects(hearing, &suspects));
     if (suspects.count)
         TRY(suspects_cover(&suspects, hearing->code, &covers));

@@ -109,8 +109,11 @@ static struct error *take_root(struct lineage *lineage, uint32_t root, double sh
 {
     struct inquest *inquest = &lineage->inquests.items[root].value;
     inquest->rooted_s += share * lineage->wait_s;
+    const struct seconds_by_rank *waiters =
+        &lineage->inquests.items[lineage->inquest].value.waiters;
     inquest->most_waiters =
-        MAX(inquest->most_waiters, lineage->inquests.items[lineage->inquest].value.waiters.count);
+        MAX(inquest->most_waiters,
+            waiters->count - (seconds_by_rank_find(waiters, lineage->stall->late) != NULL));
     if (lineage->stall->late != TRACE_NONE && share > 0)
         TRY(seconds_by_rank_add(&inquest->late, lineage->stall->late, share * lineage->wait_s));
     return inherit(lineage, root, share, false);

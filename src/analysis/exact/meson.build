@@ -10,4 +10,5 @@ analysis_sources += files(
   'openmp_stalls.c',
   'replay.c',
   'sweep.c',
+  'unstall.c',
 )
