@@ -43,6 +43,7 @@ struct delay {
     uint32_t cause; /* a path that ends at the line to blame; PATH_ROOT unless VERDICT_CODE */
     /* If the cause is itself an MPI call, its function, and `cause` ends at its site; or 0. */
     uint32_t cause_call;
+    bool is_carried;    /* its root is time in transfer, which a faster network would save */
     bool cause_is_team; /* at `cause`, the late ranks were waiting for their own threads */
     struct spans ranks, cause_ranks; /* that waited; that were late, whatever the verdict */
     struct spans cause_threads;      /* empty for MPI's waits, unless a team was behind them */

@@ -126,7 +126,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     const bool is_replayed = !isnan(waiting->network_s);
     efficiency_conclude(efficiency,
                         is_replayed ? waiting->network_s
-                                    : waiting->mpi_transfer_s / (double)efficiency->ranks,
+                                    : (waiting->mpi_transfer_s + waiting->mpi_carried_s) /
+                                          (double)efficiency->ranks,
                         metrics);
     for (int i = 0; i < METRIC_COUNT; i++) {
         struct row row = {.metric = tree[i].name,

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/matching.h"
+#include "analysis/exchanges.h"
 #include "base/scope.h"
 #include "base/sort.h"
 
@@ -32,7 +32,6 @@ struct contender {
 DEFINE_VECTOR(sums_list, struct sums);
 DEFINE_VECTOR(claims, struct claim);
 DEFINE_VECTOR(contenders, struct contender);
-DEFINE_MAP(late_senders, uint64_t, bool);
 
 struct survey {
     struct meetings *all;
@@ -41,6 +40,7 @@ struct survey {
     struct sums_list sums;
     struct claims claims;
     struct contenders contenders;
+    struct exchanges exchanges;
 };
 
 static void survey_deinit(struct survey *survey)
@@ -49,6 +49,7 @@ static void survey_deinit(struct survey *survey)
     sums_list_deinit(&survey->sums);
     claims_deinit(&survey->claims);
     contenders_deinit(&survey->contenders);
+    exchanges_deinit(&survey->exchanges);
 }
 
 static int compare_contenders(const void *one, const void *other)
@@ -71,14 +72,17 @@ static struct error *line_up(struct survey *survey, uint32_t first, uint32_t end
 {
     const struct meeting *call = &survey->all->list.items[first];
     struct contenders *contenders = &survey->contenders;
-    size_t known = 0;
+    size_t known = 0, paired = 0;
     contenders->count = 0;
+    for (uint32_t i = first; i < end; i++)
+        paired += survey->matches.items[i].is_paired;
     for (uint32_t i = first; i < end; i++) {
         const struct match *match = &survey->matches.items[i];
         const double order =
             match->arrival_s * (match->kind == WAIT_LATE_RECEIVER ? SEND_HANDICAP : 1);
         known += match->own_chance > 0;
-        if (match->chance > 0 && is_trusted(survey, i))
+        if (match->chance > 0 && is_trusted(survey, i) &&
+            (paired >= call->operations || !exchanges_stand_for(&survey->exchanges, i)))
             TRY(contenders_push(contenders, (struct contender){i, order}));
     }
     contenders_sort(contenders, compare_contenders);
@@ -132,11 +136,12 @@ static struct error *add_call(struct survey *survey, uint32_t first, uint32_t en
         until_s = fmin(until_s, match->from_s);
         if (own_s <= 0)
             continue;
-        wait_s += match->chance < 1 ? own_s / match->chance : 0;
-        least_chance = fmin(least_chance, match->chance);
+        const double chance = exchanges_chance(&survey->exchanges, contender->meeting);
+        wait_s += match->chance < 1 ? own_s / chance : 0;
+        least_chance = fmin(least_chance, chance);
         TRY(holdups_push(survey->holdups,
                          (struct holdup){contender->meeting, match->late, 0, (float)own_s,
-                                         match->arrival_s, 1 / match->chance, match->kind,
+                                         match->arrival_s, (float)(1 / chance), match->kind,
                                          match->needed_call, paired < call->operations}));
     }
     if (first_holdup < survey->holdups->count)
@@ -192,32 +197,12 @@ static double error_of(const struct sums *sums, const struct post *post)
     return correction(sums, post) * sqrt(fmax(variance, 0));
 }
 
-static uint64_t post_and_late_rank(const struct meetings *all, const struct holdup *holdup)
-{
-    return (uint64_t)all->list.items[holdup->waiter].post << 32 |
-           meeting_rank(all, &all->list.items[holdup->late]);
-}
-
-/* In an exchange, a late rank holds up both its receive and its send. That is a late sender, also
- * where only the other message was kept. */
-static struct error *name_exchanges(const struct meetings *all, struct holdups *holdups)
-{
-    AUTO(late_senders) struct late_senders senders = {0};
-    struct late_senders_entry *entry;
-    vector_for_each (holdup, holdups)
-        if (holdup->kind == WAIT_LATE_SENDER)
-            TRY(late_senders_insert(&senders, post_and_late_rank(all, holdup), &entry));
-    vector_for_each (holdup, holdups)
-        if (holdup->kind == WAIT_LATE_RECEIVER && holdup->is_partial &&
-            late_senders_find(&senders, post_and_late_rank(all, holdup)))
-            holdup->kind = WAIT_LATE_SENDER;
-    return NULL;
-}
-
 struct error *holdups_find(struct meetings *all, struct holdups *holdups, double *estimated_s)
 {
     AUTO(survey) struct survey survey = {.all = all, .holdups = holdups};
     TRY(meetings_match(all, &survey.matches));
+    survey.exchanges = (struct exchanges){.all = all, .matches = &survey.matches};
+    TRY(exchanges_weigh(&survey.exchanges));
     TRY(sums_list_resize(&survey.sums, all->posts.count));
     for (uint32_t first = 0, end = 0; first < all->list.count; first = end) {
         for (end++; end < all->list.count && all->list.items[end].joins_call;)
@@ -238,5 +223,5 @@ struct error *holdups_find(struct meetings *all, struct holdups *holdups, double
         all->spots.items[post->spot].value.wait_s += wait_s;
         *estimated_s += match->is_estimate && post->is_selected ? wait_s : 0;
     }
-    return name_exchanges(all, holdups);
+    return NULL;
 }

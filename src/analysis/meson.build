@@ -11,6 +11,7 @@ analysis_sources = files(
   'efficiency.c',
   'efficiency_tree.c',
   'excess.c',
+  'exchanges.c',
   'figures.c',
   'finding.c',
   'functions.c',

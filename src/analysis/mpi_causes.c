@@ -31,6 +31,7 @@ struct evidence {
     struct seconds_by_rank compared; /* the same, of the holdups whose steps were of use */
     struct seconds_by_pair pairs;    /* by late rank, and waiter */
     double wait_s, compared_s, lopsided_s;
+    double detained_s;     /* while the late one was still in its last meeting with the waiter */
     uint32_t most_waiters; /* that one late rank can hold up at once */
 };
 
@@ -160,6 +161,10 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     TRY(seconds_by_rank_add(&evidence->late, ranks.one, wait_s));
     if (all->ranks.items[ranks.one].no_cpu_s > 0)
         TRY(add_to_pair(&evidence->pairs, ranks, wait_s));
+    if (length_of(trail_of(all, late, 0)) + late->roughness < holdup->wait_s / 2) {
+        evidence->detained_s += wait_s;
+        return NULL;
+    }
     if (!looks || holdup->wait_s < LEAST_LEAD * late->interval ||
         waiter->roughness + late->roughness > holdup->wait_s)
         return NULL;
@@ -267,6 +272,16 @@ static struct error *add_cause(struct causes *causes, struct cause cause, struct
     return NULL;
 }
 
+static struct error *add_rest(const struct evidence *evidence, struct cause cause,
+                              struct causes *causes)
+{
+    struct spans *spans;
+    if (cause.share < 1e-9)
+        return NULL;
+    TRY(add_cause(causes, cause, &spans));
+    return seconds_by_rank_foremost(&evidence->late, LEAST_RANK_SHARE, spans);
+}
+
 static struct error *add_call(const struct evidence *evidence, uint32_t spot, double excess_s,
                               struct causes *causes)
 {
@@ -286,6 +301,7 @@ static struct error *add_call(const struct evidence *evidence, uint32_t spot, do
                                  .verdict = VERDICT_CODE,
                                  .path = all->spots.items[spot].value.path,
                                  .spot = spot,
+                                 .is_carried = all->spots.items[spot].value.communicates,
                                  .is_link = waiting_s >= excess_s / 2},
                   &spans));
     return seconds_by_rank_foremost(&ranks, LEAST_RANK_SHARE, spans);
@@ -311,12 +327,40 @@ static struct error *add_calls(const struct evidence *evidence, struct causes *c
     return NULL;
 }
 
+/* The late ones' excess of time without a CPU. It needs less proof than code does, which would
+ * otherwise be blamed for it. */
+static double find_lost_cpu(const struct evidence *evidence)
+{
+    const struct meetings *all = evidence->inquiry->meetings;
+    double lost_s = 0, variance = 0;
+    vector_for_each (entry, &evidence->stretches) {
+        const struct stretch *stretch = &all->stretches.items[entry->key];
+        const double net = entry->value.late - entry->value.early;
+        if (!(all->ranks.items[all->posts.items[stretch->post].rank].no_cpu_s > 0))
+            continue;
+        for (size_t i = 0; i < stretch->outlay_count; i++) {
+            const struct outlay *outlay = &all->outlays.items[stretch->first_outlay + i];
+            if (outlay->path != PATH_RUNQUEUE)
+                continue;
+            lost_s += net * outlay->seconds;
+            variance += net * net * outlay->variance;
+        }
+    }
+    return lost_s > sqrt(variance) ? fmin(lost_s, evidence->compared_s) : 0;
+}
+
 static struct error *add_explained(const struct evidence *evidence, struct causes *causes)
 {
     AUTO(suspects) struct suspects suspects = {0};
     AUTO(suspects) struct suspects teams = {0};
     AUTO(alibis) struct alibis alibis = {0};
     TRY(find_suspects(evidence, &suspects, &teams));
+    const double lost_s = find_lost_cpu(evidence);
+    size_t kept = 0;
+    vector_for_each (suspect, &suspects)
+        if (!(lost_s > 0) || suspect->path != PATH_RUNQUEUE)
+            suspects.items[kept++] = *suspect;
+    suspects.count = kept;
     const size_t first_team = suspects.count;
     vector_for_each (team, &teams)
         TRY(suspects_push(&suspects, *team));
@@ -340,10 +384,12 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
         TRY(name_ranks(evidence, &alibis.late[i], alibis.early_s[i], spans));
     }
     const double reach = 1 + fmin(evidence->lopsided_s / evidence->compared_s, MOST_LOPSIDED);
-    const double scale = suspects_scale(&suspects, evidence->compared_s) * reach / evidence->wait_s;
+    const double scale =
+        suspects_scale(&suspects, evidence->compared_s - lost_s) * reach / evidence->wait_s;
     vector_for_each (cause, causes)
         cause->share *= scale;
-    return NULL;
+    return add_rest(evidence,
+                    cause_of(lost_s * reach / evidence->wait_s, VERDICT_NO_CPU, PATH_ROOT), causes);
 }
 
 /* The most of the wait that the late ranks' loss of their CPUs can account for. That can have been
@@ -357,16 +403,6 @@ static double share_without_cpu(const struct evidence *evidence)
     return most_s / evidence->wait_s;
 }
 
-static struct error *add_rest(const struct evidence *evidence, double share, enum verdict verdict,
-                              struct causes *causes)
-{
-    struct spans *spans;
-    if (share < 1e-9)
-        return NULL;
-    TRY(add_cause(causes, cause_of(share, verdict, PATH_ROOT), &spans));
-    return seconds_by_rank_foremost(&evidence->late, LEAST_RANK_SHARE, spans);
-}
-
 struct error *causes_find(const struct inquiry *inquiry, const struct holdup *holdups, size_t count,
                           bool looks, struct causes *causes)
 {
@@ -377,6 +413,11 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
         TRY(add_explained(&evidence, causes));
 
     const double most = share_without_cpu(&evidence);
+    const double detained = evidence.detained_s / evidence.wait_s;
+    struct cause in_last =
+        cause_of(detained, most >= detained / 2 ? VERDICT_NO_CPU : VERDICT_UNCLEAR, PATH_ROOT);
+    in_last.is_carried = true;
+    TRY(add_rest(&evidence, in_last, causes));
     double rest = 1, no_cpu = 0;
     vector_for_each (cause, causes) {
         if (cause->spot != NO_SPOT && !cause->is_link && most >= cause->share / 2) {
@@ -388,8 +429,8 @@ struct error *causes_find(const struct inquiry *inquiry, const struct holdup *ho
         rest -= cause->share;
     }
     const double more = most >= (rest + no_cpu) / 2 ? fmax(fmin(most - no_cpu, rest), 0) : 0;
-    TRY(add_rest(&evidence, more, VERDICT_NO_CPU, causes));
-    return add_rest(&evidence, rest - more, VERDICT_UNCLEAR, causes);
+    TRY(add_rest(&evidence, cause_of(more, VERDICT_NO_CPU, PATH_ROOT), causes));
+    return add_rest(&evidence, cause_of(rest - more, VERDICT_UNCLEAR, PATH_ROOT), causes);
 }
 
 void cause_list_deinit(struct causes *causes)

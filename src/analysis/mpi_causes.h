@@ -11,9 +11,10 @@ struct cause {
     double share; /* of the wait */
     enum verdict verdict;
     uint32_t path;
-    uint32_t spot; /* if they were in MPI there, or NO_SPOT */
-    bool is_link;  /* they were waiting there themselves */
-    bool is_team;  /* they were in the OpenMP runtime at `path` */
+    uint32_t spot;   /* if they were in MPI there, or NO_SPOT */
+    bool is_link;    /* they were waiting there themselves */
+    bool is_carried; /* as in a delay */
+    bool is_team;    /* they were in the OpenMP runtime at `path` */
     struct spans ranks;
 };
 

@@ -146,6 +146,7 @@ static struct error *add_delay(const struct tracer *tracer, const struct group *
         .verdict = cause->verdict,
         .cause = cause->path,
         .cause_call = cause->spot == NO_SPOT ? 0 : spots->items[cause->spot].key.call,
+        .is_carried = cause->is_carried,
         .cause_is_team = cause->is_team,
         .ranks = group->ranks,
         .cause_ranks = cause->ranks,

@@ -94,6 +94,8 @@ static struct error *conclude_mpi(struct waiting *waiting, struct profile *profi
     double estimated_s, wait_s = 0, transfer_s = mpi->communication_s;
     TRY(mpi_waits_trace(&mpi->meetings, &profile->code, LEAST_LOOKED_INTO * mpi->thread_s,
                         &waiting->delays, &waiting->by_thread, &estimated_s));
+    vector_for_each (delay, &waiting->delays)
+        waiting->mpi_carried_s += delay->is_carried ? delay->wait_s : 0;
     vector_for_each (post, &mpi->meetings.posts) {
         wait_s += post->is_selected ? post->wait_s : 0;
         if (post->is_selected && mpi->meetings.spots.items[post->spot].value.communicates)

@@ -30,6 +30,7 @@ struct waiting {
     /* Of the calls that communicate, so without MPI_Init. Both are NAN if waiting was not told
      * from transfer, as with --time, one rank of many, or an older profile. */
     double mpi_wait_s, mpi_transfer_s;
+    double mpi_carried_s;    /* of the estimated waiting, what the transfers of others caused */
     const char *mpi_unknown; /* why, in a clause; NULL if it was told or there is no MPI */
     bool mpi_is_estimate;    /* much of the waiting was found without a common clock */
 };
