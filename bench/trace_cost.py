@@ -12,11 +12,15 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from binutils import output_of
+from mpi_cost import LAUNCHERS
 from peers import require_trace
-from runs import Failure, Table, Workload, build, command_path, conclude, read_meter, report_rows
+from runs import (ROOT, Failure, Table, Workload, build, command_path, conclude, read_meter,
+                  report_rows)
 
 MOST_OF_COST = 1 / 2
 MOST_OF_BYTES = 1 / 3
+OPTIONS: dict[str, list[str]] = {"trace": ["--trace"], "profile": [], "no-mpi": ["--no-mpi"]}
 COMPLETE = b"STOP\1\0\0\0\2\0\0\0\1\0"  # a whole trace's last chunk, without its checksum
 
 
@@ -24,7 +28,7 @@ class Run(NamedTuple):
     calls: int
     between_ns: float  # for each call, in the program
     stalled_ns: float  # the part of that in calls that it delayed by over 0.1 ms
-    exit_ns: float  # likewise, from the end of MPI_Finalize to that of the program
+    final_ns: float  # for each call, what MPI_Finalize is delayed by, as the tool writes
     beside_ns: float  # likewise, in the tool's own processes
     bytes: int
 
@@ -41,30 +45,49 @@ def check_recording(tool: str, output: Path, calls: int) -> None:
             raise Failure(f"prof-run counted {counted} of {calls} calls, or its trace is not whole")
 
 
-def run_once(workload: Workload, tool: str, mpi: str) -> Run:
+def clamped(folder: Path, mpi: str) -> list[object]:
+    """A prefix that has the calls timed. The folder is a new one in the scratch folder."""
     # Linked to MPI, or the probe would take it for a stand-in and count nothing.
-    clamp = build(workload.scratch, "trace_clamp.c", "-shared", "-fPIC", "-Wl,--no-as-needed",
+    clamp = build(folder.parent, "mpi_clamp.c", "-shared", "-fPIC", "-Wl,--no-as-needed",
                   compiler=f"mpicc.{mpi}")
+    return ["env", f"LD_PRELOAD={clamp}", f"CLAMP_FILE={folder / 'clamp'}", "LD_BIND_NOW=1"]
+
+
+def read_clamp(folder: Path) -> list[tuple[int, ...]]:
+    """Its columns, each with a number for each rank."""
+    if not (folder / "clamp").exists():
+        raise Failure("no MPI call was timed; does the run script pass on \"$@\"?")
+    return list(zip(*(map(int, line.split())
+                      for line in (folder / "clamp").read_text().splitlines())))
+
+
+def idle_finalize_ns(folder: Path, mpi: str, ranks: int) -> int:
+    """What EZTrace adds to MPI_Finalize with nothing to write, which is no cost of a call."""
+    output_of(f"mpicc.{mpi}", "-o", folder / "idle", ROOT / "bench/mpi_idle.c")
+    output_of(*LAUNCHERS[mpi], "-n", ranks, *clamped(folder, mpi), "eztrace", "-t", mpi,
+              "-o", folder, folder / "idle")
+    return min(read_clamp(folder)[-1])
+
+
+def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     folder = workload.new_folder()
     output, outer, inner = folder / "output", folder / "outer", folder / "inner"
     output.mkdir()
-    clamped: list[object] = ["env", f"LD_PRELOAD={clamp}", f"CLAMP_FILE={folder / 'clamp'}",
-                             "LD_BIND_NOW=1"]
     if tool == "none":
-        workload.run([workload.meter, inner, *clamped])
+        workload.run(clamped(folder, mpi))
     elif tool == "EZTrace":
-        workload.run([workload.meter, inner, *clamped, "eztrace", "-t", mpi, "-o", output])
+        workload.run([*clamped(folder, mpi), "eztrace", "-t", mpi, "-o", output])
     else:
-        workload.run([workload.meter, outer, *clamped, "prof-run", "-o", output, f"--{tool}",
-                      workload.meter, inner])
-    if not (folder / "clamp").exists():
-        raise Failure("no MPI call was timed; does the run script pass on \"$@\"?")
-    rows = [list(map(int, line.split())) for line in (folder / "clamp").read_text().splitlines()]
-    calls, reached, between_ns, stalled_ns, finalized_ns = map(sum, zip(*rows))
+        workload.run([workload.meter, outer, *clamped(folder, mpi), "prof-run", "-o", output,
+                      *OPTIONS[tool], workload.meter, inner])
+    *sums, finals = read_clamp(folder)
+    calls, reached, between_ns, stalled_ns = map(sum, sums)
+    # The quickest rank's, since a tool can make the ranks wait for each other there.
+    fixed_ns = idle_finalize_ns(workload.new_folder(), mpi, len(finals)) if tool == "EZTrace" else 0
+    final_ns = len(finals) * max(min(finals) - fixed_ns, 0)
     if reached != calls:
         raise Failure(f"with {tool}, only {reached} of {calls} calls reached the inner clock")
     check_recording(tool, output, calls)
-    exit_ns = 1e9 * sum(reading.end_s for reading in read_meter(inner).values()) - finalized_ns
     beside_s = 0.0
     if outer.exists():
         beside_s = sum(sign * reading.cpu_s for sign, file in ((1, outer), (-1, inner))
@@ -72,7 +95,7 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
     size = sum(file.stat().st_size for file in output.rglob("*")
                if file.is_file() and file.parent != output / "modules")
     shutil.rmtree(folder)
-    return Run(calls, between_ns / calls, stalled_ns / calls, exit_ns / calls,
+    return Run(calls, between_ns / calls, stalled_ns / calls, final_ns / calls,
                1e9 * beside_s / calls, size)
 
 
@@ -86,22 +109,26 @@ def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     print(f"Load average {os.getloadavg()[0]:.2f}.")
     workload = Workload(options.workload, scratch)
     rounds = [{tool: run_once(workload, tool, options.mpi)
-               for tool in ("none", "trace", "no-mpi", "EZTrace")} for _ in range(options.repeats)]
+               for tool in ("none", *OPTIONS, "EZTrace")} for _ in range(options.repeats)]
 
     def added(tool: str, field: str, base: str = "none") -> list[float]:
         return [getattr(runs[tool], field) - getattr(runs[base], field) for runs in rounds]
 
     def parts(tool: str) -> dict[str, list[float]]:
-        return {"  in the calls": added(tool, "between_ns"), "  at the exit": added(tool, "exit_ns")}
+        return {"  in the calls": added(tool, "between_ns"),
+                "  in MPI_Finalize": added(tool, "final_ns")}
 
     our_parts = parts("trace") | {"  in the recorder": added("trace", "beside_ns", "no-mpi")}
     ours: list[float] = [sum(each) for each in zip(*our_parts.values())]
     theirs: list[float] = [sum(each) for each in zip(*parts("EZTrace").values())]
+    plain: list[float] = [sum(each) for each in zip(*parts("profile").values(),
+                                                    added("profile", "beside_ns", "no-mpi"))]
     calls = rounds[0]["trace"].calls
 
     table = Table()
     table.heading(workload.name, f"ns for each of {calls:,} MPI calls", "Median", "Range")
     for name, values in (("prof-run --trace adds", ours), *our_parts.items(),
+                         ("prof-run adds without --trace", plain),
                          ("EZTrace adds", theirs), *parts("EZTrace").items(),
                          ("Of ours, in delays of over 0.1 ms", added("trace", "stalled_ns")),
                          ("Of EZTrace's", added("EZTrace", "stalled_ns")),
@@ -127,7 +154,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", type=Path, help="a folder with a run script")
     parser.add_argument("--repeats", type=int, default=5, choices=range(1, 100), metavar="N",
-                        help="rounds of four runs (default: 5)")
+                        help="rounds of five runs (default: 5)")
     parser.add_argument("--mpi", default="openmpi", choices=["openmpi", "mpich"],
                         help="the workload's MPI (default: openmpi)")
     options = parser.parse_args()

@@ -83,7 +83,7 @@ static struct error *list_steps(const struct rank_trace *trace, struct steps *st
         TRY(steps_push(steps, (struct step){place_of(operation->started), 0, operation, false}));
     }
     TRY(vector_sort_by_key(steps, step_place));
-    for (size_t i = 0, number = 0; i < trace->operations.count; i++) {
+    for (size_t i = 0, number = 0, starts = steps->count; i < starts; i++) {
         const struct traced_operation *operation = steps->items[i].operation;
         const bool is_first = !i || steps->items[i - 1].place >> 32 != operation->started.thread;
         steps->items[i].number = number = is_first ? 1 : number + 1;

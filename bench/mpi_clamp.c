@@ -7,7 +7,8 @@
  * The inner side is what the tool takes for MPI. The outer is put into the program's linkage tables
  * once MPI has started, which needs LD_BIND_NOW. At the end it appends a line to $CLAMP_FILE: the
  * calls, those of them that reached the inner side, the nanoseconds between the two sides,
- * those of them in stalls, and when MPI_Finalize returned. For C calls from one thread.
+ * those of them in stalls, and those of the last call, MPI_Finalize, which is in neither sum.
+ * For C calls from one thread.
  */
 #include <dlfcn.h>
 #include <link.h>
@@ -24,7 +25,7 @@
 #define MESSAGES(X) X(Send) X(Bsend) X(Isend) X(Recv) X(Irecv) X(Sendrecv) X(Probe) X(Iprobe)
 #define REQUESTS(X) X(Wait) X(Waitall) X(Waitany) X(Waitsome) X(Test) X(Testall) X(Testany)
 #define COLLECTIVES(X) X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Allgather) X(Alltoall)
-#define FUNCTIONS(X) MESSAGES(X) REQUESTS(X) COLLECTIVES(X)
+#define FUNCTIONS(X) MESSAGES(X) REQUESTS(X) COLLECTIVES(X) X(Finalize)
 
 /* None of them has more arguments, and all travel in such words. */
 typedef uintptr_t word;
@@ -40,7 +41,7 @@ struct clamp {
 
 static const struct clamp *under_way;
 static uint64_t calls, reached;
-static int64_t inner_ns, between_ns, stalled_ns, finalized_ns;
+static int64_t inner_ns, between_ns, stalled_ns, last_ns;
 
 static int64_t now_ns(void)
 {
@@ -52,8 +53,9 @@ static int64_t now_ns(void)
 static void add_call(int64_t ns)
 {
     calls++;
-    between_ns += ns;
-    stalled_ns += ns > STALL_NS ? ns : 0;
+    between_ns += last_ns;
+    stalled_ns += last_ns > STALL_NS ? last_ns : 0;
+    last_ns = ns;
 }
 
 /* Tools can define PMPI_ names too, so it is looked up in the library itself. */
@@ -141,20 +143,12 @@ static int divert_module(struct dl_phdr_info *module, size_t size, void *unused)
 DEFINE_START(MPI_Init)
 DEFINE_START(MPI_Init_thread)
 
-mpi_function MPI_Finalize;
-int MPI_Finalize(PARAMETERS)
-{
-    const int result = real_function("MPI_Finalize")(ARGUMENTS);
-    finalized_ns = now_ns();
-    return result;
-}
-
 __attribute__((destructor)) static void report(void)
 {
     FILE *file = calls ? fopen(getenv("CLAMP_FILE"), "a") : NULL;
     if (file) {
         fprintf(file, "%ju %ju %jd %jd %jd\n", (uintmax_t)calls, (uintmax_t)reached,
-                (intmax_t)between_ns, (intmax_t)stalled_ns, (intmax_t)finalized_ns);
+                (intmax_t)between_ns, (intmax_t)stalled_ns, (intmax_t)last_ns);
         fclose(file);
     }
 }
