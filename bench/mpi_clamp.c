@@ -10,6 +10,9 @@
  * those of them in stalls, and those of the last call, MPI_Finalize, which is in neither sum.
  * For C calls from one thread.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>

@@ -81,7 +81,7 @@ def run_once(workload: Workload, tool: str, mpi: str) -> Run:
         workload.run([workload.meter, outer, *clamped(folder, mpi), "prof-run", "-o", output,
                       *OPTIONS[tool], workload.meter, inner])
     *sums, finals = read_clamp(folder)
-    calls, reached, between_ns, stalled_ns = map(sum, sums)
+    calls, reached, between_ns, stalled_ns = [sum(column) for column in sums]
     # The quickest rank's, since a tool can make the ranks wait for each other there.
     fixed_ns = idle_finalize_ns(workload.new_folder(), mpi, len(finals)) if tool == "EZTrace" else 0
     final_ns = len(finals) * max(min(finals) - fixed_ns, 0)

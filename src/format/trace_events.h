@@ -6,7 +6,9 @@
 #ifndef RANKPROF_FORMAT_TRACE_EVENTS_H
 #define RANKPROF_FORMAT_TRACE_EVENTS_H
 
+#include <endian.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "format/mpi_kinds.h"
 
@@ -76,6 +78,21 @@ static inline uint8_t *event_put(uint8_t *at, uint64_t value)
     return at;
 }
 
+/* The same for a time, whose length no branch could predict. It can write 3 bytes beyond the end.
+ */
+static inline uint8_t *event_put_ticks(uint8_t *at, uint64_t value)
+{
+    if (__builtin_expect(value >> 28 != 0, 0))
+        return event_put(at, value);
+    const uint32_t low = (uint32_t)value;
+    const unsigned more = (unsigned)(low >= 1 << 7) + (low >= 1 << 14) + (low >= 1 << 21);
+    const uint32_t spread =
+        (low & 0x7f) | (low << 1 & 0x7f00) | (low << 2 & 0x7f0000) | (low << 3 & 0x7f000000);
+    const uint32_t bytes = htole32(spread | 0x808080U >> (24 - 8 * more));
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 1 + more;
+}
+
 static inline uint8_t *event_put_signed(uint8_t *at, int64_t value)
 {
     return event_put(at, (uint64_t)value << 1 ^ (0 - ((uint64_t)value >> 63)));
@@ -95,7 +112,7 @@ static inline uint8_t *event_put_call(uint8_t *at, struct event_coder *coder, ui
     entered = entered > before ? entered : before;
     coder->clock = left = left > entered ? left : entered;
     at = event_put(at, (uint64_t)site << EVENT_CALL_BITS | EVENT_CALL);
-    return event_put(event_put(at, entered - before), left - entered);
+    return event_put_ticks(event_put_ticks(at, entered - before), left - entered);
 }
 
 /* The last call was made `more` times again, which took `ticks` longer. */
