@@ -10,6 +10,7 @@ format_sources = files(
   'rank_openmp.c',
   'rank_trace.c',
   'reader.c',
+  'trace_cut.c',
   'trace_decoder.c',
   'trace_names.c',
   'trace_reader.c',

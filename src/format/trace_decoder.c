@@ -18,6 +18,7 @@ void trace_decoder_deinit(struct trace_decoder *decoder)
     communicator_index_deinit(&decoder->communicators);
     operation_ends_deinit(&decoder->foreign_ends);
     buffer_deinit(&decoder->tails);
+    buffer_deinit(&decoder->earlier_tails);
 }
 
 static struct trace_beacon get_beacon(struct cursor *in)
@@ -81,7 +82,11 @@ static struct error *decode_events(struct trace_decoder *decoder, struct cursor 
     const bool is_cut = get_index(in, 2);
     if (in->failed || decoder->skips_events)
         return NULL;
-    decoder->tails.size = 0;
+    if (decoder->tails.size) {
+        buffer_deinit(&decoder->earlier_tails);
+        decoder->earlier_tails = decoder->tails;
+        decoder->tails = (struct buffer){0};
+    }
     struct decoded_stream *stream = &decoder->streams.items[index];
     /* One that was cut can end within a record. */
     struct cursor records = *in;
@@ -260,7 +265,11 @@ struct error *trace_decoder_finish(struct trace_decoder *decoder)
     TRY(decode_tails(decoder));
     apply_foreign_ends(decoder);
     TRY(gather_operations(decoder));
+    if (decoder->cut_at)
+        TRY(trace_cut_add_open_regions(decoder));
     vector_for_each (thread, &decoder->trace->threads)
         TRY(order_thread(thread));
+    if (decoder->cut_at)
+        trace_cut_drop_stray_waits(decoder->trace);
     return NULL;
 }

@@ -47,6 +47,7 @@ struct trace_decoder {
     struct operation_ends foreign_ends; /* their starts can come later in the file */
     uint64_t cut_at;                    /* the earliest end of a stream that was cut, plus 1 */
     struct buffer tails;                /* of the last mark, unless events have followed it */
+    struct buffer earlier_tails;        /* those of the mark that events have followed */
 };
 
 void trace_decoder_deinit(struct trace_decoder *decoder);
@@ -60,6 +61,10 @@ MUST_USE struct error *trace_decode_records(struct trace_decoder *decoder,
 
 /* Adds what was under way at the end, and puts the lists in order. */
 MUST_USE struct error *trace_decoder_finish(struct trace_decoder *decoder);
+
+/* trace_cut.c: for a trace that a limit has cut. The second needs the lists in order. */
+MUST_USE struct error *trace_cut_add_open_regions(struct trace_decoder *decoder);
+void trace_cut_drop_stray_waits(struct rank_trace *trace);
 
 void operation_apply_end(struct traced_operation *operation, const struct operation_end *end);
 

@@ -102,10 +102,13 @@ NOINLINE static void never_ends(int signal_number)
     STAY;
 }
 
+/* It begins with a pause, so that it is open when a trace is first written out. */
 NOINLINE static void lockstep(int steps)
 {
 #pragma omp parallel num_threads(2)
     for (int step = 0; step < steps; step++) {
+        if (!step)
+            usleep(1200000);
 #pragma omp barrier
     }
     STAY;

@@ -148,6 +148,13 @@ def test_a_limited_trace_is_a_beginning(bench, program):
                      bench.text().stdout)
 
 
+def test_the_limit_leaves_no_wait_without_its_region(bench, program):
+    _, spans = trace(bench, program("libgomp"), "lockstep", 10000, options=["--trace-limit", "64K"])
+    assert len(of(spans, "parallel")) == 2
+    assert 1000 < len(of(spans, "barrier")) < 2 * 10000
+    assert all(span.depth == 2 for span in of(spans, "barrier"))
+
+
 def expect_stuck(spans):
     assert Counter(span.thread for span in of(spans, "parallel")) == {0: 3, 1: 3}
     last = of(spans, "barrier", 1)[-1]
