@@ -4,8 +4,9 @@
  * A meeting is a message or a collective operation. Its parties number it alike, and keep it if
  * its interval is at least the threshold times meeting_draw(number). So they keep the same ones
  * without talking, and always those that took long. A stretch is the time between two calls.
+ * The interval includes the last meeting, since a party that is slow to leave that is waited for.
  *
- *        interval ──────────────────────────────────────────────┐
+ *   interval ───────────────────────────────────────────────────┐
  *                               posted ─────────────────────────┤
  *                                                   lasted ─────┤
  *     ───┤ stretch │call│ stretch │ MPI_Irecv │ stretch │ MPI_Wait │

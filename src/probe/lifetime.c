@@ -9,7 +9,8 @@ int measure_init(const struct call *call)
         communicators_start();
         if (call->tracer)
             tracer_tell(call->tracer, world);
-        call->thread->begun = call->thread->level_since = probe_ticks();
+        call->thread->begun = call->thread->level_since = call->thread->level_opened =
+            probe_ticks();
     }
     return result;
 }

@@ -15,7 +15,8 @@
 
 /* One that has been started. A receive with a wildcard gets its number only at the end. */
 struct meeting {
-    uint64_t since, posted;
+    uint64_t opened, since; /* the start and the end of the last one with its parties */
+    uint64_t posted;
     uint32_t number;
     uint8_t part; /* enum meeting_part */
     uint8_t size_class;
@@ -56,30 +57,34 @@ static inline bool follows_closely(const struct thread *thread, const struct cha
 }
 
 /*
- * Notes a meeting on that channel, and returns when the thread was last level with its parties.
+ * Notes a meeting on that channel, and tells it of the last one with its parties.
  * `stream_bit` is 0 for a collective. `begun` is the start of the exchange that it is part of, or
  * 0.
  *
  * The messages of one exchange all go back to before it, so that both sides tell of the same work.
  * So do those of a burst, since the peer can take its streams in any order.
  */
-static inline uint64_t channel_pass(struct thread *thread, uint32_t key, uint32_t stream_bit,
-                                    uint64_t begun, uint64_t now)
+static inline void channel_pass(struct thread *thread, struct meeting *meeting, uint32_t key,
+                                uint32_t stream_bit, uint64_t begun, uint64_t now)
 {
     struct channel *channel = &thread->channels[hash_bits(key, CHANNEL_BITS)];
     /* Two channels that share a place usually take turns. */
     uint64_t since = LIKELY(channel->key == key) ? channel->last : channel->before;
+    uint64_t opened = LIKELY(channel->key == key) ? channel->opened : channel->opened_before;
     const bool in_exchange = begun && begun < channel->last;
     if (channel->last > thread->entered ||
         (channel->key == key && (in_exchange || (stream_bit & ~channel->streams)) &&
          follows_closely(thread, channel, now, in_exchange ? 1 : BURST_BITS))) {
         since = channel->before;
+        opened = channel->opened_before;
         channel->streams |= stream_bit;
         channel->last = now;
     } else {
-        *channel = (struct channel){key, stream_bit, now, now, channel->last};
+        *channel = (struct channel){
+            key, stream_bit, now, now, channel->last, meeting->posted, channel->opened};
     }
-    return since > thread->level_since ? since : thread->level_since;
+    meeting->since = since > thread->level_since ? since : thread->level_since;
+    meeting->opened = opened > thread->level_opened ? opened : thread->level_opened;
 }
 
 /* `step` is 1, or -1 to give a number back. */
@@ -108,9 +113,9 @@ static inline void meeting_place(const struct call *call, struct meeting *meetin
     }
     if (!meeting->is_numbered)
         meeting_count(meeting, peer, 1);
-    meeting->since = channel_pass(call->thread, (uint32_t)peer * 2 + receives,
-                                  1U << (meeting->stream & meeting_stream_mask),
-                                  receives ? meeting->posted : call->thread->exchange_begun, now);
+    channel_pass(call->thread, meeting, (uint32_t)peer * 2 + receives,
+                 1U << (meeting->stream & meeting_stream_mask),
+                 receives ? meeting->posted : call->thread->exchange_begun, now);
     meeting->size_class = (uint8_t)size_class(bytes);
 }
 
@@ -126,8 +131,9 @@ static inline void meeting_end(const struct call *call, const struct meeting *me
 {
     const unsigned bits = call->thread->threshold_bits;
     const uint64_t least = (uint64_t)meeting_draw(meeting->number) << 32 >> (64 - bits);
-    if (UNLIKELY(now - meeting->since >= least) && meeting->part && call->site)
-        meeting_log(call->thread, &(struct probe_meeting){.since = meeting->since,
+    if (UNLIKELY(now - meeting->opened >= least) && meeting->part && call->site)
+        meeting_log(call->thread, &(struct probe_meeting){.opened = meeting->opened,
+                                                          .since = meeting->since,
                                                           .posted = meeting->posted,
                                                           .left = now,
                                                           .partner = partner,

@@ -40,10 +40,11 @@ meeting_start_collective(const struct call *call, const struct communicator *on,
     const uint32_t root = call_has(call, ROLE_ROOT) ? (uint32_t)call_int(call, ROLE_ROOT) : 0;
     const uint32_t key =
         UINT32_C(1) << 31 | (uint32_t)on->number << 18 | (root << 5 ^ call->function->shape);
-    return (struct meeting){.since = channel_pass(call->thread, key, 0, 0, call_end(call)),
-                            .posted = call->thread->entered,
-                            .number = (uint32_t)sequence,
-                            .part = (uint8_t)meeting_part_of(call, on)};
+    struct meeting meeting = {.posted = call->thread->entered,
+                              .number = (uint32_t)sequence,
+                              .part = (uint8_t)meeting_part_of(call, on)};
+    channel_pass(call->thread, &meeting, key, 0, 0, call_end(call));
+    return meeting;
 }
 
 static inline void meeting_end_collective(const struct call *call, const struct meeting *meeting,
@@ -56,8 +57,10 @@ static inline void meeting_end_collective(const struct call *call, const struct 
     meeting_end(call, meeting, on->id, (uint32_t)members, now);
     /* A non-blocking one says nothing of where the others are by now. */
     if ((meeting->part == MEETING_BARRIER || meeting->part == MEETING_N_BY_N) &&
-        meeting->posted == call->thread->entered && world && members == world->size)
+        meeting->posted == call->thread->entered && world && members == world->size) {
         call->thread->level_since = now;
+        call->thread->level_opened = meeting->posted;
+    }
 }
 
 #endif

@@ -72,6 +72,7 @@ static inline void request_store(struct request *to, const struct request *from)
     to->generation = from->generation;
     to->awaited = from->awaited;
     to->flags = from->flags;
+    to->meeting.opened = from->meeting.opened;
     to->meeting.since = from->meeting.since;
     to->meeting.posted = from->meeting.posted;
     to->meeting.number = from->meeting.number;

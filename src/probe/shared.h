@@ -141,7 +141,7 @@ struct probe_stretch {
 
 /* See format/rank_meetings.h. Probes and vain tests just before the call count as a part of it. */
 struct probe_meeting {
-    uint64_t since, posted, entered, left;
+    uint64_t opened, since, posted, entered, left;
     uint64_t partner;
     uint32_t members, number, operations;
     uint16_t site; /* as in the position */

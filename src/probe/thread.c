@@ -53,7 +53,8 @@ static struct thread *create(struct probe_lane *lane, bool is_private)
     thread->tally.lane = lane;
     thread->threshold_bits = (uint8_t)(probe_beat_bits() + 1);
     thread->grid_bits = (uint8_t)(probe_beat_bits() + PROBE_GRID_BITS);
-    lane->position.left = thread->begun = thread->level_since = probe_ticks();
+    lane->position.left = thread->begun = thread->level_since = thread->level_opened =
+        probe_ticks();
     return thread;
 }
 

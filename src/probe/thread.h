@@ -25,9 +25,10 @@ struct level {
 /* A peer and a direction, or a kind of collective on a communicator. */
 struct channel {
     uint32_t key;
-    uint32_t streams;     /* a bit for each that has had a message from `first` on */
-    uint64_t first, last; /* the ends of the calls of the latest exchange or burst */
-    uint64_t before;      /* the end of the last call before those that used this place */
+    uint32_t streams;               /* a bit for each that has had a message from `first` on */
+    uint64_t first, last;           /* the ends of the calls of the latest exchange or burst */
+    uint64_t before;                /* the end of the last call before those that used this place */
+    uint64_t opened, opened_before; /* the starts of the first meetings of those two runs */
 };
 
 /* A forked child finds zeroes here. */
@@ -46,6 +47,7 @@ struct thread {
     uint64_t lead_ticks;     /* in the unbroken run of probes and vain tests before this call */
     uint64_t begun;          /* at its first call, or at the end of its MPI_Init */
     uint64_t level_since;    /* when it last left a call that all ranks had to reach */
+    uint64_t level_opened;   /* and when it entered that */
     uint64_t exchange_begun; /* 0 unless one is under way */
 
     struct tracer *tracer; /* NULL unless it is traced */

@@ -79,7 +79,7 @@ static struct error *add_steps(struct rank_meetings *all, const struct lane_hist
 
 static bool makes_sense(const struct probe_meeting *logged, const struct lane *lane)
 {
-    return logged->site - 1U < lane->sites.count && logged->since < logged->left &&
+    return logged->site - 1U < lane->sites.count && logged->opened < logged->left &&
            logged->posted <= logged->left && logged->entered <= logged->left &&
            logged->size_class < SIZE_CLASS_COUNT;
 }
@@ -100,11 +100,11 @@ static struct error *add_meeting(struct rank_meetings *all, const struct lane *l
         .left = logged->left >> bits,
         .lasted = (logged->left >> bits) - (logged->entered >> bits),
         .posted = (logged->left >> bits) - (logged->posted >> bits),
-        .interval = (logged->left - logged->since) >> bits,
+        .interval = (logged->left - logged->opened) >> bits,
     };
     if (!meeting.interval || rank_meeting_priority(&meeting) < (double)all->threshold)
         return NULL;
-    struct account_of_steps account = {.interval = (double)(logged->left - logged->since)};
+    struct account_of_steps account = {.interval = (double)(logged->left - logged->opened)};
     if (logged->posted < logged->entered)
         TRY(add_steps(all, &lane->history, MAX(logged->since, logged->posted), logged->entered,
                       &account, &meeting.steps));
