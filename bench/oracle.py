@@ -22,6 +22,10 @@ NOTABLE = 0.05  # of all thread time: from there on, the summary names a cause
 MOST_SITES = 5
 
 
+def both_ways(profile: Path, view: str) -> tuple[Row, Row]:
+    return report(profile, view), report(profile, view, "--no-trace")
+
+
 def seconds_by(rows: list[Row], key: Callable[[Row], Hashable]) -> Counter[Any]:
     sums: Counter[Any] = Counter()
     for row in rows:
@@ -63,8 +67,8 @@ def compare_causes(table: Table, exact: list[Row], guess: list[Row], thread_s: f
 
 
 def compare_efficiencies(table: Table, profile: Path) -> None:
-    exact, guess = ({row["metric"]: row for row in report(profile, "--efficiency", *more)["rows"]}
-                    for more in ([], ["--no-trace"]))
+    exact, guess = ({row["metric"]: row for row in answer["rows"]}
+                    for answer in both_ways(profile, "--efficiency"))
     for name in "mpi_serialisation", "mpi_transfer":
         truth, guessed = exact[name]["value"], guess[name]["value"]
         if exact[name]["from_trace"] and guessed is not None:
@@ -73,8 +77,7 @@ def compare_efficiencies(table: Table, profile: Path) -> None:
 
 
 def compare_launch(table: Table, profile: Path) -> None:
-    exact, guess = (report(profile, "--waits", "--top", "0", *more)
-                    for more in ([], ["--no-trace"]))
+    exact, guess = both_ways(profile, "--waits")
     if not any(row["from_trace"] for row in exact["rows"]):
         raise Failure(f"{profile} has no waits from a trace; record it with prof-run --trace. "
                       + "; ".join(exact["quality"]["warnings"]))

@@ -58,6 +58,7 @@ analysis_sources = files(
   'table.c',
   'tally.c',
   'threads.c',
+  'trails.c',
   'tree.c',
   'usage.c',
   'waiting.c',

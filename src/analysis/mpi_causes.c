@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "analysis/excess.h"
+#include "analysis/trails.h"
 #include "base/scope.h"
 
 #define LEAST_LEAD 0.01 /* of the interval: a smaller wait only adds noise */
@@ -69,59 +70,6 @@ void inquiry_deinit(struct inquiry *inquiry)
     seconds_by_pair_deinit(&inquiry->waited_for);
 }
 
-/* Some steps of one party, going back in time. */
-struct trail {
-    const struct step *steps;
-    size_t count;
-};
-
-static struct trail trail_of(const struct meetings *all, const struct meeting *meeting, size_t skip)
-{
-    if (meeting->steps <= skip)
-        return (struct trail){0};
-    return (struct trail){all->steps.items + meeting->first_step + skip, meeting->steps - skip};
-}
-
-static uint32_t spot_of(const struct meetings *all, const struct step *step)
-{
-    return all->posts.items[all->stretches.items[step->stretch].post].spot;
-}
-
-/* Two that set out on the same stretch at the same time were level, whatever had gone before. */
-static void cut_where_level(const struct meetings *all, struct trail *early, struct trail *late,
-                            double behind_s)
-{
-    double late_s = 0;
-    for (size_t i = 0; i < late->count; i++) {
-        late_s += late->steps[i].outside_s + late->steps[i].inside_s;
-        double early_s = behind_s;
-        for (size_t j = 0; j < early->count && early_s < late_s + behind_s; j++) {
-            early_s += early->steps[j].outside_s + early->steps[j].inside_s;
-            if (fabs(early_s - late_s) < behind_s / 4 &&
-                spot_of(all, &early->steps[j]) == spot_of(all, &late->steps[i])) {
-                early->count = j + 1;
-                late->count = i + 1;
-                return;
-            }
-        }
-    }
-}
-
-static double length_of(struct trail trail)
-{
-    double seconds = 0;
-    for (size_t i = 0; i < trail.count; i++)
-        seconds += trail.steps[i].outside_s + trail.steps[i].inside_s;
-    return seconds;
-}
-
-/* One side can have met the other a moment ago, and so lack the work that both did before. */
-static bool is_lopsided(struct trail early, struct trail late, double behind_s)
-{
-    const double early_s = length_of(early), late_s = length_of(late);
-    return fabs(late_s - behind_s - early_s) > fmax(fmin(early_s, late_s), behind_s / 4);
-}
-
 static struct error *add_trail(struct evidence *evidence, struct trail trail, uint32_t other_rank,
                                struct sides weight)
 {
@@ -161,7 +109,7 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     TRY(seconds_by_rank_add(&evidence->late, ranks.one, wait_s));
     if (all->ranks.items[ranks.one].no_cpu_s > 0)
         TRY(add_to_pair(&evidence->pairs, ranks, wait_s));
-    if (length_of(trail_of(all, late, 0)) + late->roughness < holdup->wait_s / 2) {
+    if (trail_length(trail_of(all, late, 0)) + late->roughness < holdup->wait_s / 2) {
         evidence->detained_s += wait_s;
         return NULL;
     }
@@ -172,8 +120,8 @@ static struct error *add_holdup(struct evidence *evidence, const struct holdup *
     struct trail early_trail = trail_of(all, waiter, 0);
     struct trail late_trail =
         trail_of(all, late, holdup->needed_call ? 0 : late->steps_after_start);
-    cut_where_level(all, &early_trail, &late_trail, holdup->behind_s);
-    if (is_lopsided(early_trail, late_trail, holdup->behind_s)) {
+    trails_cut_where_level(all, &early_trail, &late_trail, holdup->behind_s);
+    if (trails_are_lopsided(early_trail, late_trail, holdup->behind_s)) {
         evidence->lopsided_s += wait_s;
         return NULL;
     }

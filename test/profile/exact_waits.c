@@ -233,6 +233,35 @@ TEST(a_rank_without_a_cpu_is_no_fault_of_the_code)
     assert_near(seconds_with(ask(&waits_view, NULL, NULL), "verdict", "no_cpu"), 1);
 }
 
+/* Both ranks run the same: a long stretch, and 100 of 10 us. A sample in a short one adds 30 us. */
+TEST(code_is_not_blamed_for_the_delay_of_its_samples)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        uint64_t random = 1;
+        double time = 0;
+        start_traced_rank(rank, 2, 1, "host");
+        for (int round = 0; round < 200; round++) {
+            traced_sample(RANK_USER, EVEN, time + 1e-3, 2e-3);
+            barrier(AT(7), time + 2e-3, time + 2.001e-3);
+            time += 2.001e-3;
+            const uint64_t sampled[] = {random_below(&random, 100), random_below(&random, 100)};
+            for (uint64_t i = 0; i < 100; i++) {
+                const double end = time + (i == sampled[0] || i == sampled[1] ? 41e-6 : 11e-6);
+                if (i == sampled[rank])
+                    traced_sample(RANK_USER, OTHER, time + 5e-6, 1e-3);
+                barrier(AT(7), time + (i == sampled[rank] ? 40e-6 : 10e-6), end);
+                time = end;
+            }
+        }
+        save_traced_rank("run");
+    }
+    const struct table *table = ask(&critical_path_view, NULL, NULL);
+    assert_true(number_at(table, row_with(table, "function", "other"), "imbalance_s") < 0.03);
+    table = ask(&waits_view, NULL, NULL);
+    assert_true(seconds_with(table, "kind", "barrier") > 390 * 30e-6);
+    assert_near(seconds_with(table, "verdict", "code"), 0);
+}
+
 /* Rank 1's worker is 1 s late in a region. Its main thread waits for it, and rank 0 for that. Then
  * the worker idles for the rest of the run, of which its main thread is 1 s in `other`. */
 TEST(chains_pass_between_mpi_and_openmp)
@@ -279,6 +308,7 @@ int main(void)
         MADE_UP_TRACE_TEST(a_call_waits_for_the_latest_of_its_operations),
         MADE_UP_TRACE_TEST(each_kind_waits_until_its_other_side_comes),
         MADE_UP_TRACE_TEST(a_rank_without_a_cpu_is_no_fault_of_the_code),
+        MADE_UP_TRACE_TEST(code_is_not_blamed_for_the_delay_of_its_samples),
         MADE_UP_TRACE_TEST(chains_pass_between_mpi_and_openmp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

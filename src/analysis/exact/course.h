@@ -98,9 +98,9 @@ MUST_USE struct error *course_find_openmp_stalls(struct course *course);
 MUST_USE struct error *course_unstall(const struct course *course, struct strand *strand);
 
 /* Each gives the index of the first that ends after `time`, or the count. */
-size_t calls_after(const struct traced_calls *calls, uint64_t time);
-size_t stalls_after(const struct stalls *stalls, uint64_t time);
-size_t samples_after(const struct traced_samples *samples, uint64_t time);
+size_t calls_after(const struct traced_calls *all, uint64_t time);
+size_t stalls_after(const struct stalls *all, uint64_t time);
+size_t samples_after(const struct traced_samples *all, uint64_t time);
 
 static inline uint64_t time_shared(uint64_t from, uint64_t to, uint64_t other_from,
                                    uint64_t other_to)
