@@ -275,6 +275,17 @@ static struct error *add_calls(const struct evidence *evidence, struct causes *c
     return NULL;
 }
 
+/* The most of the wait that the late ranks' loss of their CPUs can account for. That can have been
+ * in calls, where no stretch shows it. */
+static double share_without_cpu(const struct evidence *evidence)
+{
+    double most_s = 0;
+    vector_for_each (pair, &evidence->pairs)
+        most_s +=
+            fmin(pair->value, evidence->inquiry->meetings->ranks.items[pair->key.one].no_cpu_s);
+    return most_s / evidence->wait_s;
+}
+
 /* The late ones' excess of time without a CPU. It needs less proof than code does, which would
  * otherwise be blamed for it. */
 static double find_lost_cpu(const struct evidence *evidence)
@@ -294,7 +305,9 @@ static double find_lost_cpu(const struct evidence *evidence)
             variance += net * net * outlay->variance;
         }
     }
-    return lost_s > sqrt(variance) ? fmin(lost_s, evidence->compared_s) : 0;
+    const double most_s =
+        fmin(share_without_cpu(evidence) * evidence->wait_s, evidence->compared_s);
+    return lost_s > 2 * sqrt(variance) ? fmin(lost_s, most_s) : 0;
 }
 
 static struct error *add_explained(const struct evidence *evidence, struct causes *causes)
@@ -338,17 +351,6 @@ static struct error *add_explained(const struct evidence *evidence, struct cause
         cause->share *= scale;
     return add_rest(evidence,
                     cause_of(lost_s * reach / evidence->wait_s, VERDICT_NO_CPU, PATH_ROOT), causes);
-}
-
-/* The most of the wait that the late ranks' loss of their CPUs can account for. That can have been
- * in calls, where no stretch shows it. */
-static double share_without_cpu(const struct evidence *evidence)
-{
-    double most_s = 0;
-    vector_for_each (pair, &evidence->pairs)
-        most_s +=
-            fmin(pair->value, evidence->inquiry->meetings->ranks.items[pair->key.one].no_cpu_s);
-    return most_s / evidence->wait_s;
 }
 
 struct error *causes_find(const struct inquiry *inquiry, const struct holdup *holdups, size_t count,
