@@ -97,9 +97,12 @@ static struct error *add_cause(struct hearing *hearing, struct delay cause,
 static struct unseen unseen_capacity(const struct hearing *hearing)
 {
     struct unseen most = {0};
-    vector_for_each (late, &hearing->inquest->late)
-        unseen_add(&most, hearing->course->strands.items[late->key].unseen,
-                   (double)hearing->inquest->most_waiters);
+    vector_for_each (late, &hearing->inquest->late) {
+        const struct unseen own = hearing->course->strands.items[late->key].unseen;
+        if (unseen_sum(own) > 0)
+            unseen_add(&most, own,
+                       fmin((double)hearing->inquest->most_waiters, late->value / unseen_sum(own)));
+    }
     return most;
 }
 
@@ -117,8 +120,8 @@ static void calibrate(struct hearing *hearing)
     /* Only those that came late can have lost much more than their share. */
     const struct unseen most = unseen_capacity(hearing);
     const double early_s = unseen_sum(inquest->early_share);
-    const double late_gap_s = fmin(work_s.late - seen_s.late, unseen_sum(most));
     const double early_gap_s = fmin(fmax(work_s.early - seen_s.early, 0), early_s);
+    const double late_gap_s = fmin(work_s.late - seen_s.late, unseen_sum(most) + early_gap_s);
     if (late_gap_s > early_gap_s + sqrt(variance)) {
         unseen_add(&hearing->unseen, most, (late_gap_s - early_gap_s) / unseen_sum(most));
         work_s.late -= late_gap_s;
