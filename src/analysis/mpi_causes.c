@@ -13,6 +13,7 @@
 #define LEAST_LEAD 0.01 /* of the interval: a smaller wait only adds noise */
 #define LEAST_CALL_SHARE 0.1
 #define LEAST_RANK_SHARE 0.3 /* of the rank with the most */
+#define LEAST_DETAINED 0.25  /* of a wait: less can be rounding */
 #define MOST_SUSPECTS 8
 #define MOST_LOPSIDED                                                                              \
     8 /* times the compared wait: so much can be taken to have the same causes                     \
@@ -96,24 +97,40 @@ static struct error *add_trail(struct evidence *evidence, struct trail trail, ui
     return NULL;
 }
 
+/* Of a wait, what comes from the late one's being slow to leave their last meeting. */
+static double share_detained(const struct meetings *all, const struct holdup *holdup)
+{
+    const struct meeting *waiter = &all->list.items[holdup->waiter];
+    const struct meeting *late = &all->list.items[holdup->late];
+    const double late_s = trail_length(trail_of(all, late, 0)) + late->roughness;
+    if (late_s < holdup->wait_s / 2)
+        return 1;
+    /* Only after one that needs all members should both have set out together. */
+    if ((late->part != MEETING_BARRIER && late->part != MEETING_N_BY_N) ||
+        late->posted != late->lasted)
+        return 0;
+    const double share =
+        (holdup->behind_s + trail_length(trail_of(all, waiter, 0)) - late_s) / holdup->wait_s;
+    return share > LEAST_DETAINED ? fmin(share, 1) : 0;
+}
+
 static struct error *add_holdup(struct evidence *evidence, const struct holdup *holdup, bool looks)
 {
     const struct meetings *all = evidence->inquiry->meetings;
     const struct meeting *waiter = &all->list.items[holdup->waiter];
     const struct meeting *late = &all->list.items[holdup->late];
     const struct rank_pair ranks = {meeting_rank(all, late), meeting_rank(all, waiter)};
-    const double wait_s = (double)holdup->weight * holdup->wait_s;
+    double wait_s = (double)holdup->weight * holdup->wait_s;
     evidence->wait_s += wait_s;
     evidence->most_waiters =
         MAX(evidence->most_waiters, MAX(MAX(late->members, 2) - 1, late->operations));
     TRY(seconds_by_rank_add(&evidence->late, ranks.one, wait_s));
     if (all->ranks.items[ranks.one].no_cpu_s > 0)
         TRY(add_to_pair(&evidence->pairs, ranks, wait_s));
-    if (trail_length(trail_of(all, late, 0)) + late->roughness < holdup->wait_s / 2) {
-        evidence->detained_s += wait_s;
-        return NULL;
-    }
-    if (!looks || holdup->wait_s < LEAST_LEAD * late->interval ||
+    const double detained_s = wait_s * share_detained(all, holdup);
+    evidence->detained_s += detained_s;
+    wait_s -= detained_s;
+    if (!looks || wait_s <= 0 || holdup->wait_s < LEAST_LEAD * late->interval ||
         waiter->roughness + late->roughness > holdup->wait_s)
         return NULL;
 
