@@ -6,7 +6,7 @@
 #include "base/scope.h"
 
 #define LEAST_RANK_SHARE 0.2 /* of the rank that has most of a row */
-#define NOTABLE_IMBALANCE 0.05
+#define NOTABLE_IMBALANCE 0.02
 #define NOTABLE_SHARE 0.005
 #define LEAST_ROW_S 1e-9
 
