@@ -9,6 +9,7 @@
 #define INTERRUPTS_PER_SAMPLE 1.8
 #define READS_PER_KB 7
 #define READS_PER_MPI_CALL 4
+#define READS_PER_TRACED_MPI_CALL 8.5 /* by bench/trace_cost.py; also after a trace has stopped */
 #define READS_PER_REGION 16
 #define READS_PER_OTHER_ENTRY 6
 #define READS_AT_ENDS 130e3
@@ -79,7 +80,8 @@ void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
 
     const uint64_t calls = count_mpi_calls(rank);
     overhead->mpi_calls += calls;
-    overhead->mpi_s += cost(calls, READS_PER_MPI_CALL * read_s);
+    overhead->mpi_s +=
+        cost(calls, (info->is_traced ? READS_PER_TRACED_MPI_CALL : READS_PER_MPI_CALL) * read_s);
 
     struct entries entries = {0};
     count_entries(rank, &rank->openmp.others, &entries);

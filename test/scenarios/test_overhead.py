@@ -90,6 +90,15 @@ def test_calls_are_those_that_the_program_makes(bench):
         assert both[key] == pytest.approx(each[0][key] + each[1][key])
 
 
+def test_a_traced_call_costs_more(bench):
+    program = bench.build("counted_calls.c", compiler="mpicc.mpich")
+    bench.profile("--trace-filter", "1", program, 500, launcher=mpirun("mpich", 2))
+    # Each rank times its own clock, and `ends_s` is a fixed multiple of that.
+    plain, traced = (overhead["mpi_s"] / overhead["ends_s"]
+                     for overhead in (overhead_of(bench, "--rank", rank) for rank in (0, 1)))
+    assert 1.5 * plain < traced < 3 * plain
+
+
 def test_a_profile_without_unit_costs_gets_no_estimate(bench):
     launch = bench.folder / "prof.out/old"
     launch.mkdir(parents=True)
