@@ -1,5 +1,10 @@
+#include <math.h>
+
 #include "base/scope.h"
 #include "trace/builder.h"
+
+/* Of --time's length: what the hosts' calendars can differ by without a warning. */
+#define HARMLESS_SKEW_SHARE 0.02
 
 DEFINE_MAP(numbers_by_world_rank, uint32_t, uint32_t);
 
@@ -150,6 +155,28 @@ static void set_window(struct trace *trace, const struct selection *selection)
     trace->from = MIN(trace->from, trace->to);
 }
 
+/* `calendars` has each rank's beginning before the alignment. */
+static struct error *warn_of_calendars(const struct trace *trace,
+                                       const struct u64_vector *calendars, struct profile *profile)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < calendars->count; i++) {
+        const double moved =
+            seconds_of(trace->ranks.items[i].began) - seconds_of(calendars->items[i]);
+        least = fmin(least, moved);
+        most = fmax(most, moved);
+    }
+    if (!profile->selection->timed || trace->from == trace->to ||
+        most - least <= HARMLESS_SKEW_SHARE * seconds_of(trace->to - trace->from))
+        return NULL;
+    AUTO_FREE char *warning = NULL;
+    TRY(text_set(&warning,
+                 "the hosts' calendars differ by %.3f s; --time is right for the trace's events, "
+                 "but not for the thread time that shares are of",
+                 most - least));
+    return quality_warn(&profile->quality, warning);
+}
+
 struct error *trace_conclude(struct trace *trace, struct profile *profile)
 {
     if (!trace->builder) {
@@ -164,11 +191,15 @@ struct error *trace_conclude(struct trace *trace, struct profile *profile)
     streams_deinit(&trace->builder->streams);
     vector_for_each (notes, &trace->builder->notes)
         u32_vector_deinit(&notes->streams);
+    AUTO(u64_vector) struct u64_vector calendars = {0};
+    vector_for_each (rank, &trace->ranks)
+        TRY(u64_vector_push(&calendars, rank->began));
     TRY(clocks_align_hosts(trace));
     trace->builder->reversed = meetings_drop_reversed(trace);
     link_operations(trace);
     set_window(trace, profile->selection);
     TRY(shortfall_tell(trace, profile));
+    TRY(warn_of_calendars(trace, &calendars, profile));
     builder_destroy(TAKE(trace->builder));
     return NULL;
 }

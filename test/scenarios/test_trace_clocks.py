@@ -78,3 +78,11 @@ def test_the_critical_path_keeps_its_length(run):
         sum(r["path_s"] for r in run.report("--critical-path", "--top", 0, name)["rows"])
         for name in ("true", "skewed"))
     assert skewed == pytest.approx(true, rel=0.05)
+
+
+def test_a_window_warns_that_its_shares_go_by_the_calendars(run):
+    true, skewed = (" ".join(run.report("--waits", "--time", "0:1000", name)["quality"]["warnings"])
+                    for name in ("true", "skewed"))
+    assert "calendars differ" not in true
+    [differ] = re.findall(r"calendars differ by ([\d.]+) s", skewed)
+    assert float(differ) == pytest.approx(HOSTS[3].skew - HOSTS[2].skew, abs=0.1)
