@@ -244,6 +244,14 @@ def test_a_rank_that_was_not_traced_has_samples_only(known, filtered, kind):
     assert f"{ROUNDS} of the messages sent cannot be paired" in timeline.stderr
 
 
+def test_messages_whose_receipt_is_filtered_out_are_counted(known):
+    known.profile("--trace-filter=-MPI_Waitall", "-o", "unwaited", "./known", launcher=LAUNCHER)
+    for kind in READERS:
+        timeline = export(known, kind, "unwaited")
+        assert Counter(timeline.messages) == Counter(ROUND_OF_MESSAGES[3:] * ROUNDS)
+        assert f"{3 * ROUNDS} of the messages sent cannot be paired" in timeline.stderr
+
+
 def test_without_a_trace_it_is_made_of_samples(known, untraced, kind):
     timeline = export(known, kind, untraced)
     assert not timeline.spans and not timeline.messages and len(timeline.threads) == 6

@@ -170,7 +170,7 @@ static bool recognises(const char *path)
 const struct exporter otf2_exporter = {
     .name = "otf2",
     .suffix = ".otf2",
-    .hint = "open it with vampir %s/" NAME ".otf2",
+    .hint = "open it with: vampir %s/" NAME ".otf2",
     .is_folder = true,
     .wants_trace = true,
     .state_size = sizeof(struct stage),

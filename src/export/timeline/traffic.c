@@ -52,6 +52,14 @@ uint32_t traffic_whole_message(const struct stage *stage, const struct trace_ran
                : TRACE_NONE;
 }
 
+/* As when a filter leaves out the call that completes the receive. */
+static bool lacks_receipt(const struct trace *trace, uint32_t meeting)
+{
+    return meeting == TRACE_NONE || trace->meetings.items[meeting].count != 2 ||
+           traffic_operation(trace, traffic_party(trace, meeting, MEETING_RECEIVE))->ended.call ==
+               TRACE_NONE;
+}
+
 struct error *traffic_warn(const struct stage *stage, struct quality *quality)
 {
     size_t count = 0;
@@ -59,14 +67,14 @@ struct error *traffic_warn(const struct stage *stage, struct quality *quality)
         for (size_t i = 0; i < rank->operations.count; i++) {
             const struct traced_operation *operation = &rank->operations.items[i];
             count += operation->part == MEETING_SEND && !operation->is_cancelled &&
-                     rank->meetings.items[i] == TRACE_NONE &&
+                     lacks_receipt(stage->trace, rank->meetings.items[i]) &&
                      traffic_has_start(stage, rank, operation);
         }
     if (!count)
         return NULL;
     AUTO_FREE char *warning = NULL;
     TRY(text_set(&warning,
-                 "%zu of the messages sent cannot be paired with a receive, so the "
+                 "%zu of the messages sent cannot be paired with the end of a receive, so the "
                  "timeline does not draw them; --mpi-matrix counts all",
                  count));
     return quality_warn(quality, warning);
