@@ -268,7 +268,10 @@ bool trace_writer_batch(struct trace_writer *writer, const struct rank *names,
         else
             out->size = start;
     }
-    vector_for_each (stream, &writer->streams)
+    vector_for_each (stream, &writer->streams) {
+        if (!stream->events.size) /* its thread may have ended */
+            buffer_deinit(&stream->events);
         stream->events.size = stream->tail.size = 0;
+    }
     return fits;
 }

@@ -27,6 +27,8 @@ static void thread_end(void *data)
     this_thread = NULL;
     if (!thread->tally.lane)
         return;
+    if (thread->tracer)
+        thread->tracer->writer.is_released = false;
     lock_take(&lock);
     thread->next_idle = idle_threads[thread->is_private];
     idle_threads[thread->is_private] = thread;
@@ -41,6 +43,16 @@ static struct thread *take_idle(bool is_private)
         idle_threads[is_private] = thread->next_idle;
     lock_release(&lock);
     return thread;
+}
+
+/* Threads that come and go would pile them up. Those behind a released one ended earlier. */
+static void release_idle_rings(void)
+{
+    lock_take(&lock);
+    for (struct thread *it = idle_threads[false];
+         it && it->tracer && !it->tracer->writer.is_released; it = it->next_idle)
+        ring_writer_release(&it->tracer->writer);
+    lock_release(&lock);
 }
 
 static struct thread *create(struct probe_lane *lane, bool is_private)
@@ -62,8 +74,10 @@ static struct thread *find_or_create(void)
 {
     size_t lane = 0;
     struct thread *thread = create(process_claim_lane(&lane), false);
-    if (thread && tracer_is_wanted())
+    if (thread && tracer_is_wanted()) {
+        release_idle_rings();
         thread->tracer = tracer_create(lane);
+    }
     if (!thread)
         thread = take_idle(false);
     if (!thread && tracer_is_wanted())

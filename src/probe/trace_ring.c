@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -92,6 +93,16 @@ void ring_writer_turn(struct ring_writer *writer)
     if (writer->is_stopped)
         writer->at = writer->checkpoint = end;
     errno = saved;
+}
+
+void ring_writer_release(struct ring_writer *writer)
+{
+    if (writer->ring->taken != (word)writer->at + writer->offset)
+        return;
+    const word page = (word)getpagesize(), first = ((word)writer->bytes + page - 1) & ~(page - 1);
+    syscall(SYS_madvise, first, ((word)writer->bytes + writer->size - first) & ~(page - 1),
+            MADV_REMOVE);
+    writer->is_released = true;
 }
 
 void ring_writer_init(struct ring_writer *writer, struct trace_ring *ring, uint8_t *bytes,

@@ -20,7 +20,7 @@ struct ring_writer {
     struct trace_ring *ring;
     uint8_t *bytes;
     size_t size;
-    bool has_rung, is_stopped;
+    bool has_rung, is_stopped, is_released;
 };
 
 /* NULL unless this rank is traced. It is set before any other part of the probe starts. */
@@ -41,6 +41,10 @@ void ring_writer_init(struct ring_writer *writer, struct trace_ring *ring, uint8
 
 /* Wraps around, wakes the recorder and waits for room, as needed. Keeps errno. */
 RARE void ring_writer_turn(struct ring_writer *writer);
+
+/* Gives its pages back and sets `is_released`, if the recorder has taken all. Nobody may be
+ * writing, but the ring stays usable. */
+RARE void ring_writer_release(struct ring_writer *writer);
 
 static inline void ring_writer_advance(struct ring_writer *writer, uint8_t *end)
 {

@@ -46,6 +46,22 @@ static struct error *find_file(struct trace_builder *builder, const struct launc
     return spans_add(&builder->gaps[gap], rank->number);
 }
 
+/* One that names only what the program never did leaves the trace whole. The profile has all. */
+static bool filter_took_effect(const struct rank_trace *file, const struct rank *rank)
+{
+    uint64_t counted = 0, traced = 0, regions = 0;
+    vector_for_each (thread, &rank->threads)
+        vector_for_each (calls, &thread->mpi.calls)
+            counted += calls->calls;
+    vector_for_each (thread, &file->threads) {
+        regions += thread->regions.count;
+        vector_for_each (call, &thread->calls)
+            traced += call->repeats;
+    }
+    return file->ending != TRACE_COMPLETE || rank->info.ending == RANK_UNFINISHED ||
+           counted != traced || (rank->openmp.constructs.count && !regions);
+}
+
 static struct error *note_gaps(struct trace_builder *builder, const struct profile *profile,
                                const struct slice *slice, const struct rank_trace *file)
 {
@@ -54,7 +70,7 @@ static struct error *note_gaps(struct trace_builder *builder, const struct profi
         [GAP_LIMITED] = file->ending == TRACE_LIMITED,
         [GAP_STOPPED] = file->ending == TRACE_STOPPED,
         [GAP_CUT] = file->ending == TRACE_CUT,
-        [GAP_FILTERED] = file->filter != NULL,
+        [GAP_FILTERED] = file->filter && filter_took_effect(file, &slice->rank),
         [GAP_PAUSED] = file->is_paused,
         [GAP_UNMATCHED] = file->is_unmatched,
         [GAP_UNCOUNTED] = mpi->probe != RANK_PROBE_COUNTED && mpi->probe != RANK_PROBE_IDLE &&

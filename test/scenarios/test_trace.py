@@ -197,6 +197,23 @@ def test_a_filter_picks_calls_and_ranks(bench, alone):
     assert counted_calls(bench)["MPI_Send"] == 5 + CROWD
 
 
+@pytest.mark.parametrize("flags, terms, is_whole", [
+    ([], "-openmp,-file", True), ([], "-MPI_Barrier", False), (["-fopenmp"], "-openmp", False)])
+def test_a_filter_that_left_nothing_out_costs_nothing(bench, flags, terms, is_whole):
+    program = bench.build("counted_calls.c", *flags, compiler="mpicc.mpich")
+    bench.profile(f"--trace-filter={terms}", program, 5, env={"OMP_WAIT_POLICY": "passive"})
+    done = bench.text("--critical-path", status=0 if is_whole else 1)
+    assert ("--trace-filter" not in done.stdout + done.stderr) == is_whole
+
+
+def test_threads_that_come_and_go_give_their_rings_back(bench):
+    program = bench.build("trace_passing_threads.c", "-pthread", compiler="mpicc.mpich")
+    threads, calls = 8, 100_000  # each fills over half of its ring
+    grown_kib = int(bench.profile("--trace", program, threads, calls).stdout)
+    assert grown_kib < threads * 512 / 2
+    assert bench.report("--ranks")["quality"]["trace"]["ending"] == "complete"
+
+
 @pytest.mark.parametrize("option, value, words", [
     ("--trace-filter", "MPI_Sned", "'MPI_Sned' is no MPI function"),
     ("--trace-filter", "p2p,,0", "an empty term"),

@@ -273,6 +273,8 @@ void save_traced_rank(const char *launch)
     struct rank *rank = current_rank();
     for (size_t i = 0; i < MIN(made.trace.threads.count, rank->threads.count); i++)
         total_calls(&made.trace.threads.items[i], &rank->threads.items[i]);
+    if (made.trace.filter) /* it has left out a call */
+        rank->threads.items[0].mpi.calls.items[0].calls++;
     AUTO_FREE char *path = NULL;
     assert_ok(text_set(&path, FOLDER_DEFAULT "/%s", launch));
     mkdir(path, 0700);
