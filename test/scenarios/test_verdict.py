@@ -52,6 +52,11 @@ def screen(bench, *arguments):
     return lines
 
 
+def verdict_of(lines):
+    """A crowded screen has no blank line under its heading."""
+    return [line for line in lines[2:] if line]
+
+
 def efficiencies(bench):
     rows = bench.report("--efficiency")["rows"]
     for parent in rows:
@@ -72,7 +77,7 @@ def test_another_process_takes_half_of_a_core_and_no_code_is_blamed(bench, progr
     # Without it, each rank would have needed only its half second of work.
     assert rows[0]["cost_s"] == approx(own["wall0"] + own["wall1"] - 1, rel=0.25, abs=0.1)
     assert not any(r["cause_function"] or r["kind"] in PLACEMENT for r in rows)
-    assert "another process" in screen(bench)[3]
+    assert "another process" in verdict_of(screen(bench))[0]
 
 
 def test_default_binding_piles_threads_and_the_advice_mends_it(bench, programs):
@@ -156,7 +161,7 @@ def test_a_slow_worker_is_blamed_for_other_ranks_waits(bench):
         "read_table", line_of("slow_worker.c", "the sleep"))
     assert (first["ranks"], first["cause_ranks"], first["cause_threads"]) == ([0], [1], [1])
     assert first["wait_s"] == approx(own["mpi0"], rel=0.2)
-    assert "thread 1 of rank 1" in screen(bench)[4]
+    assert "thread 1 of rank 1" in verdict_of(screen(bench))[1]
     assert row(bench.report(), kind="serial_start")["cost_s"] == approx(
         own["set_up0"] + own["set_up1"], rel=0.2)
 
