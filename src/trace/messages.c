@@ -121,6 +121,11 @@ static void add_meeting(struct pairing *pairing, struct numbered receive)
     struct trace_party send;
     if (!find_send(pairing, receive, &send))
         return;
+    /* The probe saw no bytes if it had no status to believe, as of MPICH's MPI_Isendrecv. */
+    struct traced_operation *own =
+        &trace->ranks.items[receive.party.rank].operations.items[receive.party.operation];
+    if (!own->received && own->ended.call != TRACE_NONE)
+        own->received = trace->ranks.items[send.rank].operations.items[send.operation].sent;
     trace->meetings.items[trace->meetings.count++] =
         (struct trace_meeting){(uint32_t)trace->parties.count, 2, true};
     trace->parties.items[trace->parties.count++] = send;

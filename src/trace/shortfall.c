@@ -89,7 +89,8 @@ static struct error *tell_absences(struct trace *trace, struct profile *profile)
 
 struct unpaired {
     uint64_t messages, collectives;
-    uint64_t unknown; /* of those, on communicators whose creation was not seen */
+    uint64_t unknown;    /* of those, on communicators whose creation was not seen */
+    uint64_t unnumbered; /* of the collectives */
     uint64_t unreceived;
     uint64_t first; /* the time at which the first of the former two ended */
 };
@@ -115,6 +116,7 @@ static void count_unpaired(const struct trace *trace, const struct trace_rank *r
             unpaired->messages++;
         else
             unpaired->collectives++;
+        unpaired->unnumbered += operation->part > MEETING_RECEIVE && !operation->sequence;
         unpaired->unknown += operation->communicator == TRACE_NONE;
     }
 }
@@ -136,8 +138,9 @@ static struct error *tell_unpaired(struct trace *trace, struct profile *profile)
                                            : "collective calls"));
         return tell_of_end(
             trace, profile, clause,
-            unpaired.unknown
-                ? "some are on communicators that were made past the probe"
+            unpaired.unknown ? "some are on communicators that were made past the probe"
+            : unpaired.unnumbered == count
+                ? "persistent collectives never are"
                 : "their other sides are outside this launch, were called past the probe "
                   "or never came, or threads left their order open");
     }

@@ -300,6 +300,30 @@ TEST(ranks_of_several_worlds_are_not_paired)
     assert_string_equal(trace->shortfall, "the ranks are of several MPI worlds");
 }
 
+TEST(a_receive_with_no_status_has_the_bytes_of_its_send)
+{
+    rank_begins(0, 2);
+    put(1, 0, 10);
+    save_traced_rank("run");
+    rank_begins(1, 2);
+    const uint32_t receive = post(0, 0, 0);
+    await(receive);
+    save_traced_rank("run");
+    trace = load_trace(NULL);
+    assert_int_equal(trace_find_rank(trace, 1)->operations.items[receive].received, 10);
+}
+
+TEST(persistent_collectives_are_named_as_the_cause)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        rank_begins(rank, 2);
+        operation_at(together(MEETING_BARRIER, NOBODY))->sequence = 0;
+        save_traced_rank("run");
+    }
+    trace = load_trace(NULL);
+    assert_true(trace_warned_of("persistent collectives"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +344,8 @@ int main(void)
         MADE_UP_TRACE_TEST(and_so_is_a_circle_of_them_between_hosts),
         MADE_UP_TRACE_TEST(peers_go_by_the_launchers_numbers_where_mpis_differ),
         MADE_UP_TRACE_TEST(ranks_of_several_worlds_are_not_paired),
+        MADE_UP_TRACE_TEST(a_receive_with_no_status_has_the_bytes_of_its_send),
+        MADE_UP_TRACE_TEST(persistent_collectives_are_named_as_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
