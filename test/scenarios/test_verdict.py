@@ -136,8 +136,8 @@ def test_a_slow_rank_opens_the_summary(bench, programs):
         "lone_work", line_of(SOURCE, "the lone line"), [1])
     assert first["cost_s"] == approx(own["mpi0"], rel=0.2)
     assert not row(bench.report(), kind="mpi")["in_verdict"]
-    lines = screen(bench)
-    assert "lost waiting in MPI_Barrier at verdict.c" in lines[3] and "lone_work" in lines[4]
+    lines = verdict_of(screen(bench))
+    assert "lost waiting in MPI_Barrier at verdict.c" in lines[0] and "lone_work" in lines[1]
     waits = screen(bench, "--waits")
     assert any(line.startswith("  caused by rank 1") and "lone_work" in line for line in waits)
 
