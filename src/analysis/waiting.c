@@ -10,6 +10,7 @@
 
 #define LEAST_LOOKED_INTO 0.0005 /* of the time */
 #define NOTABLE_ESTIMATE 0.25    /* of the waiting */
+#define NOTABLE_UNRETURNED 0.05  /* of a rank's run */
 
 struct mpi_waits {
     struct meetings meetings;
@@ -17,6 +18,27 @@ struct mpi_waits {
     uint64_t world_size;
     double thread_s, communication_s; /* of the selection */
 };
+
+/* In a call that communicates, and was under way at the end. */
+static double unreturned_s(const struct rank *rank, const struct rank_thread *thread)
+{
+    const struct rank_position *position = &thread->mpi.position;
+    if (position->whereabouts != RANK_IN_CALL ||
+        !call_communicates(rank->mpi.sites.items[position->site].kind))
+        return 0;
+    return seconds_of(subtract_or_zero(thread->end_ns, position->since_ns));
+}
+
+struct error *waiting_warn_of_unreturned(struct profile *profile, const struct slice *slice)
+{
+    vector_for_each (thread, &slice->rank.threads)
+        if (unreturned_s(&slice->rank, thread) >
+            NOTABLE_UNRETURNED * seconds_of(slice->rank.info.wall_ns))
+            return quality_warn(&profile->quality,
+                                "MPI calls that had not returned count as neither waiting nor "
+                                "transfer; --stuck says what they waited for");
+    return NULL;
+}
 
 static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
                              const struct slice *slice)
@@ -30,10 +52,12 @@ static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
         return spans_add(&mpi->without_meetings, slice->number);
     if (spans_admit(&profile->selection->ranks, slice->number)) {
         mpi->thread_s += slice->thread_s;
-        vector_for_each (thread, &slice->threads)
+        vector_for_each (thread, &slice->threads) {
             vector_for_each (calls, &thread->recorded->mpi.calls)
                 if (call_communicates(rank->mpi.sites.items[calls->site].kind))
                     mpi->communication_s += seconds_of(calls->ns);
+            mpi->communication_s -= unreturned_s(rank, thread->recorded);
+        }
     }
     return meetings_add(&mpi->meetings, profile, slice);
 }

@@ -41,6 +41,9 @@ MUST_USE struct error *waiting_add(struct waiting *waiting, struct profile *prof
 MUST_USE struct error *waiting_conclude(struct waiting *waiting, struct profile *profile);
 void waiting_deinit(struct waiting *waiting);
 
+MUST_USE struct error *waiting_warn_of_unreturned(struct profile *profile,
+                                                  const struct slice *slice);
+
 /* As in JSON, such as "late_sender". */
 const char *wait_kind_name(enum wait_kind kind);
 

@@ -54,6 +54,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         state->selected.ranks++;
         state->selected.thread_s += slice->thread_s;
     }
+    TRY(waiting_warn_of_unreturned(profile, slice));
     question_direct(&analysis->question, &state->waiting, false);
     return waiting_add(&state->waiting, profile, slice);
 }

@@ -80,6 +80,7 @@ struct traced_thread {
     struct traced_regions regions;
     struct traced_waits waits;
     struct traced_samples samples;
+    bool ends_in_call; /* its last was under way at the end; rank_trace_write forgets this */
 };
 DEFINE_VECTOR(traced_threads, struct traced_thread);
 

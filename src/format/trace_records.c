@@ -86,7 +86,12 @@ static struct error *read_under_way(const struct reading *r)
     struct traced_call call = {.site = site_of(r, cursor_varint(r->in)), .repeats = 1};
     call.entered = get_later(r->in, 0);
     call.left = get_later(r->in, call.entered);
-    return call.entered < last_left(r->thread) ? NULL : add_call(r, call);
+    if (call.entered < last_left(r->thread))
+        return NULL;
+    const size_t before = r->thread->calls.count;
+    TRY(add_call(r, call));
+    r->thread->ends_in_call = r->thread->calls.count > before;
+    return NULL;
 }
 
 static void read_repeats(const struct reading *r)

@@ -145,3 +145,15 @@ def test_the_path_needs_a_trace(bench, rotating):
     assert "prof-run --trace" in bench.text("--critical-path", status=1).stderr
     for option in "--no-trace", "--per-rank":
         assert option in rotating.bench.text("--critical-path", option, status=2).stderr
+
+
+def test_a_call_that_never_returns_is_no_transfer(bench):
+    """Rank 1 waits at a barrier while rank 0 sleeps for a second, and then aborts."""
+    program = bench.build("mpi_late_sender.c", compiler="mpicc.openmpi")
+    bench.profile("--trace", program, "late abort", launcher=mpirun("openmpi", 2), status=None)
+    for more in [], ["--no-trace"]:
+        assert row(bench.report("--efficiency", *more), metric="mpi_transfer")["value"] > 0.8
+        assert "--stuck" in bench.text("--waits", *more).stdout
+    path = bench.report("--critical-path")["rows"]
+    assert sum(r["path_s"] for r in path if r["call"] == "MPI_Barrier") < 0.3
+    assert sum(r["path_s"] for r in path if r["kind"] != "mpi") > 0.9

@@ -165,13 +165,27 @@ static struct error *pick_work(struct strand *strand)
     return NULL;
 }
 
+/* Nobody can tell what a call that never returned was waiting for, so its thread ends before it. */
+static void drop_unreturned_calls(struct trace_rank *rank)
+{
+    vector_for_each (thread, &rank->threads) {
+        const struct traced_calls *calls = &thread->events.calls;
+        if (thread->events.ends_in_call && calls->count) {
+            struct traced_call *last = &calls->items[calls->count - 1];
+            thread->ended = last->left = last->entered;
+        }
+    }
+}
+
 struct error *course_chart(struct course *course, const struct code *code)
 {
     course->from = course->trace.from;
     course->to = course_is_whole(course) ? course->trace.to : course->trace.whole_until;
     TRY(find_stations(course, code));
-    vector_for_each (rank, &course->trace.ranks)
+    vector_for_each (rank, &course->trace.ranks) {
+        drop_unreturned_calls(rank);
         TRY(add_strands(course, rank));
+    }
     vector_for_each (strand, &course->strands)
         TRY(vector_sort_by_key(&strand->links, moment_of));
     TRY(course_find_mpi_stalls(course));

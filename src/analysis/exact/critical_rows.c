@@ -3,6 +3,7 @@
 #include "analysis/exact/critical_path.h"
 #include "analysis/exact/inquest.h"
 #include "analysis/finding.h"
+#include "analysis/waiting.h"
 #include "base/scope.h"
 
 #define LEAST_RANK_SHARE 0.2 /* of the rank that has most of a row */
@@ -58,6 +59,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     if (!profile->launch->traced.count)
         return error_new("--critical-path needs a trace: run the program with prof-run --trace. "
                          "--waits needs none");
+    TRY(waiting_warn_of_unreturned(profile, slice));
     return course_add(&((struct state *)analysis->state)->course, profile, slice);
 }
 
