@@ -221,6 +221,90 @@ TEST(each_kind_waits_until_its_other_side_comes)
     assert_near(seconds_with(table, "ranks", "1"), 0);
 }
 
+static void poll_tightly(const char *function, double from, double to)
+{
+    for (int i = 0; from + 0.1 * i + 0.05 < to; i++) {
+        const struct call_index call =
+            traced_call(function, AT(7), from + 0.1 * i, from + 0.1 * i + 0.099);
+        current_trace()->threads.items->calls.items[call.call].repeats = 1000;
+    }
+}
+
+/* While rank 0 polls, rank 1 is in code that both run. */
+TEST(an_interrupted_polling_loop_is_one_wait)
+{
+    start_traced_rank(0, 2, 5, "host");
+    const uint32_t receive =
+        post_message(traced_call("MPI_Irecv", AT(6), 0, 0), MEETING_RECEIVE, 1, 0, 8);
+    work(EVEN, 0, 1);
+    poll_tightly("MPI_Test", 1, 2);
+    complete(receive, traced_call("MPI_Test", AT(7), 2, 2.001));
+    work(EVEN, 2, 3);
+    poll_tightly("MPI_Iprobe", 3, 4);
+    traced_call("MPI_Iprobe", AT(7), 4, 4.001);
+    traced_receive(AT(8), 1, 0, 8, 4.001, 4.002);
+    save_traced_rank("run");
+    start_traced_rank(1, 2, 4.5, "host");
+    for (int start = 0; start < 4; start += 2) {
+        work(EXTRA, start, start + 1);
+        work(EVEN, start + 1, start + 2);
+        traced_send(AT(9), 0, 0, 8, start + 2, start + 2);
+    }
+    save_traced_rank("run");
+    const struct table *table = ask(&waits_view, NULL, NULL);
+    assert_near(seconds_with(table, "call", "MPI_Test"), 1);
+    assert_true(seconds_with(table, "call", "MPI_Iprobe") > 0.998);
+    assert_true(seconds_with(table, "cause_function", "extra") > 1.99);
+}
+
+TEST(tests_between_spells_of_work_do_not_wait)
+{
+    start_traced_rank(0, 2, 3, "host");
+    const uint32_t receive =
+        post_message(traced_call("MPI_Irecv", AT(6), 0, 0), MEETING_RECEIVE, 1, 0, 8);
+    poll_tightly("MPI_Test", 0.5, 0.6);
+    work(EVEN, 0.6, 2);
+    complete(receive, traced_call("MPI_Wait", AT(8), 2, 2.001));
+    save_traced_rank("run");
+    start_traced_rank(1, 2, 3, "host");
+    traced_send(AT(9), 0, 0, 8, 1, 1.001);
+    save_traced_rank("run");
+    assert_int_equal(ask(&waits_view, NULL, NULL)->rows.count, 0);
+}
+
+TEST(a_probe_waits_however_late_its_message_is_taken)
+{
+    start_traced_rank(0, 3, 4, "host");
+    traced_call("MPI_Probe", AT(6), 0.5, 1.001);
+    traced_call("MPI_Probe", AT(6), 1.5, 2.001);
+    const uint32_t one =
+        post_message(traced_call("MPI_Irecv", AT(7), 2.1, 2.1), MEETING_RECEIVE, 1, 0, 8);
+    const uint32_t other =
+        post_message(traced_call("MPI_Irecv", AT(7), 2.2, 2.2), MEETING_RECEIVE, 2, 0, 8);
+    const struct call_index all = traced_call("MPI_Waitall", AT(8), 3, 3.1);
+    complete(one, all);
+    complete(other, all);
+    save_traced_rank("run");
+    for (uint32_t rank = 1; rank < 3; rank++) {
+        start_traced_rank(rank, 3, 4, "host");
+        traced_send(AT(9), 0, 0, 8, rank, rank + 0.001);
+        save_traced_rank("run");
+    }
+    assert_near(seconds_with(ask(&waits_view, NULL, NULL), "call", "MPI_Probe"), 1);
+}
+
+TEST(a_collective_that_moves_only_in_its_waits_is_waited_for)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        start_traced_rank(rank, 2, 3, "host");
+        const uint32_t sum =
+            post_collective(traced_call("MPI_Iallreduce", AT(6), 0.1, 0.1), MEETING_N_BY_N, -1, 8);
+        complete(sum, traced_call("MPI_Wait", AT(7), 1 + rank, 2.1));
+        save_traced_rank("run");
+    }
+    assert_near(seconds_with(ask(&waits_view, NULL, NULL), "kind", "n_by_n"), 1);
+}
+
 TEST(a_rank_without_a_cpu_is_no_fault_of_the_code)
 {
     for (uint32_t rank = 0; rank < 2; rank++) {
@@ -307,6 +391,10 @@ int main(void)
         MADE_UP_TRACE_TEST(a_slow_call_is_a_cause),
         MADE_UP_TRACE_TEST(a_call_waits_for_the_latest_of_its_operations),
         MADE_UP_TRACE_TEST(each_kind_waits_until_its_other_side_comes),
+        MADE_UP_TRACE_TEST(an_interrupted_polling_loop_is_one_wait),
+        MADE_UP_TRACE_TEST(tests_between_spells_of_work_do_not_wait),
+        MADE_UP_TRACE_TEST(a_probe_waits_however_late_its_message_is_taken),
+        MADE_UP_TRACE_TEST(a_collective_that_moves_only_in_its_waits_is_waited_for),
         MADE_UP_TRACE_TEST(a_rank_without_a_cpu_is_no_fault_of_the_code),
         MADE_UP_TRACE_TEST(code_is_not_blamed_for_the_delay_of_its_samples),
         MADE_UP_TRACE_TEST(chains_pass_between_mpi_and_openmp),

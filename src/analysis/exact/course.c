@@ -77,6 +77,18 @@ static uint32_t construct_path(const struct trace *trace, const struct code *cod
     return path;
 }
 
+static enum call_habit habit_of(const char *name)
+{
+    if (text_starts_with(name, "MPI_Test") || text_starts_with(name, "MPI_Request_get_status") ||
+        !strcmp(name, "MPI_Improbe"))
+        return HABIT_TESTS;
+    if (text_starts_with(name, "MPI_Wait"))
+        return HABIT_WAITS;
+    if (!strcmp(name, "MPI_Iprobe"))
+        return HABIT_PEEKS;
+    return strcmp(name, "MPI_Probe") ? HABIT_NONE : HABIT_PROBES;
+}
+
 static struct error *find_stations(struct course *course, const struct code *code)
 {
     TRY(add_station(course, (struct station_key){0}, (struct station){.name = "idle"}, NULL));
@@ -85,7 +97,7 @@ static struct error *find_stations(struct course *course, const struct code *cod
         TRY(add_station(course,
                         (struct station_key){code->paths.items[path].key.place, site->function, 0},
                         (struct station){path, code_function(code, site->function)->name,
-                                         call_communicates(site->kind)},
+                                         call_communicates(site->kind), habit_of(site->name)},
                         &course->site_stations));
     }
     vector_for_each (construct, &course->trace.constructs) {
@@ -186,8 +198,10 @@ struct error *course_chart(struct course *course, const struct code *code)
         drop_unreturned_calls(rank);
         TRY(add_strands(course, rank));
     }
-    vector_for_each (strand, &course->strands)
+    vector_for_each (strand, &course->strands) {
         TRY(vector_sort_by_key(&strand->links, moment_of));
+        course_join_polls(course, strand);
+    }
     TRY(course_find_mpi_stalls(course));
     TRY(course_find_openmp_stalls(course));
     vector_for_each (strand, &course->strands) {

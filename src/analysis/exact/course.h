@@ -18,10 +18,19 @@ struct station_key {
     uint32_t construct;   /* enum construct_kind */
 };
 
+enum call_habit {
+    HABIT_NONE,
+    HABIT_WAITS,  /* MPI_Wait and its kin */
+    HABIT_TESTS,  /* MPI_Test and its kin, and MPI_Improbe */
+    HABIT_PROBES, /* MPI_Probe */
+    HABIT_PEEKS,  /* MPI_Iprobe */
+};
+
 struct station {
     uint32_t path;
     const char *name; /* as a delay's `call` */
     bool communicates;
+    enum call_habit habit;
 };
 
 #define STATION_IDLE 0 /* where workers are between regions */
@@ -92,7 +101,8 @@ static inline bool course_is_whole(const struct course *course)
 MUST_USE struct error *course_chart(struct course *course, const struct code *code);
 void course_deinit(struct course *course);
 
-/* Steps of course_chart. The first two append to the strands' stalls in no order. */
+/* Steps of course_chart. Those that find stalls append them to the strands' in no order. */
+void course_join_polls(const struct course *course, struct strand *strand);
 MUST_USE struct error *course_find_mpi_stalls(struct course *course);
 MUST_USE struct error *course_find_openmp_stalls(struct course *course);
 MUST_USE struct error *course_unstall(const struct course *course, struct strand *strand);
@@ -116,6 +126,12 @@ static inline double sample_seconds(const struct traced_sample *sample)
 static inline const struct station *course_station(const struct course *course, uint32_t index)
 {
     return &course->stations.items[index].value;
+}
+
+static inline enum call_habit course_habit(const struct course *course,
+                                           const struct traced_call *call)
+{
+    return course_station(course, course->site_stations.items[call->site])->habit;
 }
 
 static inline uint32_t course_strand(const struct course *course, uint32_t rank, uint32_t thread)

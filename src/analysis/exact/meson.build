@@ -8,6 +8,7 @@ analysis_sources += files(
   'lineage.c',
   'mpi_stalls.c',
   'openmp_stalls.c',
+  'polls.c',
   'replay.c',
   'sweep.c',
   'unstall.c',

@@ -3,7 +3,8 @@
 #include "analysis/matching.h"
 #include "base/scope.h"
 
-#define LOOKS_BACK 2 /* a probe or a polling loop lies within so many calls before the receive */
+#define MOST_PROBES 256
+#define LINKS_AFTER_PROBE 8 /* those of other operations, before its receive */
 
 struct comer {
     uint64_t time; /* 0 for none */
@@ -13,6 +14,7 @@ struct comer {
 /* A collective, as far as the sweep has come. */
 struct gathering {
     struct comer latest, root;
+    struct comer finisher; /* the latest to enter the call that ends a non-blocking one */
     uint64_t since;
     uint32_t arrived;
 };
@@ -55,6 +57,30 @@ static struct error *arrive(struct finder *finder, const struct transit *transit
                : NULL;
 }
 
+static void note_finisher(struct finder *finder, const struct transit *transit)
+{
+    const struct strand *strand = &finder->course->strands.items[transit->strand];
+    const struct links *links = &strand->links;
+    const ptrdiff_t exit = 2 * (transit->call - strand->thread->events.calls.items) + 1;
+    if (!links->count || transit->links != transit->links_end)
+        return;
+    for (const struct link *link = transit->links_end;
+         link < links->items + links->count && link->moment == exit; link++) {
+        const struct side side = side_of_link(finder->course, transit->strand, link);
+        struct gatherings_entry *entry =
+            side_is_message(side) ? NULL : gatherings_find(&finder->gatherings, side.meeting);
+        if (entry)
+            entry->value.finisher = (struct comer){transit->call->entered, transit->strand};
+    }
+}
+
+/* Whether a call ended so soon after `time` that it must have been waiting for what came then. */
+static bool ends_upon(const struct traced_call *call, uint64_t since, uint64_t time)
+{
+    return time < call->left &&
+           call->left - time < subtract_or_zero(call->left, MAX(since, call->entered)) / 2;
+}
+
 static struct stall await_collective(const struct finder *finder, const struct traced_call *call,
                                      struct side side)
 {
@@ -66,6 +92,8 @@ static struct stall await_collective(const struct finder *finder, const struct t
     if (!side_needs_all(side) && side.operation->part != MEETING_COLLECT_ROOT &&
         call->left - late.time > (call->left - call->entered) / 2)
         late = entry->value.root;
+    if (ends_upon(call, late.time, entry->value.finisher.time))
+        late = entry->value.finisher;
     return (struct stall){.to = late.time,
                           .since = entry->value.since,
                           .late = late.strand,
@@ -83,9 +111,8 @@ static struct stall await_message(const struct course *course, const struct trac
     const struct traced_call *end = trace_call(other.events, other.operation->ended);
     if (!start || (!receives && start->entered > call->left))
         return (struct stall){0};
-    if (size_class(bytes) >= FIRST_LARGE_CLASS && end && end->entered < call->left &&
-        call->left - end->entered <
-            subtract_or_zero(call->left, MAX(start->entered, call->entered)) / 2)
+    if (size_class(bytes) >= FIRST_LARGE_CLASS && end &&
+        ends_upon(call, start->entered, end->entered))
         index = other.operation->ended;
     return (struct stall){.to = MIN(trace_call(other.events, index)->entered, call->left),
                           .late = course_strand(course, other.rank, index.thread),
@@ -101,28 +128,52 @@ static double weight_of(struct stall stall, const struct traced_call *call)
 static struct error *add_stall(struct course *course, struct strand *strand,
                                const struct traced_call *call, struct stall stall)
 {
-    const struct stalls *stalls = &strand->stalls;
     stall.from = call->entered;
     stall.to = MIN(stall.to, call->left);
     stall.station = course->site_stations.items[call->site];
-    if (stall.to <= stall.from ||
-        (stalls->count && stalls->items[stalls->count - 1].to > stall.from))
-        return NULL;
-    return stalls_push(&strand->stalls, stall);
+    return stall.to > stall.from ? stalls_push(&strand->stalls, stall) : NULL;
 }
 
-/* A probe, or a tight loop of tests, does the waiting of the call that then takes the message. */
-static struct error *wait_before(struct course *course, struct strand *strand,
-                                 const struct traced_call *call, struct stall stall)
+static size_t probes_in_a_row(const struct course *course, const struct traced_calls *calls,
+                              const struct traced_call *call)
 {
-    const struct traced_call *first = strand->thread->events.calls.items;
-    for (const struct traced_call *at = call; at > first && call - at < LOOKS_BACK;) {
-        const char *name = course->trace.sites.items[(--at)->site].name;
-        const bool probes = !strcmp(name, "MPI_Probe") || !strcmp(name, "MPI_Mprobe");
-        if (at->repeats > 1 || (probes && stall.kind == WAIT_LATE_SENDER && stall.to <= at->left))
-            return add_stall(course, strand, at, stall);
+    const struct traced_call *from = call, *to = call + 1;
+    while (to - from < MOST_PROBES && to < calls->items + calls->count &&
+           course_habit(course, to) == HABIT_PROBES)
+        to++;
+    while (to - from < MOST_PROBES && from > calls->items &&
+           course_habit(course, from - 1) == HABIT_PROBES)
+        from--;
+    return (size_t)(to - from);
+}
+
+/* The trace does not say which message a probe found. It is that of the next receive, or of one of
+ * the next few after as many probes. */
+static struct stall await_probe(const struct course *course, const struct transit *transit)
+{
+    const struct strand *strand = &course->strands.items[transit->strand];
+    const struct traced_call *call = transit->call;
+    struct stall latest = {0};
+    if (!strand->links.count)
+        return latest;
+    size_t probes = probes_in_a_row(course, &strand->thread->events.calls, call);
+    const size_t left = (size_t)(strand->links.items + strand->links.count - transit->links_end);
+    const size_t reach = MIN(left, 2 * probes + LINKS_AFTER_PROBE);
+    for (size_t i = 0; i < reach && probes; i++) {
+        const struct link *link = &transit->links_end[i];
+        const struct side side = side_of_link(course, transit->strand, link);
+        if (link->moment % 2 || side.operation->part != MEETING_RECEIVE)
+            continue;
+        probes--;
+        const struct side other = side_opposite(course, side);
+        const struct call_index index = other.operation->started;
+        const struct stall stall = {.to = trace_call(other.events, index)->entered,
+                                    .late = course_strand(course, other.rank, index.thread),
+                                    .kind = WAIT_LATE_SENDER};
+        if (stall.to > latest.to && stall.to <= call->left && stall.late != transit->strand)
+            latest = stall;
     }
-    return NULL;
+    return latest;
 }
 
 static struct error *leave(struct finder *finder, const struct transit *transit)
@@ -130,7 +181,12 @@ static struct error *leave(struct finder *finder, const struct transit *transit)
     struct course *course = finder->course;
     struct strand *strand = &course->strands.items[transit->strand];
     const struct traced_call *call = transit->call;
+    const enum call_habit habit = course_habit(course, call);
     struct stall latest = {0};
+    if (call->left == call->entered)
+        return NULL;
+    if (habit == HABIT_PROBES || habit == HABIT_PEEKS)
+        latest = await_probe(course, transit);
     for (const struct link *link = transit->links; link != transit->links_end; link++) {
         const struct side side = side_of_link(course, transit->strand, link);
         const struct stall stall = side_is_message(side) ? await_message(course, call, side)
@@ -138,9 +194,6 @@ static struct error *leave(struct finder *finder, const struct transit *transit)
         if (stall.late != transit->strand && weight_of(stall, call) > weight_of(latest, call))
             latest = stall;
     }
-    if (!latest.to)
-        return NULL;
-    TRY(wait_before(course, strand, call, latest));
     return add_stall(course, strand, call, latest);
 }
 
@@ -155,6 +208,7 @@ struct error *course_find_mpi_stalls(struct course *course)
             TRY(leave(&finder, &transit));
             continue;
         }
+        note_finisher(&finder, &transit);
         for (const struct link *link = transit.links; link != transit.links_end; link++) {
             const struct side side = side_of_link(course, transit.strand, link);
             if (!side_is_message(side))
