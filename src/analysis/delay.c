@@ -41,13 +41,17 @@ static int compare_costs(const void *one, const void *other)
 
 struct delay_key {
     const char *call;
-    uint32_t kind, place, verdict, cause, cause_place, cause_call, cause_is_team;
+    uint32_t kind, place, verdict, cause, cause_place, cause_call, cause_is_team, is_serial;
 };
 
 DEFINE_MAP(delay_index, struct delay_key, double); /* the wait of the first, and largest, part */
 
+/* A rank's serial code idles its own workers, and through MPI those of others. As one row, that
+ * would read as a slow thread in a region. */
 static struct delay_key key_of(const struct delay *delay, const struct code *code)
 {
+    const bool is_serial = delay->kind == WAIT_OPENMP_IDLE && delay->verdict == VERDICT_CODE &&
+                           delay->cause_threads.count && !delay_is_chained(delay);
     return (struct delay_key){delay->call,
                               delay->kind,
                               code->paths.items[delay->site].key.place,
@@ -55,7 +59,8 @@ static struct delay_key key_of(const struct delay *delay, const struct code *cod
                               code_place(code, delay->cause)->function,
                               delay->cause_call ? code->paths.items[delay->cause].key.place : 0,
                               delay->cause_call,
-                              delay->cause_is_team};
+                              delay->cause_is_team,
+                              is_serial};
 }
 
 static struct error *merge(const struct delays *delays, const struct code *code,

@@ -379,6 +379,27 @@ TEST(chains_pass_between_mpi_and_openmp)
                         "other");
 }
 
+/* Rank 1's serial code idles its own worker, rank 0's, and rank 0's main thread. */
+TEST(serial_code_is_one_finding_and_no_slow_thread)
+{
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        start_traced_rank(rank, 2, 2, "host");
+        const uint32_t region = traced_construct(CONSTRUCT_REGION, AT(6), RANK_NO_CONSTRUCT);
+        traced_region(region, MAIN, 0, 2, 0, 1);
+        work(EVEN, 0, 1);
+        work(EXTRA, 1, 1 + rank);
+        barrier(AT(7), 1 + rank, 2);
+        on_thread(1);
+        traced_region(region, MAIN, 0, 2, 0, 1);
+        work(EVEN, 0, 1);
+        save_traced_rank("run");
+    }
+    const struct table *table = ask(&summary_view, NULL, NULL);
+    const size_t finding = row_with(table, "cause_function", "extra");
+    assert_near(number_at(table, finding, "cost_s"), 3);
+    assert_null(strstr(text_at(table, finding, "advice"), "schedule"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -398,6 +419,7 @@ int main(void)
         MADE_UP_TRACE_TEST(a_rank_without_a_cpu_is_no_fault_of_the_code),
         MADE_UP_TRACE_TEST(code_is_not_blamed_for_the_delay_of_its_samples),
         MADE_UP_TRACE_TEST(chains_pass_between_mpi_and_openmp),
+        MADE_UP_TRACE_TEST(serial_code_is_one_finding_and_no_slow_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
