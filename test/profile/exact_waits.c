@@ -257,6 +257,22 @@ TEST(an_interrupted_polling_loop_is_one_wait)
     assert_true(seconds_with(table, "cause_function", "extra") > 1.99);
 }
 
+/* As when some of the requests are done already. The rank loses its CPU once. */
+TEST(tests_that_are_events_each_are_one_wait_too)
+{
+    start_traced_rank(0, 2, 0.01, "host");
+    const uint32_t receive =
+        post_message(traced_call("MPI_Irecv", AT(6), 0, 0), MEETING_RECEIVE, 1, 0, 8);
+    for (int i = 0; i < 5000; i++)
+        traced_call("MPI_Test", AT(7), 1e-3 + 2e-7 * i, 1e-3 + 2e-7 * i + 5e-8);
+    complete(receive, traced_call("MPI_Test", AT(7), 2.5e-3, 2.6e-3));
+    save_traced_rank("run");
+    start_traced_rank(1, 2, 0.01, "host");
+    traced_send(AT(9), 0, 0, 8, 2.4e-3, 2.5e-3);
+    save_traced_rank("run");
+    assert_true(seconds_with(ask(&waits_view, NULL, NULL), "call", "MPI_Test") > 1.39e-3);
+}
+
 TEST(tests_between_spells_of_work_do_not_wait)
 {
     start_traced_rank(0, 2, 3, "host");
@@ -413,6 +429,7 @@ int main(void)
         MADE_UP_TRACE_TEST(a_call_waits_for_the_latest_of_its_operations),
         MADE_UP_TRACE_TEST(each_kind_waits_until_its_other_side_comes),
         MADE_UP_TRACE_TEST(an_interrupted_polling_loop_is_one_wait),
+        MADE_UP_TRACE_TEST(tests_that_are_events_each_are_one_wait_too),
         MADE_UP_TRACE_TEST(tests_between_spells_of_work_do_not_wait),
         MADE_UP_TRACE_TEST(a_probe_waits_however_late_its_message_is_taken),
         MADE_UP_TRACE_TEST(a_collective_that_moves_only_in_its_waits_is_waited_for),

@@ -4,6 +4,7 @@
  */
 #include "analysis/exact/course.h"
 
+#define TIGHT_GAP 400 /* ns; mostly the probe's own time */
 #define LONGEST_INTERRUPT (100 * MICROSECOND)
 #define LONGEST_PREEMPTION (20 * MILLISECOND) /* only a tight loop shows that it was not work */
 
@@ -17,8 +18,19 @@ static bool goes_on(const struct polling *loop, const struct traced_call *call)
 {
     const uint64_t gap = subtract_or_zero(call->entered, call[-1].left);
     const uint64_t calls_ns = loop->calls_ns + (call->repeats > 1 ? call->left - call->entered : 0);
+    if (gap <= TIGHT_GAP)
+        return true;
     return gap <= (loop->is_tight ? LONGEST_PREEMPTION : LONGEST_INTERRUPT) &&
            call->entered - loop->first->entered <= 2 * calls_ns;
+}
+
+/* Tests of requests that are done already are events each, however tight their loop is. */
+static void add_test(struct polling *loop, struct traced_call *call)
+{
+    const bool follows = loop->first && call->entered <= call[-1].left + TIGHT_GAP;
+    loop->first = loop->first ? loop->first : call;
+    loop->calls_ns += call->left - (follows ? call[-1].left : call->entered);
+    loop->is_tight |= follows || call->repeats > 1;
 }
 
 static void close_loop(struct polling *loop, struct traced_call *last)
@@ -44,9 +56,7 @@ void course_join_polls(const struct course *course, struct strand *strand)
         if (loop.first && !((polls || habit == HABIT_WAITS) && goes_on(&loop, call)))
             close_loop(&loop, call - 1);
         if (is_vain) {
-            loop.first = loop.first ? loop.first : call;
-            loop.calls_ns += call->left - call->entered;
-            loop.is_tight |= call->repeats > 1;
+            add_test(&loop, call);
         } else if (loop.first) {
             close_loop(&loop, call);
         }
