@@ -213,7 +213,8 @@ static struct error *trace(struct waiting *waiting, struct profile *profile)
     if (waiting->mpi && !waiting->from_trace)
         TRY(conclude_mpi(waiting, profile));
     TRY(delays_merge(delays, &profile->code));
-    TRY(openmp_waits_conclude(waiting->openmp, profile, &openmp));
+    if (traced_kinds != (1U << WAIT_KIND_COUNT) - 1)
+        TRY(openmp_waits_conclude(waiting->openmp, profile, &openmp));
     for (size_t i = 0, count = delays->count; i < count; i++)
         if (delays->items[i].cause_is_team)
             TRY(follow_into_team(delays, i, &openmp, &profile->code));

@@ -110,6 +110,7 @@ def test_the_path_follows_the_slow_thread(team):
 
 def test_threads_wait_as_long_as_they_say(team):
     need_calm(team)
+    assert "not timed" not in team.bench.text("--waits", "--time", "0:").stdout
     first = team.bench.report("--waits", "--time", "0:")["rows"][0]
     assert (first["kind"], first["cause_function"]) == ("openmp_barrier", "sweep_boundary")
     assert first["wait_s"] == pytest.approx(team.waited, rel=0.15, abs=team.queued)
