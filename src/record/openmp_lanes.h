@@ -13,7 +13,7 @@
 struct openmp_trail {
     struct openmp_ring *ring; /* NULL until it is needed, and after its end */
     bool has_ended;
-    uint32_t thread; /* of the trace, plus 1 */
+    uint32_t thread;            /* of the trace, plus 1 */
     uint64_t ticks;             /* the last time in it */
     struct traced_regions open; /* outermost first */
 };

@@ -11,8 +11,8 @@
 #include "record/turns.h"
 
 #define MOST_RESERVE (1024 * MIB)
-#define CHECKS_PER_RESERVE 256 /* many ranks fill it at once, and a check can be a network's trip  \
-                                */
+/* Many ranks fill it at once, and a check can be a network's trip. */
+#define CHECKS_PER_RESERVE 256
 #define GIVEN_BACK (2 * MIB)
 #define LONGEST_WRITE (64 * KIB) /* the recorder gives up its core only between system calls */
 

@@ -1,5 +1,5 @@
-/* Two ranks exchange a halo and add up a number, 500 times. With an argument, they then test 100,000
- * times for a message that nobody sends. */
+/* Two ranks exchange a halo and add up a number, 500 times. With an argument, they then test
+ * 100,000 times for a message that nobody sends. */
 #include <mpi.h>
 
 int main(int argc, char **argv)
