@@ -12,13 +12,17 @@ STEP, ROUNDS = 0.01, 60
 ELUSIVE_ROUNDS = 1500
 
 
-def record_mpi(tmp_path_factory, source, *arguments):
-    bench = Bench(tmp_path_factory.mktemp("traced"))
+def record_bound(bench, source, *arguments):
     program = bench.build(source, compiler="mpicc.openmpi")
     core = f"$(echo {CORES[0]} {CORES[1]} | cut -d' ' -f$((OMPI_COMM_WORLD_RANK + 1)))"
     launcher = [*mpirun("openmpi", 2), "sh", "-c", f'exec taskset -c {core} "$@"', "sh"]
     bench.profile("--trace", "-F", RATE, program, *arguments, launcher=launcher,
                   env={"OMPI_MCA_mpi_yield_when_idle": "0"})
+
+
+def record_mpi(tmp_path_factory, source, *arguments):
+    bench = Bench(tmp_path_factory.mktemp("traced"))
+    record_bound(bench, source, *arguments)
     files = [(bench.folder / f"times.{rank}").read_text().splitlines() for rank in (0, 1)]
     return SimpleNamespace(
         bench=bench, queued=sum(float(lines[0]) for lines in files),
@@ -158,3 +162,11 @@ def test_a_call_that_never_returns_is_no_transfer(bench):
     path = bench.report("--critical-path")["rows"]
     assert sum(r["path_s"] for r in path if r["call"] == "MPI_Barrier") < 0.3
     assert sum(r["path_s"] for r in path if r["kind"] != "mpi") > 0.9
+
+
+def test_balanced_work_of_about_a_period_is_not_blamed(bench):
+    """The early rank's work lasts 0.6 ms and the late one's 1 ms, so each is sampled."""
+    record_bound(bench, "mpi_halos.c", "any", 8192, 800)
+    rows = bench.report("--waits")["rows"]
+    assert seconds(rows, cause_function="update_interior") < \
+        0.4 * seconds(rows, cause_function="apply_boundary")

@@ -54,6 +54,14 @@ static struct error *find_pauses(const struct course *course, const struct stran
     return vector_sort_by_key(laps, start_of);
 }
 
+/* Stretches that last a good part of the period are mostly sampled, so a sample marks none of them
+ * out, and has no like one to move to. */
+static bool is_short(const struct lap *lap, const struct traced_sample *sample)
+{
+    const uint64_t period = (uint64_t)sample->value_us * MICROSECOND;
+    return lap->to - lap->from < MIN(SHORT_STRETCH, period / 4);
+}
+
 static struct error *find_laps(const struct course *course, const struct strand *strand,
                                struct laps *laps, struct hit_laps *hits)
 {
@@ -70,7 +78,7 @@ static struct error *find_laps(const struct course *course, const struct strand 
             if (work->items[next].time < lap->from || work->items[next].metric == RANK_BLOCKED)
                 continue;
             lap->is_sampled = true;
-            if (lap->to - lap->from < SHORT_STRETCH)
+            if (is_short(lap, &work->items[next]))
                 TRY(hit_laps_push(hits, (struct hit_lap){next, i}));
         }
     }
