@@ -1,6 +1,7 @@
 /*
  * mpi_halos WAY BYTES ROUNDS, on two ranks. They take turns at being late, and then exchange
- * several messages, packing each just before it is sent. Prints how late each meant to be.
+ * several messages, packing each just before it is sent. Prints how late each meant to be, and
+ * by how much its work overran, as when a hypervisor took the core.
  */
 #include <mpi.h>
 
@@ -77,7 +78,7 @@ int main(int argc, char **argv)
     const char *way = argv[1];
     const int rounds = atoi(argv[3]);
     int rank;
-    double late_s = 0;
+    double late_s = 0, overrun_s = 0;
     bytes = atoi(argv[2]);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -87,15 +88,19 @@ int main(int argc, char **argv)
 
     const double queued = queued_s();
     for (int round = 0; round < rounds; round++) {
+        const double start = NOW();
         update_interior();
         const bool slow = is_slow("each", rank, 2, round);
         apply_boundary(slow ? UNEVEN + 2 * FAULT : UNEVEN);
         late_s += slow ? 2 * FAULT * STEP : 0;
+        const double over = NOW() - start - (BALANCED + UNEVEN + (slow ? 2 * FAULT : 0)) * STEP;
+        overrun_s += over > FAULT * STEP ? over : 0;
         if (is(way, "shifted"))
             shift();
         else
             exchange(way);
     }
     printf("late.%d %f\nqueued.%d %f\n", rank, late_s, rank, queued_s() - queued);
+    printf("overrun.%d %f\n", rank, overrun_s);
     return MPI_Finalize();
 }

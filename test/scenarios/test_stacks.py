@@ -47,7 +47,8 @@ def test_recursion_beyond_the_limit_is_marked(bench):
     assert paths and all(path[0] == UNKNOWN for path in paths)
 
 
-@pytest.mark.parametrize("pinned", [False, True])
+# On another core than the program's, the recorder races it, and a busy core wakes it late.
+@pytest.mark.parametrize("pinned", [pytest.param(False, marks=pytest.mark.alone), True])
 @pytest.mark.parametrize("turns", [(300, 300), (50000, 50000), (200000, 10000),
                                    (2000000, 2000000)], ids=str)
 def test_no_path_that_never_existed(bench, turns, pinned):

@@ -44,7 +44,8 @@ def record(bench, mpi, *command, length=ROUNDS * STEP):
         own = measured(bench.profile(
             "-F", RATE, "-o", folder, *command,
             launcher=[*mpirun(mpi, 2), "sh", "-c", BIND, "sh"]).stdout)
-        truth = Truth(own["late.1"], own["late.1"], own["queued.0"] + own["queued.1"], length)
+        delayed = sum(own[f"queued.{rank}"] + own.get(f"overrun.{rank}", 0) for rank in (0, 1))
+        truth = Truth(own["late.1"], own["late.1"], delayed, length)
         truth.other_way = own["late.0"]
         return truth
     return record_calmly(bench, once)
