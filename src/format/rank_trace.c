@@ -9,18 +9,35 @@
 
 #define BATCH_SIZE (4 * MIB)
 
+void traced_thread_deinit(struct traced_thread *thread)
+{
+    traced_calls_deinit(&thread->calls);
+    traced_regions_deinit(&thread->regions);
+    traced_waits_deinit(&thread->waits);
+    traced_samples_deinit(&thread->samples);
+}
+
+size_t traced_regions_begun_by(const struct traced_regions *regions, uint64_t time)
+{
+    size_t low = 0;
+    for (size_t high = regions->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (regions->items[middle].entered <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void rank_trace_deinit(struct rank_trace *trace)
 {
     rank_deinit(&trace->names);
     trace_beacons_deinit(&trace->beacons);
     free(trace->reason);
     free(trace->filter);
-    vector_for_each (thread, &trace->threads) {
-        traced_calls_deinit(&thread->calls);
-        traced_regions_deinit(&thread->regions);
-        traced_waits_deinit(&thread->waits);
-        traced_samples_deinit(&thread->samples);
-    }
+    vector_for_each (thread, &trace->threads)
+        traced_thread_deinit(thread);
     traced_threads_deinit(&trace->threads);
     traced_communicators_deinit(&trace->communicators);
     traced_operations_deinit(&trace->operations);

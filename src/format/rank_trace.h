@@ -39,6 +39,11 @@ struct traced_operation {
     bool is_cancelled;
 };
 
+static inline bool operation_is_message(const struct traced_operation *operation)
+{
+    return operation->part == MEETING_SEND || operation->part == MEETING_RECEIVE;
+}
+
 struct traced_communicator {
     uint64_t id;         /* the same in all its members; 0 if its creation was not seen */
     uint32_t size, rank; /* of both groups, if it is inter; this rank's own in its group */
@@ -83,6 +88,11 @@ struct traced_thread {
     bool ends_in_call; /* its last was under way at the end; rank_trace_write forgets this */
 };
 DEFINE_VECTOR(traced_threads, struct traced_thread);
+
+void traced_thread_deinit(struct traced_thread *thread);
+
+/* How many of a thread's regions were entered at `time` or before. */
+size_t traced_regions_begun_by(const struct traced_regions *regions, uint64_t time);
 
 /* One moment on two clocks: that of the events, and the host's calendar. */
 struct trace_beacon {

@@ -6,7 +6,7 @@ profile_sources = files(
   'intake.c',
   'labels.c',
   'launch.c',
-    'launch_trace.c',
+  'launch_trace.c',
   'measures.c',
   'mpi_names.c',
   'mpi_quality.c',
@@ -24,8 +24,8 @@ profile_sources = files(
   'slice.c',
   'sources.c',
   'tagged.c',
-    'trace_quality.c',
-    'trace_size.c',
+  'trace_quality.c',
+  'trace_size.c',
 )
 profile = declare_dependency(
   dependencies: [base, binary, derived, format, machine, pack, symbols, libm, threads],

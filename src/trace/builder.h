@@ -101,11 +101,6 @@ static inline uint64_t trace_time_of(double seconds)
     return ns <= 0 ? 0 : ns < (double)TRACE_LATEST ? (uint64_t)ns : TRACE_LATEST;
 }
 
-static inline bool operation_is_message(const struct traced_operation *operation)
-{
-    return operation->part == MEETING_SEND || operation->part == MEETING_RECEIVE;
-}
-
 /* The call that completed it. NULL if there is none, or that call never returned. */
 static inline const struct traced_call *
 operation_completion(const struct trace_rank *rank, const struct traced_operation *operation)

@@ -114,10 +114,7 @@ struct error *streams_number(struct trace *trace, const struct u32_vector *commu
                                   .rank = rank,
                                   .notes = &trace->builder->notes.items[index],
                                   .index = index};
-    size_t callers = 0;
-    vector_for_each (thread, &rank->threads)
-        callers += thread->events.calls.count > 0;
-    numbering.has_threads = callers > 1;
+    numbering.has_threads = trace_rank_has_several_callers(rank);
     TRY(u32_vector_resize(&rank->meetings, rank->operations.count));
     TRY(u32_vector_resize(&numbering.notes->streams, rank->operations.count));
 

@@ -46,12 +46,8 @@ static void builder_destroy(struct trace_builder *builder)
 void trace_deinit(struct trace *trace)
 {
     vector_for_each (rank, &trace->ranks) {
-        vector_for_each (thread, &rank->threads) {
-            traced_calls_deinit(&thread->events.calls);
-            traced_regions_deinit(&thread->events.regions);
-            traced_waits_deinit(&thread->events.waits);
-            traced_samples_deinit(&thread->events.samples);
-        }
+        vector_for_each (thread, &rank->threads)
+            traced_thread_deinit(&thread->events);
         trace_threads_deinit(&rank->threads);
         traced_operations_deinit(&rank->operations);
         u32_vector_deinit(&rank->meetings);

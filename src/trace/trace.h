@@ -118,6 +118,15 @@ void trace_deinit(struct trace *trace);
 /* NULL if the launch has no such rank. */
 const struct trace_rank *trace_find_rank(const struct trace *trace, uint32_t number);
 
+/* Whether more than one of its threads calls MPI. */
+static inline bool trace_rank_has_several_callers(const struct trace_rank *rank)
+{
+    size_t callers = 0;
+    vector_for_each (thread, &rank->threads)
+        callers += thread->events.calls.count > 0;
+    return callers > 1;
+}
+
 /* NULL for one that never happened. */
 static inline const struct traced_call *trace_call(const struct trace_rank *rank,
                                                    struct call_index index)

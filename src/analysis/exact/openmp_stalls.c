@@ -33,14 +33,7 @@ static const struct traced_thread *events_of(const struct course *course, uint32
 /* The opener's part in the same instance: its latest of that construct to have begun. */
 static uint32_t find_opening(const struct traced_regions *regions, const struct traced_region *part)
 {
-    size_t low = 0;
-    for (size_t high = regions->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (regions->items[middle].entered <= part->entered)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = traced_regions_begun_by(regions, part->entered);
     while (low && regions->items[low - 1].construct != part->construct)
         low--;
     return low ? (uint32_t)low - 1 : TRACE_NONE;

@@ -87,23 +87,12 @@ static void pass(struct replay *replay, const struct transit *transit)
         *lead = subtract_or_zero(real_left, left);
 }
 
-static bool has_several_callers(const struct trace *trace)
-{
-    vector_for_each (rank, &trace->ranks) {
-        size_t callers = 0;
-        vector_for_each (thread, &rank->threads)
-            callers += thread->events.calls.count > 0;
-        if (callers > 1)
-            return true;
-    }
-    return false;
-}
-
 struct error *course_replay(const struct course *course, double *saved_s)
 {
     *saved_s = NAN;
-    if (has_several_callers(&course->trace))
-        return NULL;
+    vector_for_each (rank, &course->trace.ranks)
+        if (trace_rank_has_several_callers(rank))
+            return NULL;
     AUTO(replay) struct replay replay = {.course = course};
     AUTO(sweep) struct sweep sweep = {0};
     TRY(readinesses_resize(&replay.meetings, course->trace.meetings.count));

@@ -43,7 +43,7 @@ struct side side_opposite(const struct course *course, struct side side); /* of 
 
 static inline bool side_is_message(struct side side)
 {
-    return side.operation->part == MEETING_SEND || side.operation->part == MEETING_RECEIVE;
+    return operation_is_message(side.operation);
 }
 
 static inline bool side_needs_all(struct side side)

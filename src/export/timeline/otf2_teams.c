@@ -15,15 +15,8 @@ static uint32_t find_opening(const struct trace_rank *rank, const struct traced_
         MOST_STEPS_BACK = 1024 /* over the regions nested in it that began before this part */
     };
     const struct traced_regions *regions = &rank->threads.items[part->opener].events.regions;
-    size_t low = 0, high = regions->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->items[middle].entered <= part->entered)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low-- && high - low <= MOST_STEPS_BACK) {
+    const size_t high = traced_regions_begun_by(regions, part->entered);
+    for (size_t low = high; low-- && high - low <= MOST_STEPS_BACK;) {
         const struct traced_region *region = &regions->items[low];
         if (region->opener == part->opener && region->construct == part->construct &&
             region->left >= part->entered)

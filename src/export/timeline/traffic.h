@@ -4,11 +4,6 @@
 
 #include "export/timeline/stage.h"
 
-static inline bool operation_is_message(const struct traced_operation *operation)
-{
-    return operation->part == MEETING_SEND || operation->part == MEETING_RECEIVE;
-}
-
 static inline bool operation_blocks(const struct traced_operation *operation)
 {
     return operation->started.thread == operation->ended.thread &&
