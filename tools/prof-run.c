@@ -25,6 +25,8 @@ static const char usage[] =
     "      --trace        record every MPI call, message and OpenMP region too\n"
     "      --trace-limit SIZE   end a rank's trace at that size, such as 500M\n"
     "      --trace-filter LIST  trace only some calls or ranks, as in collective,0-7\n"
+    "      --io           count file I/O by file and by line\n"
+    "      --heap         sample heap allocations by line\n"
     "      --no-mpi       count no MPI calls\n"
     "      --no-openmp    observe no OpenMP; with --no-mpi, load no probe at all\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
@@ -45,6 +47,8 @@ enum action {
     LABEL,
     NO_MPI,
     NO_OPENMP,
+    IO,
+    HEAP,
     TRACE,
     TRACE_LIMIT,
     TRACE_FILTER,
@@ -71,6 +75,8 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"trace", no_argument, NULL, TRACE},
         {"trace-limit", required_argument, NULL, TRACE_LIMIT},
         {"trace-filter", required_argument, NULL, TRACE_FILTER},
+        {"io", no_argument, NULL, IO},
+        {"heap", no_argument, NULL, HEAP},
         {"no-mpi", no_argument, NULL, NO_MPI},
         {"no-openmp", no_argument, NULL, NO_OPENMP},
         {"label", required_argument, NULL, LABEL},
@@ -97,6 +103,10 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
             return error_new("give --trace-filter once, with commas between its terms");
         else if (option == TRACE_FILTER)
             job->trace.filter_text = optarg;
+        else if (option == IO)
+            job->preload.io.is_wanted = true;
+        else if (option == HEAP)
+            job->preload.heap.is_wanted = true;
         else if (option == NO_MPI)
             job->preload.mpi.is_wanted = false;
         else if (option == NO_OPENMP)

@@ -68,6 +68,8 @@ subdir('loops')
 subdir('annotate')
 subdir('diff')
 subdir('exact')
+subdir('heap')
+subdir('io')
 
 analysis_needs = [profile, trace, machine, remarks]
 analysis = declare_dependency(

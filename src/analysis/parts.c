@@ -43,6 +43,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         [PART_KERNEL] = "kernel",
         [PART_BLOCKED] = "blocked",
         [PART_RUNQUEUE] = "waiting for a CPU",
+        [PART_IO] = "I/O",
     };
     const struct tally *parts = analysis->state;
     for (int part = 0; part < PART_COUNT; part++) {

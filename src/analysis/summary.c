@@ -3,6 +3,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/diagnosis.h"
+#include "analysis/io/findings.h"
+#include "analysis/heap/findings.h"
 #include "analysis/loops/scalar.h"
 
 #define NOTABLE_SITE_SHARE 0.01
@@ -11,6 +13,8 @@ struct state {
     struct analysis sections[SUMMARY_SECTION_COUNT];
     struct diagnosis diagnosis;
     struct scalar_loops loops;
+    struct io_findings io;
+    struct heap_findings heap;
     double openmp_runqueue_s;
 };
 
@@ -20,6 +24,8 @@ static void deinit(void *memory)
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         analysis_deinit(&state->sections[i]);
     diagnosis_deinit(&state->diagnosis);
+    io_findings_deinit(&state->io);
+    heap_findings_deinit(&state->heap);
     scalar_loops_deinit(&state->loops);
 }
 
@@ -40,6 +46,8 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     }
     state->openmp_runqueue_s += slice->openmp.runqueue_s;
     TRY(scalar_loops_add(&state->loops, &analysis->question.profile->code, slice));
+    TRY(io_findings_add(&state->io, analysis, slice));
+    TRY(heap_findings_add(&state->heap, analysis, slice));
     question_direct(&analysis->question, &state->diagnosis.waiting, true);
     return diagnosis_add(&state->diagnosis, analysis->question.profile, slice);
 }
@@ -207,6 +215,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     TRY(diagnosis_tabulate(&state->diagnosis, analysis->question.profile, &analysis->whole, table));
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         TRY(analysis_tabulate(&state->sections[i], &table->sections[i]));
+    TRY(io_findings_find(&state->io, analysis, table));
+    TRY(heap_findings_find(&state->heap, analysis, table));
     TRY(find_costly_parts(table, state, &analysis->whole));
     TRY(find_mpi_site(table, &analysis->whole));
     TRY(scalar_loops_find(&state->loops, &analysis->question.profile->code, &analysis->whole,

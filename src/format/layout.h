@@ -36,6 +36,8 @@ enum chunk {
     CHUNK_MPI,
     CHUNK_MEETINGS,
     CHUNK_OPENMP,
+    CHUNK_IO,
+    CHUNK_HEAP,
     CHUNK_COUNT,
     CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
@@ -43,7 +45,7 @@ enum chunk {
 static inline const char *chunk_tag(enum chunk chunk)
 {
     static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT", "TIME",
-                                              "MEMO", "EVNT", "MPIC", "MEET", "OMPC"};
+                                              "MEMO", "EVNT", "MPIC", "MEET", "OMPC", "FILE", "HEAP"};
     return tags[chunk];
 }
 

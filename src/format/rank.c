@@ -66,5 +66,7 @@ void rank_deinit(struct rank *rank)
     rank_mpi_deinit(&rank->mpi);
     rank_meetings_deinit(&rank->meetings);
     rank_openmp_deinit(&rank->openmp);
+    rank_io_deinit(&rank->io);
+    rank_heap_deinit(&rank->heap);
     *rank = (struct rank){0};
 }

@@ -7,6 +7,8 @@
 #ifndef RANKPROF_FORMAT_RANK_H
 #define RANKPROF_FORMAT_RANK_H
 
+#include "format/rank_io.h"
+#include "format/rank_heap.h"
 #include "format/rank_meetings.h"
 #include "format/rank_mpi.h"
 #include "format/rank_openmp.h"
@@ -223,6 +225,8 @@ struct rank {
     struct rank_mpi mpi;
     struct rank_meetings meetings;
     struct rank_openmp openmp;
+    struct rank_io io;
+    struct rank_heap heap;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */

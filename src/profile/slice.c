@@ -293,6 +293,7 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         if (spans_admit(&selection->threads, number))
             TRY(add_thread(&sharing, window));
     }
+    TRY(slice_time_io(slice, code, selection));
     if (slice->counted)
         TRY(slice_time_mpi(slice, code));
     TRY(slice_time_openmp(slice, code));

@@ -3,6 +3,8 @@
 #include <sys/epoll.h>
 
 #include "base/scope.h"
+#include "record/io/totals.h"
+#include "record/heap/totals.h"
 #include "record/tracing.h"
 
 struct error *recording_create(struct notices *notices, struct recording **recording)
@@ -32,6 +34,8 @@ void recording_destroy(struct recording *recording)
     descriptors_deinit(&recording->family_totals);
     lanes_deinit(&recording->lanes);
     openmp_lanes_deinit(&recording->openmp);
+    io_totals_end(recording);
+    heap_totals_end(recording);
     process_vector_deinit(&recording->processes);
     thread_vector_deinit(&recording->threads);
     call_tree_deinit(&recording->tree);

@@ -127,6 +127,8 @@ struct error *rank_renumber(struct rank *rank)
     RENUMBER(&rank->openmp.constructs, frame, frames);
     RENUMBER(&rank->openmp.constructs, body, frames);
     RENUMBER(&rank->meetings.hits, node, nodes);
+    rank_io_renumber(&rank->io, nodes);
+    rank_heap_renumber(&rank->heap, nodes);
     rank_stretch_hits_sort(&rank->meetings.hits, compare_stretch_hits);
     return NULL;
 }

@@ -7,6 +7,8 @@
 #include "record/counting.h"
 #include "record/drain.h"
 #include "record/follow.h"
+#include "record/io/totals.h"
+#include "record/heap/totals.h"
 #include "record/host.h"
 #include "record/mpi_position.h"
 #include "record/mpi_sites.h"
@@ -127,6 +129,8 @@ static struct error *try_open(struct session *session, pid_t program)
     TRY(choose_sampling(session, program));
     TRY(mpi_totals_begin(session->recording, &job->preload));
     TRY(openmp_totals_begin(session->recording, &job->preload));
+    TRY(io_totals_begin(session->recording, &job->preload));
+    TRY(heap_totals_begin(session->recording, &job->preload));
     TRY(follow_program(session->recording, program));
     save(session, false);
     session->busy_before_ns = host_busy_ns();
@@ -240,6 +244,8 @@ static struct error *try_step(struct session *session)
     TRY(drain_rings(recording));
     TRY(mpi_sites_catch_up(recording));
     TRY(openmp_catch_up(recording));
+    TRY(io_totals_catch_up(recording));
+    TRY(heap_totals_catch_up(recording));
     tracing_step(recording, session->checkpoints.hurried);
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
@@ -260,6 +266,8 @@ static struct error *try_step(struct session *session)
         TRY(counting_settle(recording));
         TRY(mpi_totals_settle(recording));
         TRY(openmp_totals_settle(recording));
+        TRY(io_totals_settle(recording));
+        TRY(heap_totals_settle(recording));
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
         save(session, false);
     }
@@ -304,10 +312,14 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     error_free(drain_rings(recording));
     error_free(mpi_sites_catch_up(recording));
     error_free(openmp_catch_up(recording));
+    error_free(io_totals_catch_up(recording));
+    error_free(heap_totals_catch_up(recording));
     follow_end_all(recording);
     tracing_finish(recording);
     error_free(mpi_totals_settle(recording));
     error_free(openmp_totals_settle(recording));
+    error_free(io_totals_settle(recording));
+    error_free(heap_totals_settle(recording));
     error_free(counting_settle(recording));
     counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)
