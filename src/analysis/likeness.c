@@ -147,8 +147,8 @@ static struct error *add_row(struct table *table, struct oddity oddity, const st
 {
     static const char *const names[TRAIT_TIME] = {
         [PART_COMPUTE] = "compute", [PART_MPI] = "MPI",         [PART_OPENMP] = "OpenMP",
-        [PART_KERNEL] = "kernel",   [PART_BLOCKED] = "blocked", [PART_RUNQUEUE] = "no CPU", [PART_IO] = "I/O",
-        [TRAIT_MEMORY] = "memory"};
+        [PART_KERNEL] = "kernel",   [PART_BLOCKED] = "blocked", [PART_RUNQUEUE] = "no CPU",
+        [PART_IO] = "I/O",          [TRAIT_MEMORY] = "memory"};
     struct row row = {.role = oddity.role, .host = first->usage->host, .count = (double)count};
     AUTO(spans) struct spans ranks = {0}, threads = {0};
     for (const struct member *member = first; member < first + count; member++) {

@@ -3,8 +3,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/diagnosis.h"
-#include "analysis/io/findings.h"
 #include "analysis/heap/findings.h"
+#include "analysis/io/findings.h"
 #include "analysis/loops/scalar.h"
 
 #define NOTABLE_SITE_SHARE 0.01

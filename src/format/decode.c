@@ -1,8 +1,8 @@
 #include "format/decode.h"
 
 #include "base/scope.h"
-#include "format/io_chunk.h"
 #include "format/heap_chunk.h"
+#include "format/io_chunk.h"
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
@@ -215,9 +215,8 @@ struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *ran
         [CHUNK_WEIGHTS] = decode_weights, [CHUNK_TIMELINE] = decode_timeline,
         [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
         [CHUNK_MPI] = decode_mpi,         [CHUNK_MEETINGS] = decode_meetings,
-        [CHUNK_OPENMP] = decode_openmp,
-[CHUNK_HEAP] = decode_heap,
-[CHUNK_IO] = decode_io,
+        [CHUNK_OPENMP] = decode_openmp,   [CHUNK_HEAP] = decode_heap,
+        [CHUNK_IO] = decode_io,
     };
     return decoders[chunk](in, rank);
 }

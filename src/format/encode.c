@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "format/io_chunk.h"
 #include "format/heap_chunk.h"
+#include "format/io_chunk.h"
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
@@ -186,9 +186,8 @@ void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
         [CHUNK_WEIGHTS] = encode_weights, [CHUNK_TIMELINE] = encode_timeline,
         [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
         [CHUNK_MPI] = encode_mpi,         [CHUNK_MEETINGS] = encode_meetings,
-        [CHUNK_OPENMP] = encode_openmp,
-[CHUNK_HEAP] = encode_heap,
-[CHUNK_IO] = encode_io,
+        [CHUNK_OPENMP] = encode_openmp,   [CHUNK_HEAP] = encode_heap,
+        [CHUNK_IO] = encode_io,
     };
     encoders[chunk](rank, out);
 }

@@ -44,8 +44,9 @@ enum chunk {
 
 static inline const char *chunk_tag(enum chunk chunk)
 {
-    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT", "TIME",
-                                              "MEMO", "EVNT", "MPIC", "MEET", "OMPC", "FILE", "HEAP"};
+    static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT",
+                                              "TIME", "MEMO", "EVNT", "MPIC", "MEET",
+                                              "OMPC", "FILE", "HEAP"};
     return tags[chunk];
 }
 

@@ -7,8 +7,8 @@
 #ifndef RANKPROF_FORMAT_RANK_H
 #define RANKPROF_FORMAT_RANK_H
 
-#include "format/rank_io.h"
 #include "format/rank_heap.h"
+#include "format/rank_io.h"
 #include "format/rank_meetings.h"
 #include "format/rank_mpi.h"
 #include "format/rank_openmp.h"

@@ -8,7 +8,8 @@
 
 static const char *const part_keys[PART_COUNT] = {
     [PART_COMPUTE] = "compute", [PART_MPI] = "mpi",         [PART_OPENMP] = "openmp",
-    [PART_KERNEL] = "kernel",   [PART_BLOCKED] = "blocked", [PART_RUNQUEUE] = "runqueue", [PART_IO] = "io",
+    [PART_KERNEL] = "kernel",   [PART_BLOCKED] = "blocked", [PART_RUNQUEUE] = "runqueue",
+    [PART_IO] = "io",
 };
 
 struct writing {

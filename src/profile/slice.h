@@ -76,7 +76,7 @@ struct slice {
     const char *mpi_bypassed; /* a function that was called past the probe, or NULL */
     bool uses_openmp;
     bool openmp_timed; /* by the probe, and no window of time is selected */
-    bool io_timed; /* by the probe; otherwise PART_IO is 0, and means nothing */
+    bool io_timed;     /* by the probe; otherwise PART_IO is 0, and means nothing */
     bool unfold_mpi;
     struct u32_vector paths;    /* of each node, not folded */
     struct cast cast;           /* all threads by their numbers, selected or not */
@@ -105,7 +105,8 @@ void slice_deinit(struct slice *slice);
 
 /* Steps of slice_fill. The first is for a slice that is `counted`. */
 MUST_USE struct error *slice_time_mpi(struct slice *slice, struct code *code);
-MUST_USE struct error *slice_time_io(struct slice *slice, struct code *code, const struct selection *selection);
+MUST_USE struct error *slice_time_io(struct slice *slice, struct code *code,
+                                     const struct selection *selection);
 MUST_USE struct error *slice_time_openmp(struct slice *slice, const struct code *code);
 
 /* The ledger at a time of the rank's, on a straight line between the marks around it. `*passed`

@@ -21,7 +21,7 @@ struct preload {
     char *library;                            /* for LD_PRELOAD */
     struct preload_memory mpi, openmp, trace; /* the last only with one of the others */
     struct preload_memory io, heap;
-    struct trace_control *control;            /* the start of the trace's, or NULL */
+    struct trace_control *control; /* the start of the trace's, or NULL */
     struct error *failure; /* why a wanted memory is lacking; errnum ENOENT if the probe is */
 };
 

@@ -3,8 +3,8 @@
 #include <sys/epoll.h>
 
 #include "base/scope.h"
-#include "record/io/totals.h"
 #include "record/heap/totals.h"
+#include "record/io/totals.h"
 #include "record/tracing.h"
 
 struct error *recording_create(struct notices *notices, struct recording **recording)

@@ -86,9 +86,9 @@ struct recording {
 
     struct lanes lanes;
     struct openmp_lanes openmp;
-    struct io_totals *io; /* NULL unless asked for */
+    struct io_totals *io;     /* NULL unless asked for */
     struct heap_totals *heap; /* NULL unless asked for */
-    struct tracing *tracing; /* NULL unless a trace is being written */
+    struct tracing *tracing;  /* NULL unless a trace is being written */
 
     struct process_vector processes;
     struct thread_vector threads;

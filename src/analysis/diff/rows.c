@@ -94,9 +94,13 @@ static bool has_own_changes(const struct comparison *comparison)
 static struct row row_of(const struct comparison *comparison, const struct pair *pair,
                          const struct change *change)
 {
-    static const char *const kinds[PART_COUNT] = {
-        [PART_COMPUTE] = "compute", [PART_MPI] = "mpi",         [PART_OPENMP] = "openmp",
-        [PART_KERNEL] = "kernel",   [PART_BLOCKED] = "blocked", [PART_RUNQUEUE] = "runqueue", [PART_IO] = "io"};
+    static const char *const kinds[PART_COUNT] = {[PART_COMPUTE] = "compute",
+                                                  [PART_MPI] = "mpi",
+                                                  [PART_OPENMP] = "openmp",
+                                                  [PART_KERNEL] = "kernel",
+                                                  [PART_BLOCKED] = "blocked",
+                                                  [PART_RUNQUEUE] = "runqueue",
+                                                  [PART_IO] = "io"};
     double old_s = change->amounts[OLD].seconds, new_s = change->amounts[NEW].seconds;
     double whole_s = comparison->sides[NEW].all.seconds;
     double ranks = same_ranks(comparison) ? comparison->noise.ranks : 1;

@@ -12,9 +12,11 @@ struct heap_findings {
 
 void heap_findings_deinit(struct heap_findings *findings);
 
-MUST_USE struct error *heap_findings_add(struct heap_findings *findings, struct analysis *analysis, const struct slice *slice);
+MUST_USE struct error *heap_findings_add(struct heap_findings *findings, struct analysis *analysis,
+                                         const struct slice *slice);
 
 /* Adds rows to a table of findings. */
-MUST_USE struct error *heap_findings_find(struct heap_findings *findings, struct analysis *analysis, struct table *table);
+MUST_USE struct error *heap_findings_find(struct heap_findings *findings, struct analysis *analysis,
+                                          struct table *table);
 
 #endif

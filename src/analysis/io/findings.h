@@ -12,9 +12,11 @@ struct io_findings {
 
 void io_findings_deinit(struct io_findings *findings);
 
-MUST_USE struct error *io_findings_add(struct io_findings *findings, struct analysis *analysis, const struct slice *slice);
+MUST_USE struct error *io_findings_add(struct io_findings *findings, struct analysis *analysis,
+                                       const struct slice *slice);
 
 /* Adds rows to a table of findings. */
-MUST_USE struct error *io_findings_find(struct io_findings *findings, struct analysis *analysis, struct table *table);
+MUST_USE struct error *io_findings_find(struct io_findings *findings, struct analysis *analysis,
+                                        struct table *table);
 
 #endif

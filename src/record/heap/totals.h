@@ -5,7 +5,8 @@
 #include "record/preload.h"
 #include "record/recording.h"
 
-MUST_USE struct error *heap_totals_begin(struct recording *recording, const struct preload *preload);
+MUST_USE struct error *heap_totals_begin(struct recording *recording,
+                                         const struct preload *preload);
 void heap_totals_end(struct recording *recording);
 
 /* At each of the recorder's steps, and once more while the program's processes are still known. */
