@@ -6,6 +6,7 @@
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
+#include "format/regions_chunk.h"
 
 static struct error *get_list(struct cursor *restrict in, struct text_vector *list)
 {
@@ -216,7 +217,8 @@ struct error *chunk_decode(enum chunk chunk, struct cursor *in, struct rank *ran
         [CHUNK_MEMORY] = decode_memory,   [CHUNK_EVENTS] = decode_events,
         [CHUNK_MPI] = decode_mpi,         [CHUNK_MEETINGS] = decode_meetings,
         [CHUNK_OPENMP] = decode_openmp,   [CHUNK_HEAP] = decode_heap,
-        [CHUNK_IO] = decode_io,
+        [CHUNK_IO] = decode_io,           [CHUNK_REGIONS] = decode_regions,
+        [CHUNK_PAUSES] = decode_pauses,
     };
     return decoders[chunk](in, rank);
 }

@@ -7,6 +7,7 @@
 #include "format/meetings_chunk.h"
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
+#include "format/regions_chunk.h"
 
 static void put_list(struct buffer *out, const struct text_vector *list)
 {
@@ -187,7 +188,8 @@ void chunk_encode(enum chunk chunk, const struct rank *rank, struct buffer *out)
         [CHUNK_MEMORY] = encode_memory,   [CHUNK_EVENTS] = encode_events,
         [CHUNK_MPI] = encode_mpi,         [CHUNK_MEETINGS] = encode_meetings,
         [CHUNK_OPENMP] = encode_openmp,   [CHUNK_HEAP] = encode_heap,
-        [CHUNK_IO] = encode_io,
+        [CHUNK_IO] = encode_io,           [CHUNK_REGIONS] = encode_regions,
+        [CHUNK_PAUSES] = encode_pauses,
     };
     encoders[chunk](rank, out);
 }

@@ -38,6 +38,8 @@ enum chunk {
     CHUNK_OPENMP,
     CHUNK_IO,
     CHUNK_HEAP,
+    CHUNK_REGIONS,
+    CHUNK_PAUSES,
     CHUNK_COUNT,
     CHUNK_FIRST_OPTIONAL = CHUNK_EVENTS,
 };
@@ -46,8 +48,14 @@ static inline const char *chunk_tag(enum chunk chunk)
 {
     static const char tags[CHUNK_COUNT][5] = {"INFO", "THRD", "MODS", "TREE", "WGHT",
                                               "TIME", "MEMO", "EVNT", "MPIC", "MEET",
-                                              "OMPC", "FILE", "HEAP"};
+                                              "OMPC", "FILE", "HEAP", "REGN", "PAUS"};
     return tags[chunk];
+}
+
+/* Without its pauses, a reader would take a part of the run for the whole. */
+static inline bool chunk_is_essential(enum chunk chunk)
+{
+    return chunk < CHUNK_FIRST_OPTIONAL || chunk == CHUNK_PAUSES;
 }
 
 /* The fields of INFO in stored order, for X-macros. */

@@ -4,7 +4,6 @@
     X(probe)                                                                                       \
     X(world_rank)                                                                                  \
     X(world_size) X(paused) X(finalized) X(uncounted_calls) X(unmeasured_calls) X(open_receives)
-#define CALLS_COLUMNS(X) X(calls) X(ns) X(min_ns) X(max_ns) X(bytes_sent) X(bytes_received)
 
 /* A later release can add kinds, which are this one's first: "other" or "unknown". */
 static uint32_t get_kind(struct cursor *in, uint32_t count)

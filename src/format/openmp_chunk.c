@@ -1,18 +1,5 @@
 #include "format/openmp_chunk.h"
 
-#define STRETCH_COLUMNS(X, lateness) X(stretches[lateness].count) X(stretches[lateness].work_ns)
-#define TOTAL_COLUMNS(X)                                                                           \
-    X(entries)                                                                                     \
-    X(ns[OPENMP_WORK])                                                                             \
-    X(ns[OPENMP_WAIT])                                                                             \
-    X(ns[OPENMP_OVERHEAD])                                                                         \
-    X(opened)                                                                                      \
-    X(opened_ns)                                                                                   \
-    X(opened_threads)                                                                              \
-    STRETCH_COLUMNS(X, LATENESS_EVEN)                                                              \
-    STRETCH_COLUMNS(X, LATENESS_EARLY)                                                             \
-    STRETCH_COLUMNS(X, LATENESS_LATE)
-#define TOTAL_FIELDS 14
 #define TAG_FIELDS 8
 
 #define PUT_COLUMN(field)                                                                          \

@@ -68,5 +68,6 @@ void rank_deinit(struct rank *rank)
     rank_openmp_deinit(&rank->openmp);
     rank_io_deinit(&rank->io);
     rank_heap_deinit(&rank->heap);
+    rank_regions_deinit(&rank->regions);
     *rank = (struct rank){0};
 }

@@ -12,6 +12,7 @@
 #include "format/rank_meetings.h"
 #include "format/rank_mpi.h"
 #include "format/rank_openmp.h"
+#include "format/rank_regions.h"
 
 enum rank_ending {
     RANK_UNFINISHED, /* a checkpoint: still running, or killed along with its recorder */
@@ -227,6 +228,8 @@ struct rank {
     struct rank_openmp openmp;
     struct rank_io io;
     struct rank_heap heap;
+    struct rank_regions regions;
+    struct rank_pauses pauses;
 };
 
 /* Adds the unknown frame and the root node to an empty rank. */

@@ -66,6 +66,7 @@ static bool chunk_is_wanted(enum chunk chunk, enum rank_extent extent)
 {
     switch (chunk) {
     case CHUNK_INFO:
+    case CHUNK_PAUSES:
         return true;
     case CHUNK_MEETINGS:
         return extent >= RANK_READ_TOTALS;

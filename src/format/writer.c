@@ -40,7 +40,7 @@ static struct error *add_chunk(struct buffer *out, enum chunk chunk, const struc
 
     size_t start = out->size;
     buffer_add(out, chunk_tag(chunk), 4);
-    buffer_add_unsigned(out, chunk < CHUNK_FIRST_OPTIONAL ? LAYOUT_ESSENTIAL : 0, 4);
+    buffer_add_unsigned(out, chunk_is_essential(chunk) ? LAYOUT_ESSENTIAL : 0, 4);
     buffer_add_unsigned(out, payload->size, 4);
     buffer_add_unsigned(out, deflater->total_out, 4);
     out->size += deflater->total_out;

@@ -2,8 +2,6 @@
 #include "probe/trace_ring.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -11,6 +9,7 @@
 #include <unistd.h>
 
 #include "probe/memory.h"
+#include "probe/wake.h"
 
 #define TURNS_PER_LAP 8
 #define NAP_NS 500000
@@ -38,25 +37,6 @@ void trace_stop(enum trace_stop reason)
     atomic_compare_exchange_strong(&trace_control->stop, &goes_on, reason);
 }
 
-/* In a container the recorder's number can be somebody else's, though /proc is still the host's. */
-static bool shares_pids_with_proc(void)
-{
-    char link[24] = "";
-    long pid = 0;
-    syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", link, sizeof link - 1);
-    for (const char *digit = link; *digit; digit++)
-        pid = 10 * pid + (*digit - '0');
-    return pid == syscall(SYS_getpid);
-}
-
-/* It waits for that signal anyway, and passes it on to nobody. */
-static void wake_recorder(void)
-{
-    const long recorder = trace_control->recorder;
-    if (recorder > 0 && shares_pids_with_proc())
-        syscall(SYS_kill, recorder, SIGCHLD);
-}
-
 /* Naps are counted and not timed, since the whole job may be suspended for a while. */
 static void await_room(struct ring_writer *writer, uint64_t written, size_t wanted)
 {
@@ -64,7 +44,7 @@ static void await_room(struct ring_writer *writer, uint64_t written, size_t want
         const uint64_t used = written - writer->ring->taken;
         const bool rings = used >= writer->size / 4;
         if (rings && (!writer->has_rung || used >= writer->size / 2) && !naps)
-            wake_recorder();
+            probe_wake(trace_control->recorder);
         writer->has_rung = rings;
         if (used <= writer->size - wanted)
             return;

@@ -39,6 +39,7 @@ struct selection {
     struct spans ranks, threads;
     bool timed;
     struct window window; /* counted from the start of the launch's first rank */
+    const char *region;   /* the name of one, which is borrowed; or NULL */
     bool unfold_mpi;
     struct text_vector user_code; /* prefixes of source paths; none for the usual rule */
 };

@@ -36,6 +36,7 @@ void slice_deinit(struct slice *slice)
         readings_deinit(&thread->readings);
     slice_threads_deinit(&slice->threads);
     u32_vector_deinit(&slice->paths);
+    u32_vector_deinit(&slice->in_region);
     cast_deinit(&slice->cast);
     vector_for_each (list, &slice->tagged)
         tagged_list_deinit(list);

@@ -59,6 +59,7 @@ struct slice_thread {
     double wall_s, thread_s;
     double parts[PART_COUNT];
     double mpi_runqueue_s; /* the wait for a CPU that is in PART_MPI */
+    double mpi_io_s;       /* the part of PART_IO that is in MPI's calls on files */
     struct openmp_time openmp;
     struct readings readings;
 };
@@ -71,13 +72,19 @@ struct slice {
     struct rank rank;
     uint32_t number;
     bool sampled;
-    bool counted;   /* its MPI calls were, and no window of time is selected */
+    bool counted;   /* its MPI calls were, and the counts are those of the selected time */
     bool mpi_exact; /* and PART_MPI is the probe's time, plus the costs that are `uncounted` */
     const char *mpi_bypassed; /* a function that was called past the probe, or NULL */
     bool uses_openmp;
-    bool openmp_timed; /* by the probe, and no window of time is selected */
+    bool openmp_timed; /* by the probe, and the totals are those of the selected time */
     bool io_timed;     /* by the probe; otherwise PART_IO is 0, and means nothing */
     bool unfold_mpi;
+    /* With --region, `rank` has been narrowed to that: ledgers, samples, counts and totals. */
+    const char *region;
+    struct u32_vector in_region; /* by context, 1 if it has that name in it */
+    /* The rank's time in the ledgers, and their threads' CPU time that is not. They differ from
+     * its wall time and from 0 with a region, or if recording was paused. */
+    double covered_s, uncovered_cpu_s;
     struct u32_vector paths;    /* of each node, not folded */
     struct cast cast;           /* all threads by their numbers, selected or not */
     struct tagged_lists tagged; /* for each of those, whatever time is selected */
@@ -103,11 +110,16 @@ MUST_USE struct error *slice_fill(struct slice *slice, struct code *code, struct
                                   const struct selection *selection);
 void slice_deinit(struct slice *slice);
 
-/* Steps of slice_fill. The first is for a slice that is `counted`. */
+/* Steps of slice_fill. The first is for a slice with a `region`, the second for one that is
+ * `counted`. */
+MUST_USE struct error *slice_narrow(struct slice *slice);
 MUST_USE struct error *slice_time_mpi(struct slice *slice, struct code *code);
 MUST_USE struct error *slice_time_io(struct slice *slice, struct code *code,
                                      const struct selection *selection);
 MUST_USE struct error *slice_time_openmp(struct slice *slice, const struct code *code);
+
+/* Of a node's path. False until slice_time_io. */
+bool slice_path_is_io(const struct slice *slice, const struct code *code, uint32_t path);
 
 /* The ledger at a time of the rank's, on a straight line between the marks around it. `*passed`
  * counts the marks before that: start with 0, and keep it while the time rises. */
@@ -123,6 +135,19 @@ void slice_place_cost(const struct slice *slice, const struct code *code, enum r
 
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);
+
+/* Whether a node belongs to the selected region, or there is none. */
+static inline bool slice_selects_node(const struct slice *slice, uint32_t node)
+{
+    const uint32_t context = rank_node_context(&slice->rank.regions, node);
+    return !slice->region || (context < slice->in_region.count && slice->in_region.items[context]);
+}
+
+/* Whether its ledgers cover only a part of each thread's life. */
+static inline bool slice_is_partial(const struct slice *slice)
+{
+    return slice->region || slice->rank.pauses.count;
+}
 
 /* A counter's factor in each measure. */
 static inline const struct factor *slice_factors(const struct slice *slice, uint32_t counter)

@@ -56,11 +56,12 @@ struct error *call_tree_frame(struct call_tree *tree, struct site site, uint32_t
 /* `frames` is innermost first. Leaves `*node` at the root if the path is new and may not be added.
  */
 static struct error *add_path(struct call_tree *tree, const struct walk_frame *frames, size_t count,
-                              bool complete, bool may_add, uint32_t *node)
+                              bool complete, uint32_t context, bool may_add, uint32_t *node)
 {
     const struct site unknown = {0};
     const size_t length = count + !complete;
-    uint64_t hashes[WALK_MAX_FRAMES + 1], hash = 1; /* of the path from the root to each frame */
+    uint64_t hashes[WALK_MAX_FRAMES + 1]; /* of the path from the root to each frame */
+    uint64_t hash = scramble(context) + 1;
     for (size_t i = length; i-- > 0;) {
         struct site site = i < count ? stored_site(frames[i].site) : unknown;
         hashes[i] = hash = scramble(hash + (uintptr_t)site.code * SPREAD + site.address + 1);
@@ -76,6 +77,11 @@ static struct error *add_path(struct call_tree *tree, const struct walk_frame *f
     while (may_add && missing--) {
         struct rank_node added = {.parent = *node};
         TRY(call_tree_frame(tree, missing < count ? frames[missing].site : unknown, &added.frame));
+        if (context != RANK_OUTSIDE_REGIONS) {
+            struct u32_vector *contexts = &tree->rank->regions.node_contexts;
+            TRY(u32_vector_resize(contexts, tree->rank->nodes.count));
+            TRY(u32_vector_push(contexts, context));
+        }
         TRY(rank_nodes_push(&tree->rank->nodes, added));
         TRY(nodes_by_path_insert(&tree->nodes, hashes[missing], &entry));
         entry->value = *node = (uint32_t)tree->rank->nodes.count - 1;
@@ -85,12 +91,19 @@ static struct error *add_path(struct call_tree *tree, const struct walk_frame *f
 
 struct error *call_tree_add(struct call_tree *tree, const struct walk *walk, uint32_t *node)
 {
+    return call_tree_add_in(tree, walk, RANK_OUTSIDE_REGIONS, node);
+}
+
+struct error *call_tree_add_in(struct call_tree *tree, const struct walk *walk, uint32_t context,
+                               uint32_t *node)
+{
     bool has_room = tree->rank->nodes.count < CALL_TREE_MAX_NODES;
-    TRY(add_path(tree, walk->frames, walk->count, walk->complete, has_room, node));
+    TRY(add_path(tree, walk->frames, walk->count, walk->complete, context, has_room, node));
     if (*node != RANK_ROOT_NODE)
         return NULL;
     tree->overflowed = true;
     has_room = tree->rank->nodes.count < CALL_TREE_MAX_NODES + CALL_TREE_MAX_LEAVES;
-    TRY(add_path(tree, walk->frames, MIN(walk->count, 1), false, has_room, node));
-    return *node != RANK_ROOT_NODE ? NULL : add_path(tree, walk->frames, 0, false, true, node);
+    TRY(add_path(tree, walk->frames, MIN(walk->count, 1), false, context, has_room, node));
+    return *node != RANK_ROOT_NODE ? NULL
+                                   : add_path(tree, walk->frames, 0, false, context, true, node);
 }

@@ -27,6 +27,10 @@ void call_tree_deinit(struct call_tree *tree);
 MUST_USE struct error *call_tree_add(struct call_tree *tree, const struct walk *walk,
                                      uint32_t *node);
 
+/* The same in one of the rank's contexts of named regions. */
+MUST_USE struct error *call_tree_add_in(struct call_tree *tree, const struct walk *walk,
+                                        uint32_t context, uint32_t *node);
+
 MUST_USE struct error *call_tree_frame(struct call_tree *tree, struct site site, uint32_t *frame);
 
 #endif

@@ -61,6 +61,7 @@ record_sources = files(
 )
 subdir('heap')
 subdir('io')
+subdir('regions')
 
 # librt has the timers before glibc 2.34.
 record = declare_dependency(

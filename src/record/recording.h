@@ -88,7 +88,8 @@ struct recording {
     struct openmp_lanes openmp;
     struct io_totals *io;     /* NULL unless asked for */
     struct heap_totals *heap; /* NULL unless asked for */
-    struct tracing *tracing;  /* NULL unless a trace is being written */
+    struct regions *regions;
+    struct tracing *tracing; /* NULL unless a trace is being written */
 
     struct process_vector processes;
     struct thread_vector threads;

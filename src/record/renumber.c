@@ -109,9 +109,11 @@ struct error *rank_renumber(struct rank *rank)
 {
     AUTO(numbering) struct numbering numbering = {0};
     AUTO(rank_nodes) struct rank_nodes old = {0};
+    AUTO(u32_vector) struct u32_vector contexts = {0};
     TRY(number_frames(&rank->frames, &numbering));
     TRY(number_nodes(&rank->nodes, &numbering));
     TRY(rank_nodes_resize(&old, rank->nodes.count));
+    TRY(u32_vector_resize(&contexts, rank->regions.node_contexts.count ? old.count : 0));
     memcpy(old.items, rank->nodes.items, old.count * sizeof *old.items);
 
     const uint32_t *frames = numbering.frames.items, *nodes = numbering.nodes.items;
@@ -121,6 +123,11 @@ struct error *rank_renumber(struct rank *rank)
     for (size_t i = 1; i < old.count; i++)
         rank->nodes.items[nodes[i]] =
             (struct rank_node){nodes[old.items[i].parent], frames[old.items[i].frame]};
+    for (uint32_t i = 0; i < contexts.count; i++)
+        contexts.items[nodes[i]] = rank_node_context(&rank->regions, i);
+    u32_vector_deinit(&rank->regions.node_contexts);
+    rank->regions.node_contexts = contexts;
+    contexts = (struct u32_vector){0};
     vector_for_each (thread, &rank->threads)
         renumber_thread(thread, nodes);
     RENUMBER(&rank->mpi.sites, frame, frames);
