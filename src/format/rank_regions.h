@@ -12,26 +12,10 @@
 
 #include "format/rank_mpi.h"
 #include "format/rank_openmp.h"
+#include "format/region_kinds.h"
 
 #define RANK_OUTSIDE_REGIONS 0 /* a context. Its parent and name mean nothing. */
 #define RANK_NO_THREAD UINT32_MAX
-#define RANK_REGION_NAME_SIZE 256 /* longer names are cut */
-#define RANK_OTHER_REGION "[other]"
-
-enum rank_region_trait {
-    REGION_IN_TEAM = 1, /* it was begun inside an OpenMP region */
-    REGION_NAME_CUT = 2,
-};
-
-/* What the tables had no room for. */
-enum rank_region_overflow {
-    REGIONS_TOO_MANY_NAMES = 1,
-    REGIONS_TOO_MANY_NESTS = 2,
-    REGIONS_TOO_DEEP = 4,
-    REGIONS_TOO_MANY_THREADS = 8,
-    REGIONS_TOO_MANY_SITES = 16,      /* so `calls` is incomplete */
-    REGIONS_TOO_MANY_CONSTRUCTS = 32, /* so `openmp` is */
-};
 
 struct rank_region {
     char *name;

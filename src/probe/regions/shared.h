@@ -9,7 +9,7 @@
 #ifndef RANKPROF_PROBE_REGIONS_SHARED_H
 #define RANKPROF_PROBE_REGIONS_SHARED_H
 
-#include "format/rank_regions.h"
+#include "format/region_kinds.h"
 #include "probe/regions/switches.h"
 
 #define REGIONS_VARIABLE "RANKPROF_REGIONS" /* in the form of PROBE_VARIABLE */
