@@ -11,7 +11,7 @@
     X(max_bytes)                                                                                   \
     X(small_calls)                                                                                 \
     X(small_ns)
-#define FIELDS 19
+#define FIELDS 18
 /* Keeps a small file from unfolding into a large amount of text. */
 #define MOST_SHARED 255
 
@@ -89,7 +89,6 @@ void encode_io(const struct rank *rank, struct buffer *out)
     vector_for_each (row, list)
         put_step(out, &file, row->file);
     PUT_COLUMN(node)
-    PUT_COLUMN(region)
     PUT_COLUMN(operation)
     PUT_COLUMN(layer)
     NUMBER_COLUMNS(PUT_COLUMN)
@@ -101,10 +100,10 @@ void encode_io(const struct rank *rank, struct buffer *out)
         buffer_add_varint(out, bits_of(row->squares));
 }
 
-static uint32_t get_kind(struct cursor *in, uint32_t count, uint32_t otherwise)
+static uint16_t get_kind(struct cursor *in, uint16_t count, uint16_t otherwise)
 {
     const uint64_t kind = cursor_varint(in);
-    return kind < count ? (uint32_t)kind : otherwise;
+    return kind < count ? (uint16_t)kind : otherwise;
 }
 
 struct error *decode_io(struct cursor *in, struct rank *rank)
@@ -123,8 +122,6 @@ struct error *decode_io(struct cursor *in, struct rank *rank)
         row->file = checked_index(in, get_step(in, &file), IO_FILE_FIRST_NAMED + io->files.count);
     vector_for_each (row, list)
         row->node = get_index(in, rank->nodes.count);
-    vector_for_each (row, list)
-        row->region = get_index(in, UINT32_MAX);
     vector_for_each (row, list)
         row->operation = get_kind(in, IO_OPERATION_COUNT, IO_OTHER);
     vector_for_each (row, list)

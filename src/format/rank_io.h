@@ -27,8 +27,7 @@ struct rank_io_calls {
     uint32_t thread;
     uint32_t file; /* enum io_file, or IO_FILE_FIRST_NAMED plus an index of `files` */
     uint32_t node; /* the root if the path is not known */
-    uint32_t region;
-    uint32_t operation, layer;
+    uint16_t operation, layer;
     uint64_t calls, failed, under_way; /* the last two are among the first, and have no size */
     uint64_t ns, max_ns;
     uint64_t first_ms, last_ms; /* the start of the first, and the end of the last */

@@ -29,9 +29,8 @@ void fill_io(uint64_t *seed, uint64_t scale, struct rank *rank)
         row->thread = any_index(seed, rank->threads.count);
         row->file = any_index(seed, IO_FILE_FIRST_NAMED + io->files.count);
         row->node = any_index(seed, rank->nodes.count);
-        row->region = any_index(seed, UINT32_MAX);
-        row->operation = any_index(seed, IO_OPERATION_COUNT);
-        row->layer = any_index(seed, IO_LAYER_COUNT);
+        row->operation = (uint16_t)any_index(seed, IO_OPERATION_COUNT);
+        row->layer = (uint16_t)any_index(seed, IO_LAYER_COUNT);
         uint64_t *numbers[] = {&row->calls,     &row->failed,    &row->under_way,   &row->ns,
                                &row->max_ns,    &row->first_ms,  &row->last_ms,     &row->bytes,
                                &row->min_bytes, &row->max_bytes, &row->small_calls, &row->small_ns};
