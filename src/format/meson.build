@@ -3,6 +3,7 @@ format_sources = files(
   'encode.c',
   'io_chunk.c',
   'heap_chunk.c',
+  'ledger_part.c',
   'meetings_chunk.c',
   'mpi_chunk.c',
   'openmp_chunk.c',

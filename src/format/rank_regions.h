@@ -35,9 +35,10 @@ struct rank_context {
 /* OpenMP workers have these only for the regions that they begin themselves. */
 struct rank_region_total {
     uint32_t thread, context;
-    uint64_t calls; /* of its innermost region, open ones too */
-    uint64_t open;  /* at the thread's recorded end */
-    uint64_t ns;    /* in no context further in */
+    uint64_t calls;      /* of its innermost region, open ones too */
+    uint64_t open;       /* at the thread's recorded end */
+    uint64_t ns;         /* in no context further in */
+    uint64_t prelude_ns; /* of those, before the thread opened its first OpenMP region */
 };
 
 /* The parts of the thread's MPI calls, and of its OpenMP totals, that were in a context. */
@@ -72,8 +73,9 @@ struct rank_regions {
  * of the rest only, while times from the program's start and `info` stay those of the whole run. */
 struct rank_pauses {
     uint64_t count;
-    uint64_t ns;                                    /* of `info.wall_ns` */
-    uint64_t cpu_ns;                                /* that the threads' ledgers leave out */
+    uint64_t ns;           /* of `info.wall_ns` */
+    uint64_t cpu_ns;       /* that the threads' ledgers leave out */
+    uint64_t split_mpi_ns; /* recorded, in MPI calls that were paused in part */
     uint64_t started_paused, delay_ns, duration_ns; /* as prof-run was told; 0 if it was not */
 };
 

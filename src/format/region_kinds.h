@@ -6,8 +6,9 @@
 #define RANK_OTHER_REGION "[other]"
 
 enum rank_region_trait {
-    REGION_IN_TEAM = 1, /* it was begun inside an OpenMP region */
-    REGION_NAME_CUT = 2,
+    REGION_IN_TEAM = 1,       /* it was begun inside an OpenMP region */
+    REGION_OUTSIDE_TEAMS = 2, /* and outside any */
+    REGION_NAME_CUT = 4,
 };
 
 /* What the tables had no room for. */

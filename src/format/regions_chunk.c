@@ -3,7 +3,8 @@
 #include "format/mpi_chunk.h"
 #include "format/openmp_chunk.h"
 
-#define PAUSE_NUMBERS(X) X(count) X(ns) X(cpu_ns) X(started_paused) X(delay_ns) X(duration_ns)
+#define PAUSE_NUMBERS(X)                                                                           \
+    X(count) X(ns) X(cpu_ns) X(split_mpi_ns) X(started_paused) X(delay_ns) X(duration_ns)
 
 #define PUT_COLUMN(field)                                                                          \
     vector_for_each (row, list)                                                                    \
@@ -30,16 +31,18 @@ static void encode_totals(const struct rank_region_totals *list, struct buffer *
     PUT_COLUMN(calls)
     PUT_COLUMN(open)
     PUT_COLUMN(ns)
+    PUT_COLUMN(prelude_ns)
 }
 
 static struct error *decode_totals(struct cursor *in, struct rank *rank)
 {
     struct rank_region_totals *list = &rank->regions.totals;
-    TRY(rank_region_totals_resize(list, get_count(in, 5)));
+    TRY(rank_region_totals_resize(list, get_count(in, 6)));
     GET_KEYS
     GET_COLUMN(calls)
     GET_COLUMN(open)
     GET_COLUMN(ns)
+    GET_COLUMN(prelude_ns)
     return NULL;
 }
 

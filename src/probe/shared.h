@@ -16,7 +16,7 @@
 /* "PATH:NAME". PATH is in /proc, and means that file only if it is a link to "/memfd:NAME". On
  * another host it can be anything. NAME is different for each rank and each layout. */
 #define PROBE_VARIABLE "RANKPROF_PROBE"
-#define PROBE_LAYOUT 2
+#define PROBE_LAYOUT 3
 
 #define MAX_FUNCTIONS 400
 #define PROBE_MAX_LANES 1024 /* fewer if `ulimit -f` keeps the file shorter */
@@ -64,6 +64,7 @@ enum probe_news {
     PROBE_PAUSED = 8, /* at some time, by MPI_Pcontrol */
     PROBE_FINALIZED = 16,
     PROBE_SEVERAL_RANKS = 32, /* a process found another world rank here, so the counts are mixed */
+    PROBE_HEEDS_PAUSES = 64,  /* a process that counts has known to look for them */
     PROBE_UNNUMBERED = 1024,  /* the numbers of messages may differ from those of their peers */
     PROBE_UNPAIRED = 2048,    /* a trace lacks some message, or its peer or tag */
 };
@@ -83,13 +84,14 @@ struct probe_header {
     _Atomic uint32_t first_rank;       /* the first world rank seen, plus 1; for the probe alone */
     _Atomic uint64_t uncounted_calls;  /* of threads that got no lane */
     _Atomic uint64_t unmeasured_calls; /* counted, but their bytes are not known */
+    _Atomic uint64_t split_ticks;      /* recorded, in calls that were paused in part */
     char library[128];                 /* the first line of its version, or its file's name */
     struct probe_communicator communicator[PROBE_MAX_COMMUNICATORS];
 };
 
 /* One function, called from one place. A call is counted on entry, and timed on return. */
 struct probe_site {
-    uint64_t return_address; /* 0 for the function's other sites, once the lane is full */
+    uint64_t return_address; /* marked with its context; 0 for all others, once the lane is full */
     uint64_t calls, ticks, min_ticks, max_ticks; /* the least is UINT64_MAX until a return */
     uint64_t bytes_sent, bytes_received;
     uint32_t kind; /* enum call_kind */
@@ -122,13 +124,20 @@ static inline int32_t probe_peer_rank(const struct probe_peer *peer)
     return (int32_t)(peer->key / FLOW_COUNT) + PEER_OTHER;
 }
 
+/* Why a call is not being counted. */
+enum probe_pause {
+    PROBE_NOT_PAUSED,
+    PROBE_PAUSED_BY_MPI,
+    PROBE_PAUSED_AT_ENTRY, /* by the switches; it counts after all if it lasts beyond the pause */
+};
+
 /* Where the thread is. The fields are written first, and `entered` last. */
 struct probe_position {
     _Atomic uint64_t entered; /* when; 0 outside MPI */
     uint64_t left;            /* when its last call returned */
     uint64_t polling_since;   /* the first of an unbroken run of tests that found nothing, or 0 */
     uint32_t site;            /* of this call or the last, plus 1; 0 before the first */
-    uint32_t paused;          /* this call is not being counted */
+    uint32_t paused;          /* enum probe_pause */
     uint32_t awaited_count;   /* can exceed the limit; 0 if the call waits for nobody known */
     struct awaited awaited[PROBE_MAX_AWAITED];
 };

@@ -16,7 +16,7 @@ static bool matches(const char *text, const char *const *patterns)
 
 bool origin_is_probe(const char *module_name)
 {
-    return text_starts_with(module_name, "librankprof-probe.so");
+    return text_starts_with(module_name, "librankprof-");
 }
 
 enum origin origin_of_module(const char *name)

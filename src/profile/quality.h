@@ -14,6 +14,13 @@ MUST_USE struct error *rank_groups_add(struct ranks_by_text *groups, struct text
                                        const char *text, uint32_t rank);
 void rank_groups_deinit(struct ranks_by_text *groups);
 
+/* Of one named region, over the ranks read. */
+struct region_facts {
+    uint64_t stray_ends, cut_short, traits;
+    bool was_begun;
+};
+DEFINE_MAP(region_facts_map, const char *, struct region_facts); /* by its interned name */
+
 /* All zeroes is the start. Samples are those of the selection; ranks are the whole launch's. */
 struct quality {
     uint64_t samples, samples_with_path, complete_samples, looks, lost_samples;
@@ -44,6 +51,17 @@ struct quality {
         uint64_t unobserved;
         bool timed; /* any rank was */
     } openmp;
+
+    /* See regions_quality.h. */
+    struct {
+        struct region_facts_map names;
+        struct spans without, paused, never_resumed, too_early;
+        uint64_t overflows;
+        double wall_s, paused_s; /* sums over the ranks */
+        struct rank_pauses plan; /* of a rank that recorded nothing, if there is one */
+        bool any_in_team;        /* the selected region was begun inside an OpenMP region */
+        bool misses_workers;     /* a rank has OpenMP threads that no region was handed to */
+    } regions;
 
     /* See trace_quality.h. Like the overhead, it is of whole ranks. */
     struct {

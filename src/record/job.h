@@ -31,7 +31,9 @@ struct job {
     struct event_set *events; /* the recorder tries them, and notes the outcome there */
     struct identity identity;
     struct trace_request trace;
-    struct preload preload; /* the supervisor prepares what is wanted */
+    bool starts_paused;
+    uint64_t delay_ns, duration_ns; /* 0 for none */
+    struct preload preload;         /* the supervisor prepares what is wanted */
 
     /* Set by the supervisor. */
     pid_t supervisor;

@@ -49,6 +49,7 @@ record_sources = files(
   'store.c',
   'supervisor.c',
   'thread.c',
+  'tick_clock.c',
   'timeline.c',
   'trace_control.c',
   'trace_file.c',

@@ -24,6 +24,9 @@ enum topic {
     TOPIC_PROBE,
     TOPIC_TRACE,
     TOPIC_TRACE_LIMIT,
+    TOPIC_PATHS,
+    TOPIC_REGIONS,
+    TOPIC_PAUSES,
 };
 
 struct notices {

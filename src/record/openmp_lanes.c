@@ -8,27 +8,9 @@
 #include "record/clock.h"
 #include "record/turns.h"
 
-#define TRIES 4
-#define CLOCK_BASELINE (300 * MILLISECOND)
 #define LOG_KEPT (500 * MILLISECOND)
 #define MOST_LOGS_MAPPED 4
 #define UNMAP_GAP (100 * MILLISECOND)
-
-/* Spans can be a microsecond long, so this takes the best of a few readings. */
-static struct tick_mark mark_closely(void)
-{
-    struct tick_mark best = {0};
-    uint64_t least = UINT64_MAX, before = probe_ticks();
-    for (int tries = 0; tries < TRIES; tries++) {
-        const uint64_t ns = clock_read(CLOCK_MONOTONIC), after = probe_ticks();
-        if (after - before < least) {
-            least = after - before;
-            best = (struct tick_mark){before + least / 2, ns};
-        }
-        before = after;
-    }
-    return best;
-}
 
 static struct error *map_part(int fd, size_t offset, size_t size, const void **part)
 {
@@ -45,7 +27,7 @@ struct error *openmp_lanes_init(struct openmp_lanes *lanes, int fd)
     TRY(map_part(fd, 0, sizeof(struct openmp_header), &header));
     *lanes = (struct openmp_lanes){
         header, fd, .most = ((size_t)status.st_size - OPENMP_LANE_AT(0)) / OPENMP_LANE_STEP};
-    lanes->first = lanes->older = lanes->newer = lanes->last = mark_closely();
+    tick_clock_init(&lanes->clock);
     return NULL;
 }
 
@@ -80,13 +62,8 @@ struct error *openmp_lanes_refresh(struct openmp_lanes *lanes)
         lanes->all.items[lanes->all.count++] = (struct openmp_view){
             .memory = memory, .record = OPENMP_NO_RECORD, .needed_ns = clock_read(CLOCK_MONOTONIC)};
     }
-    if (!claimed)
-        return NULL;
-    lanes->last = mark_closely();
-    if (lanes->last.ns - lanes->newer.ns > CLOCK_BASELINE) {
-        lanes->older = lanes->newer;
-        lanes->newer = lanes->last;
-    }
+    if (claimed)
+        tick_clock_refresh(&lanes->clock);
     return NULL;
 }
 
@@ -95,10 +72,10 @@ void openmp_lanes_drop_logs(struct openmp_lanes *lanes)
     const size_t start = offsetof(struct openmp_lane, outcomes);
     for (size_t i = 0; i < lanes->all.count; i++) {
         struct openmp_view *view = &lanes->all.items[i];
-        if (lanes->last.ns < view->needed_ns + LOG_KEPT ||
+        if (lanes->clock.last.ns < view->needed_ns + LOG_KEPT ||
             view->memory->span_count == view->dropped_spans)
             continue;
-        view->needed_ns = lanes->last.ns;
+        view->needed_ns = lanes->clock.last.ns;
         view->dropped_spans = view->memory->span_count;
         fallocate(lanes->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)(OPENMP_LANE_AT(i) + start), (off_t)(sizeof *view->memory - start));
@@ -107,9 +84,10 @@ void openmp_lanes_drop_logs(struct openmp_lanes *lanes)
 
 void openmp_lanes_unmap_logs(struct openmp_lanes *lanes)
 {
-    if (lanes->all.count <= MOST_LOGS_MAPPED || lanes->last.ns < lanes->unmapped_ns + UNMAP_GAP)
+    if (lanes->all.count <= MOST_LOGS_MAPPED ||
+        lanes->clock.last.ns < lanes->unmapped_ns + UNMAP_GAP)
         return;
-    lanes->unmapped_ns = lanes->last.ns;
+    lanes->unmapped_ns = lanes->clock.last.ns;
     const size_t start = roundup(offsetof(struct openmp_lane, outcomes), (size_t)getpagesize());
     vector_for_each (view, &lanes->all) {
         turns_check();
@@ -117,22 +95,6 @@ void openmp_lanes_unmap_logs(struct openmp_lanes *lanes)
             madvise((char *)view->memory + start, sizeof *view->memory - start, MADV_DONTNEED);
         view->was_read = false;
     }
-}
-
-static double ns_per_tick(struct tick_mark from, struct tick_mark to)
-{
-    return (double)MAX(to.ns - from.ns, 1) / (double)MAX(to.ticks - from.ticks, 1);
-}
-
-uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks)
-{
-    return (uint64_t)MIN((double)ticks * ns_per_tick(lanes->first, lanes->last) + 0.5, 0x1p62);
-}
-
-uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns)
-{
-    const double ahead = (double)(int64_t)(monotonic_ns - lanes->last.ns);
-    return lanes->last.ticks + (uint64_t)(int64_t)(ahead / ns_per_tick(lanes->older, lanes->last));
 }
 
 struct openmp_present openmp_lanes_present(const struct openmp_lanes *lanes,

@@ -4,7 +4,7 @@
 
 #include "format/rank_trace.h"
 #include "probe/openmp_shared.h"
-#include "record/lanes.h"
+#include "record/tick_clock.h"
 #include "unwind/walk.h"
 
 #define OPENMP_NO_RECORD SIZE_MAX
@@ -69,8 +69,7 @@ struct openmp_lanes {
     int fd; /* borrowed */
     size_t most;
     struct openmp_views all;
-    /* The clock's rate is taken from `first` for durations, and from `older` for moments. */
-    struct tick_mark first, older, newer, last;
+    struct tick_clock clock;
     uint64_t unmapped_ns;
 
     struct construct_keys constructs;
@@ -94,9 +93,6 @@ void openmp_lanes_drop_logs(struct openmp_lanes *lanes);
 /* The logs are the program's memory. A page that we have read would count as ours too, and batch
  * systems add up resident sizes. */
 void openmp_lanes_unmap_logs(struct openmp_lanes *lanes);
-
-uint64_t openmp_lanes_duration(const struct openmp_lanes *lanes, uint64_t ticks);
-uint64_t openmp_lanes_ticks_at(const struct openmp_lanes *lanes, uint64_t monotonic_ns);
 
 /* The span that a lane's thread is in, as far as it knows. */
 struct openmp_present {

@@ -35,7 +35,7 @@ static struct error *take_seat(struct recording *recording, struct thread *threa
     const size_t lane = claim->lane;
     const uint64_t started_ns = recording->epoch.monotonic_ns + thread->start_ns;
     if (lane >= lanes->all.count ||
-        (int64_t)(claim->ticks - openmp_lanes_ticks_at(lanes, started_ns - START_SLACK)) < 0)
+        (int64_t)(claim->ticks - tick_clock_at(&lanes->clock, started_ns - START_SLACK)) < 0)
         return NULL;
     seat->has_had_lane = seat->lane;
     seat->lane = (uint32_t)lane + 1;
@@ -85,7 +85,7 @@ struct error *openmp_moment_of(struct recording *recording, struct thread *threa
         TRY(find_seat(recording, thread));
     if (!seat->lane)
         return NULL;
-    const uint64_t ticks = openmp_lanes_ticks_at(lanes, recording->epoch.monotonic_ns + time_ns);
+    const uint64_t ticks = tick_clock_at(&lanes->clock, recording->epoch.monotonic_ns + time_ns);
     if (ticks < seat->since_ticks) {
         moment->is_tagged = !seat->is_worker && !seat->has_had_lane;
         place->state = OPENMP_PRELUDE;
@@ -177,13 +177,13 @@ struct error *openmp_catch_up(struct recording *recording)
     vector_for_each (thread, &recording->threads) {
         TRY(find_seat(recording, *thread));
         if ((*thread)->openmp.lane)
-            lanes->all.items[(*thread)->openmp.lane - 1].needed_ns = lanes->last.ns;
+            lanes->all.items[(*thread)->openmp.lane - 1].needed_ns = lanes->clock.last.ns;
     }
     vector_for_each (view, &lanes->all) {
         turns_check();
         TRY(openmp_name_rows(recording, view));
         if (follow_process(recording, (pid_t)view->memory->pid))
-            view->alive_ticks = lanes->last.ticks;
+            view->alive_ticks = lanes->clock.last.ticks;
     }
     if (can_conclude(lanes))
         TRY(conclude_pending(lanes));

@@ -61,14 +61,14 @@ static struct error *settle_rows(struct recording *recording, const struct openm
                                           .entries = row.entries,
                                           .opened = row.opened,
                                           .opened_ns =
-                                              openmp_lanes_duration(lanes, row.opened_ticks),
+                                              tick_clock_duration(&lanes->clock, row.opened_ticks),
                                           .opened_threads = row.opened_threads};
         for (int state = OPENMP_WORK; state <= OPENMP_OVERHEAD; state++)
-            total.ns[state] = openmp_lanes_duration(lanes, row.ticks[state]);
+            total.ns[state] = tick_clock_duration(&lanes->clock, row.ticks[state]);
         for (int lateness = 0; lateness < LATENESS_COUNT; lateness++)
             total.stretches[lateness] = (struct rank_arrivals){
                 row.stretches[lateness].count,
-                openmp_lanes_duration(lanes, row.stretches[lateness].work_ticks)};
+                tick_clock_duration(&lanes->clock, row.stretches[lateness].work_ticks)};
         TRY(rank_openmp_totals_push(totals, total));
 
         struct rank_construct *construct =
@@ -82,7 +82,7 @@ static struct error *settle_rows(struct recording *recording, const struct openm
 
 static uint64_t ns_between(const struct openmp_lanes *lanes, uint64_t from, uint64_t to)
 {
-    return openmp_lanes_duration(lanes, subtract_or_zero(to, from));
+    return tick_clock_duration(&lanes->clock, subtract_or_zero(to, from));
 }
 
 /* Read after the rows, so that nothing counts twice. */
@@ -109,8 +109,8 @@ static struct error *settle_present(const struct openmp_lanes *lanes,
     if (present.is_over) {
         total.ns[OPENMP_OVERHEAD] =
             ns_between(lanes, present.closing.latest, present.closing.ended);
-        total.stretches[openmp_present_outcome(&present).lateness] =
-            (struct rank_arrivals){1, openmp_lanes_duration(lanes, present.ticket.stretch_work)};
+        total.stretches[openmp_present_outcome(&present).lateness] = (struct rank_arrivals){
+            1, tick_clock_duration(&lanes->clock, present.ticket.stretch_work)};
     }
     return rank_openmp_totals_push(totals, total);
 }
@@ -123,8 +123,8 @@ static struct error *settle_lane(struct recording *recording, const struct openm
     if (view->record < rank->threads.count && !view->memory->is_reused) {
         struct rank_thread *record = &rank->threads.items[view->record];
         totals = &record->openmp.totals;
-        until = openmp_lanes_ticks_at(&recording->openmp,
-                                      recording->epoch.monotonic_ns + record->end_ns);
+        until =
+            tick_clock_at(&recording->openmp.clock, recording->epoch.monotonic_ns + record->end_ns);
     }
     TRY(settle_rows(recording, view, totals));
     atomic_thread_fence(memory_order_acquire);

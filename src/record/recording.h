@@ -12,6 +12,7 @@
 #include "record/notice.h"
 #include "record/openmp_lanes.h"
 #include "record/procfs.h"
+#include "record/regions/seat.h"
 #include "record/stack_reader.h"
 #include "record/timeline.h"
 
@@ -57,6 +58,7 @@ struct thread {
     uint64_t on_cpu_before;   /* its timer was opened */
     struct stack_reader stacks;
     struct openmp_seat openmp;
+    struct regions_seat regions;
 
     int schedstat_fd, stat_fd, syscall_fd;
     struct account account;
@@ -88,6 +90,7 @@ struct recording {
     struct openmp_lanes openmp;
     struct io_totals *io;     /* NULL unless asked for */
     struct heap_totals *heap; /* NULL unless asked for */
+    struct paths *paths; /* NULL unless a probe needs call paths; the recorder's loop owns it */
     struct regions *regions;
     struct tracing *tracing; /* NULL unless a trace is being written */
 

@@ -79,7 +79,7 @@ struct regions_tables {
 };
 
 struct regions_row {
-    uint64_t calls, ticks;
+    uint64_t calls, ticks, prelude_ticks;
     uint32_t context;
 };
 
