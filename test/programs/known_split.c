@@ -3,13 +3,14 @@
 #include "work.h"
 
 static double first_s, second_s, light_s, library_s;
+static long first_turns;
 static char buffer[1 << 16];
 static void *(*volatile search)(const void *, int, size_t) = memchr;
 
 NOINLINE static void heavy(void)
 {
-    TIMED(first_s, TURNS(800000));  /* first */
-    TIMED(second_s, TURNS(400000)); /* second */
+    TIMED(first_s, TURNS(first_turns)); /* first */
+    TIMED(second_s, TURNS(400000));     /* second */
 }
 
 NOINLINE static void light(void)
@@ -26,6 +27,7 @@ int main(void)
 {
     FOR_CPU(1.0)
     {
+        first_turns = (long)(800000 + 400000 * next_draw());
         heavy();
         light();
         delegate();

@@ -2,6 +2,7 @@
 #include "work.h"
 
 static double first_s, second_s, light_s, library_s;
+static long first_turns;
 static char buffer[1 << 16];
 static int (*volatile compare)(const void *, const void *, size_t) = memcmp;
 
@@ -13,8 +14,8 @@ struct Solver {
 
 void Solver::heavy()
 {
-    TIMED(first_s, TURNS(800000));  // first
-    TIMED(second_s, TURNS(400000)); // second
+    TIMED(first_s, TURNS(first_turns)); // first
+    TIMED(second_s, TURNS(400000));     // second
 }
 
 template <int Turns> __attribute__((always_inline)) inline void light()
@@ -33,6 +34,7 @@ int main()
     physics::Solver solver;
     FOR_CPU(1.0)
     {
+        first_turns = (long)(800000 + 400000 * next_draw());
         solver.heavy();
         physics::light<300000>();
         delegate();

@@ -15,7 +15,9 @@ contains
 
   subroutine heavy()
     integer :: i
-    do i = 1, 400000; x = x + 1; end do ! first
+    real :: draw ! rounds that are all alike would fall into step with the timer
+    call random_number(draw)
+    do i = 1, int(200000 + 400000 * draw); x = x + 1; end do ! first
     call lap(1)
     do i = 1, 200000; x = x - 1; end do ! second
     call lap(2)

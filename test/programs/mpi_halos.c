@@ -14,9 +14,9 @@
 static int peer, bytes;
 static char out[MOST_BYTES], in[FIELDS][MOST_BYTES];
 
-NOINLINE static void update_interior(void)
+NOINLINE static void update_interior(double seconds)
 {
-    WORK(BALANCED * STEP);
+    WORK(seconds);
 }
 
 NOINLINE static void apply_boundary(double part)
@@ -88,12 +88,12 @@ int main(int argc, char **argv)
 
     const double queued = queued_s();
     for (int round = 0; round < rounds; round++) {
-        const double start = NOW();
-        update_interior();
+        const double balanced_s = about(BALANCED * STEP), start = NOW();
+        update_interior(balanced_s);
         const bool slow = is_slow("each", rank, 2, round);
         apply_boundary(slow ? UNEVEN + 2 * FAULT : UNEVEN);
         late_s += slow ? 2 * FAULT * STEP : 0;
-        const double over = NOW() - start - (BALANCED + UNEVEN + (slow ? 2 * FAULT : 0)) * STEP;
+        const double over = NOW() - start - balanced_s - (UNEVEN + (slow ? 2 * FAULT : 0)) * STEP;
         overrun_s += over > FAULT * STEP ? over : 0;
         if (is(way, "shifted"))
             shift();

@@ -17,7 +17,7 @@ static MPI_Request persistent[2];
 
 NOINLINE static void update_interior(void)
 {
-    WORK(BALANCED * STEP);
+    WORK(about(BALANCED * STEP));
 }
 
 NOINLINE static void apply_boundary(double part)

@@ -25,6 +25,12 @@
     for (double until = NOW() + (seconds); NOW() < until;)                                         \
     TURNS(1000)
 
+/* That time on average. It varies by up to a timer's period, and in all members alike. */
+static inline double about(double seconds)
+{
+    return seconds + next_draw() * (seconds < 1e-3 ? seconds / 4 : 2.5e-4);
+}
+
 static inline bool is(const char *word, const char *other)
 {
     return strcmp(word, other) == 0;

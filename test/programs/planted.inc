@@ -11,6 +11,14 @@ contains
     wall_s = dble(count) / rate
   end function
 
+  double precision function about(seconds)
+    double precision, intent(in) :: seconds
+    integer(8), save :: state = 0
+    !$omp threadprivate(state)
+    state = mod(state * 1664525 + 1013904223, 2_8**32)
+    about = seconds + (state / 2d0**31 - 1) * min(seconds / 4, 2.5d-4)
+  end function
+
   logical function is_slow(slow, member, members, round)
     character(*), intent(in) :: slow
     integer, intent(in) :: member, members, round

@@ -22,7 +22,7 @@ contains
     if (asleep) then
       call usleep(int(1d6 * BALANCED * step))
     else
-      WORK(BALANCED * step)
+      WORK(about(BALANCED * step))
     end if
   end subroutine
 
@@ -43,7 +43,7 @@ contains
   end subroutine
 
   subroutine smooth_interior()
-    call smooth(BALANCED)
+    call smooth(about(BALANCED * step) / step)
   end subroutine
 
   subroutine smooth_boundary(part)

@@ -36,7 +36,7 @@ NOINLINE static void update_interior(bool asleep)
     if (asleep)
         usleep(1e6 * BALANCED * step);
     else
-        WORK(BALANCED * step);
+        WORK(about(BALANCED * step));
     STAY;
 }
 
@@ -59,7 +59,7 @@ NOINLINE static void smooth(double part)
 
 NOINLINE static void smooth_interior(void)
 {
-    smooth(BALANCED);
+    smooth(about(BALANCED * step) / step);
     STAY;
 }
 

@@ -22,7 +22,7 @@ contains
     integer :: cell
     !$omp parallel do schedule(static)
     do cell = 0, threads - 1
-      WORK(BALANCED * step)
+      WORK(about(BALANCED * step))
     end do
   end subroutine
 
@@ -41,7 +41,7 @@ contains
   end subroutine
 
   subroutine sweep_interior()
-    WORK(BALANCED * step)
+    WORK(about(BALANCED * step))
   end subroutine
 
   subroutine sweep_boundary(part)

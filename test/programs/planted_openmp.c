@@ -42,7 +42,7 @@ NOINLINE static void update_interior(void)
 {
 #pragma omp parallel for schedule(static)
     for (int i = 0; i < threads; i++)
-        WORK(BALANCED * step);
+        WORK(about(BALANCED * step));
 }
 
 NOINLINE static void apply_boundary(int round)
@@ -59,7 +59,7 @@ NOINLINE static void apply_boundary(int round)
 
 NOINLINE static void sweep_interior(void)
 {
-    WORK(BALANCED * step);
+    WORK(about(BALANCED * step));
 }
 
 NOINLINE static void sweep_boundary(double part)

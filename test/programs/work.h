@@ -44,6 +44,15 @@ static inline double cpu_s(void)
         (sum) += cpu_s();                                                                          \
     } while (0)
 
+/* From -1 to 1, and the same series in every thread. A loop whose rounds are all alike falls into
+ * step with the timer, and then its samples are no fair draw. */
+static inline double next_draw(void)
+{
+    static __thread unsigned state;
+    state = state * 1664525 + 1013904223;
+    return state / 2147483648.0 - 1;
+}
+
 static inline void tell(const char *name, double value)
 {
     printf("%s %.6f\n", name, value);
