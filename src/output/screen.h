@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/amount.h"
 #include "base/text.h"
 
 struct screen {
@@ -31,14 +32,6 @@ MUST_USE PRINTF_LIKE(3, 4) struct error *screen_line(const struct screen *screen
  * screen with no stream prints nothing. Adds the lines taken to `*lines`. */
 MUST_USE struct error *screen_paragraph(const struct screen *screen, const char *style,
                                         const char *label, const char *text, size_t *lines);
-
-#define AMOUNT_SIZE 32
-
-/* "850 ns", "1.2 ms", "31 s". */
-void duration_format(double seconds, char text[AMOUNT_SIZE]);
-
-/* "64 B", "812 KiB", "1.5 GiB". */
-void bytes_format(double bytes, char text[AMOUNT_SIZE]);
 
 /* How many decimals suit seconds of up to this size. */
 int seconds_decimals(double largest);

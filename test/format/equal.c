@@ -1,4 +1,6 @@
 /* Compares two ranks. */
+#include "fill.h"
+#include "fill_heap.h"
 #include "ranks.h"
 
 /* These compare a field of `a` and `b`. SAME_ITEMS is for items without pointers, whose padding is
@@ -84,7 +86,8 @@ bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent ex
     equal = equal && SAME(modules.count) && SAME(frames.count) && SAME(threads.count) &&
             SAME_ITEMS(nodes) && events_equal(a, b) && mpis_equal(&a->mpi, &b->mpi) &&
             (extent < RANK_READ_TOTALS || meetings_equal(&a->meetings, &b->meetings)) &&
-            openmps_equal(&a->openmp, &b->openmp) && (!all || SAME_ITEMS(memory));
+            openmps_equal(&a->openmp, &b->openmp) && io_equal(a, b) &&
+            heaps_equal(&a->heap, &b->heap) && (!all || SAME_ITEMS(memory));
     for (size_t i = 0; equal && i < a->modules.count; i++)
         equal = SAME_TEXT(modules.items[i].path) && SAME_TEXT(modules.items[i].id);
     for (size_t i = 0; equal && i < a->frames.count; i++)

@@ -37,5 +37,10 @@ static inline char *any_text(uint64_t *seed)
 /* These need the rank's tree and threads. Each sometimes leaves its chunk out. */
 void fill_mpi(uint64_t *seed, uint64_t scale, struct rank *rank);
 void fill_openmp(uint64_t *seed, uint64_t scale, struct rank *rank);
+void fill_io(uint64_t *seed, uint64_t scale, struct rank *rank);
+
+/* Parts of ranks_equal and rank_is_sound. */
+bool io_equal(const struct rank *left, const struct rank *right);
+bool io_is_sound(const struct rank *rank);
 
 #endif

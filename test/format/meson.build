@@ -1,4 +1,14 @@
-made_up_sources = files('equal.c', 'fill_mpi.c', 'fill_openmp.c', 'forge.c', 'ranks.c', 'sound.c', 'traces.c')
+made_up_sources = files(
+  'equal.c',
+  'fill_heap.c',
+  'fill_io.c',
+  'fill_mpi.c',
+  'fill_openmp.c',
+  'forge.c',
+  'ranks.c',
+  'sound.c',
+  'traces.c',
+)
 made_up_ranks = declare_dependency(
   dependencies: format,
   link_with: static_library('made-up-ranks', made_up_sources, dependencies: format),

@@ -1,4 +1,5 @@
 #include "fill.h"
+#include "fill_heap.h"
 #include "format/layout.h"
 
 static struct rank_ledger any_ledger(uint64_t *seed)
@@ -138,5 +139,7 @@ struct rank random_rank(uint64_t seed, uint64_t scale)
     fill_events(&seed, scale, &rank);
     fill_mpi(&seed, scale, &rank);
     fill_openmp(&seed, scale, &rank);
+    fill_io(&seed, scale, &rank);
+    fill_heap(&seed, scale, &rank);
     return rank;
 }

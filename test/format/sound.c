@@ -1,4 +1,6 @@
 /* What the readers of a rank rely on without looking. */
+#include "fill.h"
+#include "fill_heap.h"
 #include "ranks.h"
 
 static bool meetings_are_sound(const struct rank *rank)
@@ -85,5 +87,6 @@ bool rank_is_sound(const struct rank *rank)
         vector_for_each (term, &event->terms)
             sound &= term->counter < rank->counters.count;
     }
-    return sound && meetings_are_sound(rank) && openmp_is_sound(rank);
+    return sound && meetings_are_sound(rank) && openmp_is_sound(rank) && io_is_sound(rank) &&
+           heap_is_sound(rank);
 }
