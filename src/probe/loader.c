@@ -21,3 +21,13 @@ void *loader_open(const char *path)
 {
     return *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
+
+void loader_close(void *handle)
+{
+    /* The libraries that wrap it are loaded before this one. */
+    static __typeof__(&dlclose) _Atomic next;
+    __typeof__(&dlclose) real = next;
+    if (!real)
+        next = real = (__typeof__(&dlclose))dlsym(RTLD_NEXT, "dlclose");
+    real(handle);
+}

@@ -14,7 +14,10 @@ const char *loader_path(void *address);
 /* The same without its folder. */
 const char *loader_file_name(void *address);
 
-/* A handle that keeps a loaded library loaded until dlclose. NULL for an empty path. */
+/* A handle that keeps a loaded library loaded until it is closed. NULL for an empty path. */
 void *loader_open(const char *path);
+
+/* Gives that handle back. Unlike dlclose, it does not make call paths start afresh. */
+void loader_close(void *handle);
 
 #endif

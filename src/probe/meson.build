@@ -24,6 +24,7 @@ probe_engine = files(
   'messages.c',
   'process.c',
   'ranks.c',
+  'regions/state.c',
   'requests.c',
   'tally.c',
   'thread.c',
@@ -80,14 +81,40 @@ probe_openmp = files(
   'openmp_trace.c',
 )
 
+probe_link_args = probe_plain + ['-nostdlib', '-Wl,--no-as-needed,-l:libdl.so.2']
+probe_io_link_args = []
+probe_heap_link_args = []
+subdir('heap')
+subdir('io')
+subdir('paths')
+subdir('regions')
+
 probe = shared_module(
   'rankprof-probe',
   ['entry.c', 'module.c', 'redirect.c', probe_engine, probe_openmp, probe_generated['tables.c']],
+  [probe_paths, probe_regions],
   include_directories: source_root,
   c_args: probe_c_args,
   gnu_symbol_visibility: 'hidden',
   link_whole: probe_wrappers,
-  link_args: probe_plain + ['-nostdlib', '-Wl,--no-as-needed,-l:libdl.so.2'],
+  link_args: probe_link_args,
   install: true,
   install_dir: get_option('libdir') / 'rankprof',
 )
+
+# Each is loaded only when asked for, since it stands in for functions that every program calls.
+foreach name, parts : {
+  'heap': [probe_heap, probe_heap_link_args],
+  'io': [probe_io, probe_io_link_args],
+}
+  shared_module(
+    'rankprof-' + name,
+    [parts[0], probe_guest],
+    include_directories: source_root,
+    c_args: probe_c_args,
+    gnu_symbol_visibility: 'hidden',
+    link_args: probe_link_args + parts[1],
+    install: true,
+    install_dir: get_option('libdir') / 'rankprof',
+  )
+endforeach

@@ -62,6 +62,7 @@ record_sources = files(
 )
 subdir('heap')
 subdir('io')
+subdir('paths')
 subdir('regions')
 
 # librt has the timers before glibc 2.34.

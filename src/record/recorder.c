@@ -10,9 +10,12 @@
 #include <sys/wait.h>
 
 #include "base/scope.h"
+#include "record/paths/paths.h"
 #include "record/program.h"
 #include "record/session.h"
 #include "record/turns.h"
+
+#define STEP_AFTER_ANSWER (5 * MILLISECOND)
 
 /* Reaps the orphans that come to us, but not the program. */
 static bool program_ended(pid_t program, siginfo_t *ending, struct rusage *usage)
@@ -43,9 +46,10 @@ static void witness_signals(struct session *session, pid_t program, int signal_f
         kill(program_left_group(session->job) ? -program : program, SIGKILL);
 }
 
-/* Returns whether there are signals to read. */
-static bool await_work(struct recording *recording, int signal_fd, uint64_t timeout_ns)
+/* Returns whether there are signals to read. A ring that wakes us makes a step due at once. */
+static bool await_work(struct recording *recording, int signal_fd, uint64_t *due_ns)
 {
+    const uint64_t timeout_ns = subtract_or_zero(*due_ns, clock_read(CLOCK_MONOTONIC));
     int timeout_ms = (int)((timeout_ns + MILLISECOND - 1) / MILLISECOND);
     if (!recording) {
         poll(&(struct pollfd){signal_fd, POLLIN, 0}, 1, timeout_ms);
@@ -55,12 +59,36 @@ static bool await_work(struct recording *recording, int signal_fd, uint64_t time
     bool signalled = signal_fd < 0;
     for (int i = epoll_wait(recording->epoll_fd, events, COUNT_OF(events), timeout_ms); i-- > 0;) {
         struct thread *thread = events[i].data.ptr;
-        if (!thread)
+        if (!thread) {
             signalled = true;
-        else if (events[i].events & EPOLLHUP) /* its last record may not have fitted */
+            continue;
+        }
+        *due_ns = 0;
+        if (events[i].events & EPOLLHUP) /* its last record may not have fitted */
             thread->ended = true;
     }
     return signalled;
+}
+
+/* A probe that asks about an address is waiting, so it is spared a whole step where possible. */
+static void work(struct session *session, uint64_t *due_ns)
+{
+    struct recording *recording = session->recording;
+    struct paths *paths = recording ? recording->paths : NULL;
+    const bool is_asked = paths && paths_listen(paths);
+    const uint64_t now = clock_read(CLOCK_MONOTONIC);
+    if (!is_asked || now >= *due_ns || session->checkpoints.hurried ||
+        !paths_are_answerable(recording)) {
+        turns_forgo(is_asked);
+        const uint64_t timeout_ns = session_step(session);
+        *due_ns = clock_read(CLOCK_MONOTONIC) + timeout_ns;
+    } else { /* its signal may have swallowed one that asked for a step */
+        *due_ns = MIN(*due_ns, now + STEP_AFTER_ANSWER);
+    }
+    if (!session->recording)
+        paths_end(paths);
+    else if (is_asked)
+        paths_answer(recording);
 }
 
 static void record_to_end(struct session *session, pid_t program)
@@ -75,6 +103,7 @@ static void record_to_end(struct session *session, pid_t program)
 
     siginfo_t ending;
     struct rusage usage;
+    uint64_t due_ns = 0;
     for (bool signalled = true, leads_group = false;;) {
         if (signalled) {
             witness_signals(session, program, signal_fd);
@@ -84,9 +113,10 @@ static void record_to_end(struct session *session, pid_t program)
         /* Somebody must outlive a SIGKILL to the group, to pass it on. */
         if (!leads_group && program_left_group(session->job))
             leads_group = !setpgid(0, 0);
-        uint64_t timeout_ns = session_step(session);
-        signalled = await_work(session->recording, signal_fd, timeout_ns);
+        work(session, &due_ns);
+        signalled = await_work(session->recording, signal_fd, &due_ns);
     }
+    preload_recorder_ended(&session->job->preload); /* for what outlives the program */
     session_close(session, &ending, &usage);
 
     /* It may have stopped along with the program, and not have been woken with it. */
@@ -117,8 +147,10 @@ void recorder_run(const struct job *job, int ready_fd)
 
     struct session session;
     session_open(&session, job, program.pid);
+    struct paths *paths = paths_begin(session.recording, &job->preload);
     int errnum = program_release(&program);
     if (errnum) {
+        paths_end(paths);
         session_discard(&session);
         program_explain(job, errnum);
         return;

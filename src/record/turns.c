@@ -20,7 +20,7 @@ enum pacing {
 };
 
 static struct {
-    bool has_timer;
+    bool has_timer, forgo;
     timer_t timer;
     _Atomic uint64_t *foreign_ns;
     _Atomic uint64_t hurry_ns, over_ns;
@@ -80,7 +80,12 @@ void turns_begin(int news_fd)
     turns.news_fd = news_fd;
     turns.hurry_ns = UINT64_MAX;
     turns.over_ns = clock_read(CLOCK_MONOTONIC) + TURN - COLD_WAKING;
-    turns.pacing = BY_CHECKS;
+    turns.pacing = turns.forgo ? NO_BREAKS : BY_CHECKS;
+}
+
+void turns_forgo(bool forgo)
+{
+    turns.forgo = forgo;
 }
 
 void turns_hurry_at(uint64_t ns)

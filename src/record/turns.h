@@ -23,7 +23,10 @@ void turns_init(_Atomic uint64_t *foreign_ns);
 /* Work starts. Once `news_fd` is readable, the rest is done without a break. */
 void turns_begin(int news_fd);
 
-/* So it is from this time on, by the monotonic clock. */
+/* While the program waits for us, breaks would only keep it waiting. */
+void turns_forgo(bool forgo);
+
+/* Nor are there breaks from this time on, by the monotonic clock. */
 void turns_hurry_at(uint64_t ns);
 
 /* Takes a break if one is due. Like the next, it does nothing outside work. */

@@ -19,12 +19,6 @@ enum rule_outcome registers_get(struct registers *registers, unsigned number,
     return RULE_DONE;
 }
 
-bool rule_is_empty(const struct rule *rule)
-{
-    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry.cfa.offset &&
-           !rule->cfa.scaled;
-}
-
 const struct rule_formula *rule_formula_for(const struct rule *rule, unsigned number)
 {
     for (unsigned i = 0; i < rule->count; i++)

@@ -84,9 +84,6 @@ static inline bool rule_formula_scale(struct rule_formula *formula, int64_t scal
     return formula->scaled == scaled;
 }
 
-/* What hand-written CFI says, whatever the code does. */
-bool rule_is_empty(const struct rule *rule);
-
 /* Where the rule finds a register of the caller, or NULL if it is unchanged. */
 const struct rule_formula *rule_formula_for(const struct rule *rule, unsigned number);
 
@@ -106,5 +103,12 @@ extern const struct rule rule_at_entry;
 
 /* For one that has set up a frame pointer and saved nothing else. */
 extern const struct rule rule_by_frame_pointer;
+
+/* What hand-written CFI says, whatever the code does. */
+static inline bool rule_is_empty(const struct rule *rule)
+{
+    return rule->cfa.base == ARCH_SP && rule->cfa.offset == rule_at_entry.cfa.offset &&
+           !rule->cfa.scaled;
+}
 
 #endif

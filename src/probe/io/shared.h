@@ -1,0 +1,8 @@
+#ifndef RANKPROF_PROBE_IO_SHARED_H
+#define RANKPROF_PROBE_IO_SHARED_H
+
+#define IO_VARIABLE "RANKPROF_IO" /* in the form of PROBE_VARIABLE */
+#define IO_LEAST_SIZE 65536
+#define IO_FILE_SIZE 65536
+
+#endif

@@ -1,0 +1,1 @@
+record_sources += files('answers.c', 'paths.c', 'sites.c', 'spaces.c')
