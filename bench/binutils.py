@@ -83,7 +83,7 @@ class Module:
         found: dict[str, list[int | None]] = {}
         pattern = r"^ *\d+: (\w+) +\w+ (I?FUNC) +\w+ +\w+ +\d+ ([^@\s]+)"
         # The probe puts its wrappers, which have MPI's names, in the place of MPI's exports.
-        table = "--syms" if "librankprof-probe" in self.path else "--dyn-syms"
+        table = "--syms" if "librankprof-" in self.path else "--dyn-syms"
         for value, kind, name in re.findall(pattern, self._readelf(table), re.M):
             found.setdefault(name, []).append(int(value, 16) if kind == "FUNC" else None)
         return found

@@ -41,7 +41,7 @@ def test_inherits_the_same(bench, redirection):
     assert output(PROF_RUN, "--no-mpi", "--no-openmp") == plain
     changed = set(plain.splitlines()) ^ set(output(PROF_RUN).splitlines())
     assert {line.split("=")[0] for line in changed} == {
-        "LD_PRELOAD", "ASAN_OPTIONS", "RANKPROF_PROBE", "RANKPROF_OPENMP"}
+        "LD_PRELOAD", "ASAN_OPTIONS", "RANKPROF_PROBE", "RANKPROF_OPENMP", "RANKPROF_REGIONS"}
     assert any(line.startswith(f"LD_PRELOAD={preload}:") for line in changed)
     assert not bench.report("--ranks")["quality"]["partial"]
 
