@@ -10,6 +10,7 @@
 #include "record/clock.h"
 
 #define TRIALS 5
+#define MOST_TRIES 40 /* a busy hypervisor delivers many timers too late to be seen */
 #define TIMER_DELAY (12 * MICROSECOND)
 #define SHORTEST_WATCH (TIMER_DELAY + 5 * MICROSECOND)
 #define LONGEST_WATCH (50 * MICROSECOND)
@@ -104,11 +105,14 @@ static void time_interrupt(struct rank_info *info)
 {
     AUTO_CLOSE int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     struct trial trials[TRIALS];
-    for (size_t i = 0; i < TRIALS; i++)
-        trials[i] = watch_timer(timer);
-    qsort(trials, TRIALS, sizeof *trials, by_interrupt);
-    info->interrupt_ns = trials[TRIALS / 2].interrupt_ns;
-    info->clock_read_ps = trials[TRIALS / 2].read_ps;
+    size_t count = 0;
+    for (size_t tries = 0; tries < MOST_TRIES && count < TRIALS; tries++) {
+        trials[count] = watch_timer(timer);
+        count += trials[count].interrupt_ns != 0;
+    }
+    qsort(trials, count, sizeof *trials, by_interrupt);
+    info->interrupt_ns = trials[count / 2].interrupt_ns;
+    info->clock_read_ps = trials[count / 2].read_ps;
 }
 
 struct error *host_describe(struct rank_info *info)

@@ -16,6 +16,7 @@ COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 MPIS = ["openmpi", "mpich"]
 # With these, more than the source and the flags goes into a build, or more than one file comes out.
 NOT_REUSABLE = re.compile("[^-]|-[IL]|-gsplit-dwarf")
+UNSEEN_S = 0.02  # more than a few new threads run before they are found
 
 built = {}
 
@@ -103,6 +104,18 @@ class Bench:
 
     def profile(self, *arguments, launcher=(), **options):
         return self.run(*launcher, PROF_RUN, *arguments, **options)
+
+    def profile_whole(self, *arguments, **options):
+        """For a test that needs every sample. If the machine held the recorder up for longer than
+        its rings last, and the profile says so, the program is run again, twice at most."""
+        for tries_left in 2, 1, 0:
+            done = self.profile(*arguments, **options)
+            [launch] = re.findall("prof-run: profile in (.*); to read", done.stderr)
+            report = self.report("--functions", launch)
+            unseen = sum(r["max_s"] for r in report["rows"] if r["function"] == "[not sampled]")
+            if not (tries_left and (report["quality"]["lost_samples"] or unseen > UNSEEN_S)):
+                return done
+            shutil.rmtree(self.folder / launch)
 
     def text(self, *arguments, **options):
         return self.run(PROF_REPORT, *arguments, **options)

@@ -25,7 +25,7 @@ gcc_only = pytest.mark.parametrize("kernels", ["gcc"], indirect=True, scope="mod
 
 
 def record(bench, program, *options):
-    return bench.profile("-F", RATE, *options, program)
+    return bench.profile_whole("-F", RATE, *options, program)
 
 
 def annotate(bench, function, *options):

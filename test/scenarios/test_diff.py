@@ -22,7 +22,7 @@ def edited(text):
 def build_and_run(bench, text, label, *flags, seconds=SECONDS):
     (bench.folder / "app.c").write_text(text)
     bench.run("gcc", "-O2", "-g", f"-I{PROGRAMS}", *flags, "app.c", "-o", "app")
-    bench.profile("-F", 5000, "--label", label, "./app", seconds)
+    bench.profile_whole("-F", 5000, "--label", label, "./app", seconds)
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +136,7 @@ def test_a_rewritten_function_is_compared_as_a_whole(tuned, bench):
 def test_stripped_and_renamed_programs_are_compared_as_a_sum(bench):
     for name, flags in ("one", []), ("two", ["-falign-functions=256"]):
         bench.build(SOURCE, "-s", *flags, output=name)
-        bench.profile("-F", 5000, f"./{name}", 0.1)
+        bench.profile_whole("-F", 5000, f"./{name}", 0.1)
     report = bench.report("--diff")
     unnamed = row(report, function="[unnamed code in the program]")
     assert min(unnamed["old_s"], unnamed["new_s"]) > 0
@@ -147,7 +147,7 @@ def test_scaling_over_ranks_finds_work_that_every_rank_repeats(bench):
     mpi = MPIS[-1]
     bench.build("diff_scaling.c", compiler=f"mpicc.{mpi}")
     for ranks in 1, 3:
-        bench.profile("-F", 5000, "./diff_scaling", 0.15, launcher=mpirun(mpi, ranks))
+        bench.profile_whole("-F", 5000, "./diff_scaling", 0.15, launcher=mpirun(mpi, ranks))
     assert any("--scaling strong" in w for w in bench.report("--diff")["quality"]["warnings"])
 
     report = bench.report("--scaling", "strong")

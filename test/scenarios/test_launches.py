@@ -101,7 +101,7 @@ def test_wrapper_scripts(bench, command):
     script = bench.folder / "run.sh"
     script.write_text(f"#!/bin/sh\nhostname\n{command}\n")
     script.chmod(0o755)
-    bench.profile("./run.sh", launcher=mpirun("mpich", 2))
+    bench.profile_whole("./run.sh", launcher=mpirun("mpich", 2))
     assert [r["rank"] for r in bench.report("--ranks")["rows"]] == [0, 1]
     functions = bench.report("--functions")
     work = row(functions, function="work")
@@ -114,7 +114,7 @@ def test_wrapper_scripts(bench, command):
 
 def test_fork_and_system(bench):
     bench.build("ending.c")
-    bench.profile(bench.build("family.c"), "./ending 0 0.1")
+    bench.profile_whole(bench.build("family.c"), "./ending 0 0.1")
     assert len(bench.report("--ranks")["rows"]) == 1
     functions = bench.report("--functions")
     for name, seconds in ("parent_work", 0.4), ("child_work", 0.2), ("work", 0.1):

@@ -25,7 +25,7 @@ def loop(report, source, name):
 
 
 def record(bench, program, *arguments, **options):
-    return measured(bench.profile("-F", RATE, program, *arguments, **options).stdout)
+    return measured(bench.profile_whole("-F", RATE, program, *arguments, **options).stdout)
 
 
 def gcc_widths(remarks):

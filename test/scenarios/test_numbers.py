@@ -23,7 +23,7 @@ def sampled_total(report):
     ("known_split.f90", ["-fno-inline"], "physics::heavy", "physics::light"),
 ])
 def test_shares_of_functions_and_lines(bench, source, flags, heavy, light):
-    own = measured(bench.profile("-F", 2000, bench.build(source, *flags)).stdout)
+    own = measured(bench.profile_whole("-F", 2000, bench.build(source, *flags)).stdout)
     functions, lines = bench.report("--functions"), bench.report("--lines")
     samples = functions["quality"]["samples"]
     assert functions["quality"]["complete_stacks"] > 0.99

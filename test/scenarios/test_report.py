@@ -43,8 +43,8 @@ ESCAPE = re.compile("\033\\[[0-9;]*m")
 def record(folder, mpi):
     bench = Bench(folder)
     program = bench.build(SOURCE, "-fopenmp", compiler="mpicc." + mpi)
-    done = bench.profile("-F", 2000, "--label", "first try", program, launcher=mpirun(mpi, 2),
-                         env={"OMP_WAIT_POLICY": "passive"})
+    done = bench.profile_whole("-F", 2000, "--label", "first try", program, launcher=mpirun(mpi, 2),
+                               env={"OMP_WAIT_POLICY": "passive"})
     bench.own = measured(done.stdout)
     return bench
 

@@ -25,7 +25,7 @@ def record(bench, folder, name, content, *options):
     source.parent.mkdir()
     source.write_bytes(content)
     program = bench.build(source, "-I", PROGRAMS, output=source.parent / PROGRAM)
-    bench.profile("-F", 2000, *options, program)
+    bench.profile_whole("-F", 2000, *options, program)
     return source
 
 

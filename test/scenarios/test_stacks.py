@@ -16,7 +16,7 @@ def seconds(stacks, *names):
 
 
 def test_callers_beyond_a_large_automatic_array(bench):
-    bench.profile("-F", 1000, bench.build(
+    bench.profile_whole("-F", 1000, bench.build(
         "automatic_array.f90", "-fstack-arrays", "-fno-inline",
         "-fno-optimize-sibling-calls"))
     stacks = bench.stacks()
@@ -30,7 +30,7 @@ def test_callers_beyond_a_large_automatic_array(bench):
 
 
 def test_deep_recursion_counts_once(bench):
-    bench.profile("-F", 1000, bench.build("recursion.c"), 500)
+    bench.profile_whole("-F", 1000, bench.build("recursion.c"), 500)
     stacks = bench.stacks()
     whole = {path: s for path, s in stacks.items()
              if "bottom" in path and UNKNOWN not in path}
@@ -53,7 +53,7 @@ def test_recursion_beyond_the_limit_is_marked(bench):
                                    (2000000, 2000000)], ids=str)
 def test_no_path_that_never_existed(bench, turns, pinned):
     pin = ["taskset", "-c", min(os.sched_getaffinity(0))] if pinned else []
-    bench.profile("-F", 1000, bench.build("alternation.c"), *turns, launcher=pin)
+    bench.profile_whole("-F", 1000, bench.build("alternation.c"), *turns, launcher=pin)
     stacks = bench.stacks()
     leaves = seconds(stacks, "mid", "f") + seconds(stacks, "mid", "g")
     assert leaves > 0.6
@@ -66,7 +66,7 @@ def test_no_path_that_never_existed(bench, turns, pinned):
 
 def test_copy_grows_over_frames_that_change(bench):
     program = bench.build("alternation.c", "-DFRAME=40000")
-    bench.profile("-F", 1000, program, 300, 300)
+    bench.profile_whole("-F", 1000, program, 300, 300)
     stacks = bench.stacks()
     assert seconds(stacks, "A", "g") + seconds(stacks, "B", "f") < 0.008
     assert seconds(stacks, "A", "f") + seconds(stacks, "B", "g") > 0.65
@@ -85,8 +85,8 @@ def test_unreadable_memory_cuts_deep_stacks_and_says_so(bench):
 @pytest.fixture(scope="module", params=["bfd", "gold", "lld", "mold"])
 def odd(request, tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("odd"))
-    bench.profile("-F", 2000, bench.build("odd_frames.c", "-fno-builtin", "-Wl,-z,norelro",
-                                          f"-fuse-ld={request.param}"))
+    bench.profile_whole("-F", 2000, bench.build("odd_frames.c", "-fno-builtin", "-Wl,-z,norelro",
+                                                f"-fuse-ld={request.param}"))
     return bench.stacks()
 
 
@@ -118,8 +118,8 @@ def test_vdso_is_named_and_unwinds(odd):
 
 def test_blas_is_charged_to_its_two_callers(bench):
     program = bench.build("blas_callers.c", "-lopenblas")
-    own = measured(bench.profile("-F", 1000, program,
-                                 env={"OPENBLAS_NUM_THREADS": "1"}).stdout)
+    own = measured(bench.profile_whole("-F", 1000, program,
+                                       env={"OPENBLAS_NUM_THREADS": "1"}).stdout)
     top = max(bench.report("--functions")["rows"], key=lambda r: r["cpu_s"] or 0)
     assert "openblas" in top["module"]
     lines = bench.report("--lines")
@@ -136,7 +136,7 @@ def test_libraries_at_one_address_and_of_one_name(bench):
         (bench.folder / name).mkdir()
         bench.build("plugin.c", "-shared", "-fPIC", f"-DNAME={name}",
                     output=f"{name}/libplugin.so")
-    own = measured(bench.profile(
+    own = measured(bench.profile_whole(
         "-F", 1000, bench.build("plugin_host.c", "-ldl"),
         "alpha/libplugin.so", 0.2, "beta/libplugin.so", 0.4).stdout)
     assert own["alpha/libplugin.so"] == own["beta/libplugin.so"]

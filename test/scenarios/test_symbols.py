@@ -16,7 +16,7 @@ UNUSED = "-DUNUSED_CODE -ffunction-sections -Wl,--gc-sections"
 
 
 def record(bench, program):
-    bench.profile("-F", 2000, program)
+    bench.profile_whole("-F", 2000, program)
 
 
 def hottest(bench, **options):
@@ -215,7 +215,7 @@ def test_no_debuginfod_server_is_asked(bench):
                f"http://127.0.0.1:{server.getsockname()[1]}",
                "DEBUGINFOD_CACHE_PATH": str(bench.folder / "cache"),
                "DEBUGINFOD_TIMEOUT": "1", "no_proxy": "127.0.0.1"}
-        bench.profile("-F", 2000, program, env=env)
+        bench.profile_whole("-F", 2000, program, env=env)
         assert hottest(bench, env=env)["function"] == "kernel"
         server.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -11,7 +11,7 @@ REGION = " [OpenMP region]"
 
 def busy(bench, program, module=None):
     """How many rows with work of their own there are, for each name."""
-    bench.profile("-F", 2000, program, env={"OMP_WAIT_POLICY": "passive"})
+    bench.profile_whole("-F", 2000, program, env={"OMP_WAIT_POLICY": "passive"})
     rows = [r for r in bench.report("--functions")["rows"]
             if r["module"] == (module or program.name)]
     # The programs give each function the same work.

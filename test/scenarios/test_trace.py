@@ -127,7 +127,7 @@ def test_samples_are_on_the_calls_clock(ways):
     assert trace.seconds(send.entered - split.left) >= 0.2
     assert sum(s.seconds for s in asleep if s.metric != 2) < 0.02
     timed = sum(s.metric != 2 for each in ways.traces.values() for s in each.samples)
-    assert timed == ways.report("--ranks")["quality"]["samples"]
+    assert timed == ways.report("--ranks")["quality"]["overhead"]["samples"]  # helpers' too
     receive = ways.traces[1].calls[2]
     assert any(receive.entered < s.time < receive.left for s in ways.traces[1].samples)
 
