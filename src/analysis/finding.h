@@ -15,6 +15,7 @@ enum tier {
     TIER_BACKGROUND, /* not in the verdict; people see it in the tables */
     TIER_GENERAL,    /* only names a kind of time */
     TIER_SPECIFIC,
+    TIER_URGENT, /* explains why the run ended, and so comes first whatever its cost */
 };
 
 struct finding_place {
