@@ -11,7 +11,6 @@
 #include "probe/memory.h"
 #include "probe/paths/sites.h"
 
-#define MOST_KNOWN (3U << (KNOWN_BITS - 2))
 #define NAP (20 * MILLISECOND)
 #define NAP_FOR_BOX MILLISECOND
 
@@ -78,9 +77,11 @@ static bool await_answer(struct paths_memory *memory, struct path_box *box, uint
     return true;
 }
 
-static bool has_room(struct known_sites *known, const struct known_site *place)
+static bool has_room(struct known_sites *known, uint64_t key)
 {
-    if (place->key || known->count < MOST_KNOWN)
+    uint16_t entry;
+    known_place(known, key, &entry);
+    if (entry || known->count < KNOWN_MOST)
         return true;
     paths_tell(known->memory, PATH_CROWDED);
     return false;
@@ -88,19 +89,27 @@ static bool has_room(struct known_sites *known, const struct known_site *place)
 
 static void learn(struct known_sites *known, struct path_answer answer, uint32_t edition)
 {
-    for (struct known_site *place; has_room(known, place = known_place(known, answer.key));) {
-        uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&place->key, &found, answer.key))
-            known->count++;
-        else if (found != answer.key)
-            continue;
-        place->value = (uint64_t)edition << 32 | (uint16_t)answer.site;
-        return;
+    uint16_t entry, fresh = 0;
+    for (_Atomic uint16_t *place; place = known_place(known, answer.key, &entry), !entry;) {
+        if (!fresh) {
+            const uint32_t count = ++known->count;
+            if (count > KNOWN_MOST)
+                return;
+            fresh = (uint16_t)count;
+            known->entries[fresh].key = answer.key;
+        }
+        atomic_compare_exchange_strong(place, &entry, fresh);
     }
+    /* A slower thread must not put an older edition back. */
+    if (known->entries[entry].edition >= edition)
+        return;
+    known->entries[entry].site = answer.site;
+    known->entries[entry].garbage = 0;
+    known->entries[entry].edition = edition;
 }
 
 static bool exchange(struct known_sites *known, const struct path_question *question,
-                     uint32_t edition, const struct stack_view *view, uint16_t *site)
+                     uint32_t edition, const struct stack_view *view)
 {
     uint64_t patience_ns = PATH_PATIENCE_S * SECOND;
     struct path_box *box = claim_box(known->memory, &patience_ns);
@@ -113,14 +122,13 @@ static bool exchange(struct known_sites *known, const struct path_question *ques
         const uint32_t count = box->answer_count;
         for (uint32_t i = 0; i < MIN(count, PATH_MAX_ANSWERS) && box->answers[i].key; i++)
             learn(known, box->answers[i], edition);
-        *site = (uint16_t)box->answers[0].site;
     }
     box->owner = 0;
     return answered;
 }
 
 static bool try_asking(struct known_sites *known, struct path_question *question, uint32_t edition,
-                       const struct stack_view *view, uint16_t *site)
+                       const struct stack_view *view)
 {
     if (known->memory->recorder <= 0 || known->memory->is_stalled)
         return false;
@@ -132,23 +140,21 @@ static bool try_asking(struct known_sites *known, struct path_question *question
     /* A handler could jump away and leave the box taken, or fork and give it two owners. */
     uint64_t mask = UINT64_MAX;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
-    const bool answered = exchange(known, question, edition, view, site);
+    const bool answered = exchange(known, question, edition, view);
     charge(known, start);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return answered;
 }
 
-bool known_ask(struct known_sites *known, struct path_question *question, uint32_t edition,
-               const struct stack_view *view, uint16_t *site)
+void known_ask(struct known_sites *known, struct path_question *question, uint32_t edition,
+               const struct stack_view *view)
 {
-    if (!has_room(known, known_place(known, path_key(question->pc, question->interrupted))))
-        return false;
+    if (!has_room(known, path_key(question->pc, question->interrupted)))
+        return;
     const int saved = errno;
     const uint64_t start = probe_ticks(), before = known_waited;
-    const bool answered = try_asking(known, question, edition, view, site);
-    if (!answered)
+    if (!try_asking(known, question, edition, view))
         paths_tell(known->memory, PATH_UNANSWERED);
     known_waited = before + (probe_ticks() - start);
     errno = saved;
-    return answered;
 }

@@ -7,6 +7,8 @@
 
 #define LOWEST_CODE 4096
 #define MOST_OWN_FRAMES 32
+/* Wrong CFI can lead to a word that is new each time, and each would cost a question. */
+#define MOST_GARBAGE 64
 
 /* What nearly every step needs. FP is 0 if it is not known. */
 struct frame {
@@ -92,7 +94,7 @@ static inline bool step_by_offsets(const struct path_site *site, bool by_sp,
 {
     const uint64_t cfa = (by_sp ? frame->sp : frame->fp) + (uint64_t)(int64_t)site->cfa_offset;
     const uint64_t pc_slot = cfa + (uint64_t)(int64_t)site->pc_offset;
-    const uint64_t fp_slot = cfa + (uint64_t)(int64_t)site->fp_offset;
+    const uint64_t fp_slot = pc_slot + (uint64_t)(int64_t)site->fp_offset;
     if (pc_slot < frame->sp || !stack_read(view, pc_slot, &frame->pc))
         return false;
     /* Below SP, an epilogue has popped it. */
@@ -103,16 +105,30 @@ static inline bool step_by_offsets(const struct path_site *site, bool by_sp,
     return true;
 }
 
-__attribute__((noinline)) RARE static int32_t ask(const struct climb *climb, struct frame frame,
-                                                  const struct stack_view *view, uint16_t callee)
+static inline bool is_current(const struct climb *climb, const struct known_site *entry)
 {
-    struct path_question question = {.pc = frame.pc,
-                                     .sp = frame.sp,
-                                     .fp = frame.fp,
-                                     .callee = callee,
-                                     .interrupted = frame.interrupted};
-    uint16_t site;
-    return known_ask(climb->known, &question, climb->edition, view, &site) ? site : -1;
+    return atomic_load_explicit(&entry->edition, memory_order_acquire) >= climb->edition;
+}
+
+/* The frame's entry, or NULL. */
+__attribute__((noinline)) RARE static struct known_site *ask(struct climb *climb,
+                                                             struct frame frame,
+                                                             const struct stack_view *view,
+                                                             struct known_site *callee)
+{
+    struct path_question question = {
+        .pc = frame.pc, .sp = frame.sp, .fp = frame.fp, .interrupted = frame.interrupted};
+    if (callee->garbage > MOST_GARBAGE && callee != climb->known->entries) {
+        climb->ending = PATH_ASTRAY;
+        return NULL;
+    }
+    known_ask(climb->known, &question, climb->edition, view);
+    struct known_site *entry =
+        known_caller(climb->known, callee, path_key(frame.pc, frame.interrupted));
+    if (!is_current(climb, entry))
+        return NULL;
+    callee->garbage += entry->site.number == PATH_NO_SITE;
+    return entry;
 }
 
 /* Unless it is `thorough`, it keeps track of SP and FP only. False if that did not do. */
@@ -126,38 +142,37 @@ __attribute__((noinline)) static bool try_climb(struct climb *climb, bool thorou
                           registers.value[ARCH_FP], true};
     struct stack_view view = stack_view_at(frame.sp);
     enum rule_outcome outcome = RULE_DONE;
+    struct known_site *entry = known->entries;
     uint64_t hash = 0;
     uint32_t count = 0;
     climb->ending = PATH_CUT;
-    for (uint16_t number = PATH_NO_SITE, own = 0; count < climb->most && own < MOST_OWN_FRAMES;) {
-        const uint16_t callee = number;
+    for (unsigned own = 0; count < climb->most && own < MOST_OWN_FRAMES;) {
         if (ARCH_HAS_LINK_REGISTER)
-            frame.pc &= ~memory->signature;
+            frame.pc &= ~known->signature;
         if (UNLIKELY((int64_t)frame.pc < LOWEST_CODE)) {
-            number = PATH_NO_SITE;
-        } else if (UNLIKELY(!known_find(known, path_key(frame.pc, frame.interrupted),
-                                        climb->edition, &number))) {
-            const int32_t answer = ask(climb, frame, &view, callee);
-            if (answer < 0)
-                break;
-            number = (uint16_t)answer;
+            climb->ending = PATH_ASTRAY;
+            break;
         }
-        if (UNLIKELY(number == PATH_NO_SITE)) {
+        struct known_site *const callee = entry;
+        entry = known_caller(known, callee, path_key(frame.pc, frame.interrupted));
+        if (UNLIKELY(!is_current(climb, entry)) && !(entry = ask(climb, frame, &view, callee)))
+            break;
+        const struct path_site *site = &entry->site;
+        if (UNLIKELY(site->number == PATH_NO_SITE)) {
             climb->ending = PATH_ASTRAY;
             break;
         }
 
-        const struct path_site *site = &memory->sites[number];
         if (!count && site->is_probe) {
             own++;
         } else {
             if (climb->sites)
-                climb->sites[count] = number;
+                climb->sites[count] = site->number;
             count++;
-            hash = (hash ^ hash >> 32 ^ number) * HASH_FACTOR;
+            hash = (hash ^ hash >> 32 ^ site->number) * HASH_FACTOR;
         }
 
-        const enum path_step step = atomic_load_explicit(&site->step, memory_order_relaxed);
+        const enum path_step step = site->step;
         if (UNLIKELY(step == STEP_ROOT))
             climb->ending = PATH_COMPLETE;
         if (UNLIKELY(step <= STEP_ROOT || (step == STEP_BY_FRESH_FP && frame.fp != frame.sp)))

@@ -31,6 +31,7 @@ static void attach(void)
     if (!known || !(paths.closing = memory_allocate_unshared(sizeof *paths.closing)))
         return;
     known->memory = memory;
+    known->signature = memory->signature;
     known->identity = hash_add((word)known, probe_ticks());
     known->edition = 1;
     paths.known = known;

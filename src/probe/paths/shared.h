@@ -2,7 +2,7 @@
  * The memory through which the I/O and heap probes get call paths. All processes of a rank share
  * it. Both sides write to it, and neither trusts the other's numbers.
  *
- *     probe: "what is at this address?" ──► box ──► recorder: adds a site, and those further out
+ *     probe: "what is at this address?" ──► box ──► recorder: that site, and those further out
  *     probe: climbs its stack by the sites' steps, and stores their numbers as a path
  *
  * A site is a place in a module, not in a process. So a path keeps its meaning after an exec, a
@@ -46,9 +46,10 @@ enum path_step {
 
 struct path_site {
     int32_t cfa_offset;
-    int32_t pc_offset, fp_offset; /* from the CFA; the second is 0 if FP is not saved */
-    uint16_t rule;
-    _Atomic uint8_t step;
+    int32_t pc_offset; /* from the CFA */
+    int16_t fp_offset; /* from there; 0 if FP is not saved */
+    uint16_t number, rule;
+    uint8_t step;
     uint8_t is_probe;
 };
 
@@ -62,14 +63,13 @@ struct path_question {
     uint64_t view; /* differs whenever an address may have come to mean other code */
     uint64_t pc, sp, fp;
     uint32_t pid;
-    uint32_t callee; /* the site that led here */
     uint32_t interrupted;
     uint32_t copied; /* words from SP upwards */
 };
 
 struct path_answer {
     uint64_t key;
-    uint32_t site;
+    struct path_site site;
 };
 
 /* A thread that gives up just leaves. The late answer has the wrong number for the next owner. */
@@ -113,7 +113,6 @@ struct paths_memory {
 
     struct path_box boxes[PATH_BOXES];
     struct rule rules[PATH_MAX_RULES];
-    struct path_site sites[PATH_MAX_SITES];
     _Atomic uint32_t index[1 << PATH_INDEX_BITS]; /* ids, by hash */
     struct path_record records[PATH_MAX_IDS];
     uint16_t words[PATH_MAX_WORDS];

@@ -66,6 +66,15 @@ uint32_t path_store(struct climb *climb, uint32_t context, uint32_t word_limit)
     climb->most = PATH_MAX_FRAMES;
     climb->sites = NULL;
     climb_stack(climb);
-    const uint32_t id = find_or_add(climb->known->memory, hash_of(climb, context), PATH_NONE);
-    return LIKELY(id) ? id : add(climb, context, word_limit);
+    const uint64_t hash = hash_of(climb, context), id_bits = PATH_MAX_IDS - 1;
+    /* The bits that give way to the id are those that chose its place, and a few more. */
+    _Atomic uint64_t *recent = &climb->known->recent[(hash >> 1) % (1U << RECENT_BITS)];
+    const uint64_t found = atomic_load_explicit(recent, memory_order_acquire);
+    if (LIKELY((found ^ hash) <= id_bits))
+        return (uint32_t)(found & id_bits);
+    const uint32_t id = find_or_add(climb->known->memory, hash, PATH_NONE);
+    if (!id)
+        return add(climb, context, word_limit);
+    atomic_store_explicit(recent, (hash & ~id_bits) | id, memory_order_release);
+    return id;
 }

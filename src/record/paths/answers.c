@@ -73,16 +73,6 @@ static bool read_copy(void *context, uint64_t address, uint64_t *word)
     return true;
 }
 
-/* Returns whether the process had heard of it before. */
-static bool note_told(struct paths *paths, uint32_t number, uint64_t view)
-{
-    struct published *site = &paths->sites.items[number - 1].value;
-    const bool had_heard = site->told == view;
-    if (!had_heard)
-        *site = (struct published){.told = view};
-    return had_heard;
-}
-
 /* Goes on outwards through the copy of the stack, to spare further questions. A wrong turn does no
  * harm: each answer is true of its address, and the probe takes its own steps. */
 static struct error *answer(struct recording *recording, struct path_box *box, uint32_t *count)
@@ -96,23 +86,21 @@ static struct error *answer(struct recording *recording, struct path_box *box, u
     registers_set(&registers, ARCH_FP, question.fp);
     uint64_t pc = question.pc, sp;
     bool interrupted = question.interrupted;
-    box->answers[(*count)++] = (struct path_answer){path_key(pc, interrupted), PATH_NO_SITE};
+    box->answers[(*count)++] = (struct path_answer){.key = path_key(pc, interrupted)};
 
     struct address_space *space;
     TRY(paths_space(recording, &question, &space));
     for (uint32_t i = 0, told = 0; i < PATH_MAX_ANSWERS && told < ENOUGH_TOLD; i++) {
         struct site site;
-        uint32_t number = PATH_NO_SITE;
+        struct published *published = NULL;
         if (address_space_locate(space, pc - !interrupted, &site))
-            TRY(paths_publish(paths, site, interrupted, &number));
-        if (number == PATH_NO_SITE) {
-            if (!i)
-                paths_blame(paths, question.callee, pc);
+            TRY(paths_publish(paths, site, interrupted, &published));
+        if (!published)
             break;
-        }
-        box->answers[i] = (struct path_answer){path_key(pc, interrupted), number};
+        box->answers[i] = (struct path_answer){path_key(pc, interrupted), published->site};
         *count = i + 1;
-        told = note_told(paths, number, question.view) ? told + 1 : 0;
+        told = published->told == question.view ? told + 1 : 0;
+        published->told = question.view;
 
         const struct rule *rule = code_rule(site.code, site.address);
         interrupted = rule->kind == RULE_SIGNAL;

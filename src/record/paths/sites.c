@@ -3,25 +3,29 @@
 
 #include "record/paths/state.h"
 
-#define MOST_GARBAGE 64
-
 static_assert(PATH_MAX_SITES <= UINT16_MAX + 1, "a path's words hold sites");
+
+static bool is_in_frame(const struct rule_formula *saved)
+{
+    return saved && saved->base == RULE_CFA && saved->load && !saved->scaled && saved->offset < 0;
+}
 
 /* Usual is a frame that is found by SP or FP, and has those and its return address at fixed places.
  */
 static enum path_step summarize(const struct rule *rule, struct path_site *site)
 {
     if (rule->kind != RULE_CALL || rule->cfa.load || rule->cfa.scaled || rule->cfa_addend ||
-        (rule->cfa.base != ARCH_SP && rule->cfa.base != ARCH_FP) ||
-        rule_formula_for(rule, ARCH_SP) || !rule_formula_for(rule, ARCH_PC))
+        (rule->cfa.base != ARCH_SP && rule->cfa.base != ARCH_FP) || rule_formula_for(rule, ARCH_SP))
         return STEP_BY_RULE;
-    for (const struct rule_formula *at = rule->saved; at < rule->saved + rule->count; at++) {
-        if (at->target != ARCH_PC && at->target != ARCH_FP)
-            continue;
-        if (at->base != RULE_CFA || !at->load || at->scaled || at->offset >= 0)
-            return STEP_BY_RULE;
-        *(at->target == ARCH_PC ? &site->pc_offset : &site->fp_offset) = at->offset;
-    }
+    const struct rule_formula *pc = rule_formula_for(rule, ARCH_PC);
+    const struct rule_formula *fp = rule_formula_for(rule, ARCH_FP);
+    if (!is_in_frame(pc) || (fp && !is_in_frame(fp)))
+        return STEP_BY_RULE;
+    const int64_t fp_offset = fp ? (int64_t)fp->offset - pc->offset : 0;
+    if (fp_offset != (int16_t)fp_offset)
+        return STEP_BY_RULE;
+    site->pc_offset = pc->offset;
+    site->fp_offset = (int16_t)fp_offset;
     site->cfa_offset = rule->cfa.offset;
     return rule->cfa.base == ARCH_SP ? STEP_BY_SP : STEP_BY_FP;
 }
@@ -51,13 +55,13 @@ static struct error *describe(struct paths *paths, struct rule rule, bool interr
 }
 
 struct error *paths_publish(struct paths *paths, struct site site, bool interrupted,
-                            uint32_t *number)
+                            struct published **published)
 {
     if (!site.code->elf && module_of(site)->path[0] != '/') /* generated code has no end */
         site.address = 0;
     const struct published_key key = {site, interrupted};
     struct published_sites_entry *entry = published_sites_find(&paths->sites, key);
-    *number = entry ? (uint32_t)(entry - paths->sites.items) + 1 : PATH_NO_SITE;
+    *published = entry ? &entry->value : NULL;
     if (entry)
         return NULL;
     /* A signal's return trampoline is never called. Generated code cannot be checked. */
@@ -68,22 +72,13 @@ struct error *paths_publish(struct paths *paths, struct site site, bool interrup
         paths_tell(paths->memory, PATH_CROWDED);
         return NULL;
     }
-    struct path_site *shared = &paths->memory->sites[paths->sites.count + 1];
-    shared->is_probe = text_starts_with(basename(module_of(site)->path), PRELOAD_PREFIX);
-    TRY(describe(paths, rule, interrupted, shared));
+    struct path_site made = {
+        .number = (uint16_t)(paths->sites.count + 1),
+        .is_probe = text_starts_with(basename(module_of(site)->path), PRELOAD_PREFIX),
+    };
+    TRY(describe(paths, rule, interrupted, &made));
     TRY(published_sites_insert(&paths->sites, key, &entry));
-    *number = (uint32_t)paths->sites.count;
+    entry->value.site = made;
+    *published = &entry->value;
     return NULL;
-}
-
-/* Wrong CFI can lead to a word that is new each time, and each would cost a question. */
-void paths_blame(struct paths *paths, uint32_t number, uint64_t word)
-{
-    if (number == PATH_NO_SITE || number > paths->sites.count)
-        return;
-    struct published *site = &paths->sites.items[number - 1].value;
-    site->garbage_count += word != site->last_garbage;
-    site->last_garbage = word;
-    if (site->garbage_count > MOST_GARBAGE)
-        paths->memory->sites[number].step = STEP_NONE;
 }

@@ -4,12 +4,10 @@
 
 #include "record/paths/paths.h"
 
-/* Our own copy of a published site. Its number is its place in the map, plus 1. */
+/* A site's number is its place in the map, plus 1. */
 struct published {
+    struct path_site site;
     uint64_t told; /* the view that heard of it last */
-    /* Words that its step led to and that were no return addresses, in that view. */
-    uint64_t last_garbage;
-    uint32_t garbage_count;
 };
 struct published_key {
     struct site site;
@@ -43,12 +41,10 @@ struct paths {
     size_t nodes_added;
 };
 
-/* Sets `*number` to PATH_NO_SITE if no frame can be at that site, or there is no room. */
+/* Sets `*published` to NULL if no frame can be at that site, or there is no room. It lasts until
+ * the next call. */
 MUST_USE struct error *paths_publish(struct paths *paths, struct site site, bool interrupted,
-                                     uint32_t *number);
-
-/* Notes that the step of site `number` has led to a word that is no return address. */
-void paths_blame(struct paths *paths, uint32_t number, uint64_t word);
+                                     struct published **published);
 
 /* The followed process, if we hear of all that it maps. */
 struct process *paths_heard_process(const struct recording *recording, pid_t pid);
