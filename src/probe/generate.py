@@ -83,6 +83,8 @@ def wrappers_of(functions: List[Function]) -> Iterator[Wrapper]:
     for number, function in enumerate(functions):
         words = len(function.roles)
         body = f"probe_hot_{function.name}" if function.is_hot else "probe_call"
+        if function.kind == "file" or function.shape in ("init", "session"):
+            body = "probe_with_io"
         yield Wrapper(function.c_name, "C", number, words, body)
         yield Wrapper("P" + function.c_name, "PROFILING", number, words, body)
         # Fortran adds the error code, and the length of each string.
@@ -142,6 +144,7 @@ def wrappers_source(functions: List[Function]) -> str:
     sources = [wrapper_source(*pair) for pair in enumerate(wrappers)]
     addresses = [f"    (mpi_function *)(void (*)(void)){w.name},\n" for w in wrappers]
     return f"""#include "probe/hot.h"
+INTERNAL wrapper_body probe_with_io;
 {''.join(sources)}
 mpi_function *const wrapper_code[] = {{
 {''.join(addresses)}}};

@@ -260,7 +260,9 @@ static struct error *try_step(struct session *session)
     plan_next_step(session, now);
     warn_of_limits(session);
 
-    if (checkpoints_take(&session->checkpoints, now, mpi_longest_wait(recording))) {
+    const uint64_t mpi_wait_ns = mpi_longest_wait(recording);
+    const uint64_t io_wait_ns = io_longest_wait(recording);
+    if (checkpoints_take(&session->checkpoints, now, MAX(mpi_wait_ns, io_wait_ns))) {
         turns_enforce();
         TRY(watch_settle(recording));
         TRY(counting_settle(recording));

@@ -1,1 +1,1 @@
-record_sources += files('totals.c')
+record_sources += files('files.c', 'totals.c')
