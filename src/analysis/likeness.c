@@ -32,6 +32,7 @@ static const struct column columns[] = {
     {NULL, "compute", CELL(SECONDS, traits[PART_COMPUTE])},
     {NULL, "MPI", CELL(SECONDS, traits[PART_MPI]), .hide_zeroes = true},
     {NULL, "OpenMP", CELL(SECONDS, traits[PART_OPENMP]), .hide_zeroes = true},
+    {NULL, "I/O", CELL(SECONDS, traits[PART_IO]), .hide_zeroes = true},
     {NULL, "kernel", CELL(SECONDS, traits[PART_KERNEL]), .spare = 4},
     {NULL, "blocked", CELL(SECONDS, traits[PART_BLOCKED]), .spare = 3},
     {NULL, "no CPU", CELL(SECONDS, traits[PART_RUNQUEUE]), .spare = 2},

@@ -1,4 +1,4 @@
-/* What kind of time was it: compute, MPI, OpenMP, kernel, blocked, or waiting for a CPU? */
+/* What kind of time was it: compute, MPI, OpenMP, I/O, kernel, blocked, or waiting for a CPU? */
 #include "analysis/analysis.h"
 
 struct row {
@@ -21,13 +21,14 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     double sampled[PART_COUNT] = {0};
     vector_for_each (cost, &slice->costs) {
         if ((cost->part == PART_MPI && slice->mpi_exact && !cost->uncounted) ||
-            (cost->part == PART_OPENMP && slice->openmp_timed))
+            (cost->part == PART_OPENMP && slice->openmp_timed) || cost->part == PART_IO)
             continue;
         tally_add(&parts[cost->part], slice->number, cost);
         sampled[cost->part] += cost->seconds;
     }
     /* What the probe's clock moved. */
-    for (int part = 0; part < PART_COUNT && (slice->counted || slice->openmp_timed); part++)
+    const bool timed = slice->counted || slice->openmp_timed || slice->io_timed;
+    for (int part = 0; part < PART_COUNT && timed; part++)
         tally_add(&parts[part], slice->number,
                   &(struct cost){.seconds = slice->parts[part] - sampled[part]});
     return NULL;

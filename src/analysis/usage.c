@@ -9,6 +9,8 @@ void usage_set_parts(struct usage *usage, const double parts[PART_COUNT], const 
         usage->parts[PART_OPENMP] = NAN;
     if (!slice->sampled && !slice->counted)
         usage->parts[PART_MPI] = NAN;
+    if (!slice->io_timed)
+        usage->parts[PART_IO] = NAN;
 }
 
 struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice,
@@ -18,7 +20,6 @@ struct error *usage_of_rank(struct analysis *analysis, const struct slice *slice
                             .threads = slice->thread_count,
                             .wall_s = slice->wall_s,
                             .thread_s = slice->thread_s,
-                            .io_s = NAN,
                             .mpi_runqueue_s = slice->mpi_runqueue_s,
                             .openmp = slice->openmp,
                             .max_rss_bytes = slice->max_rss_bytes};

@@ -6,7 +6,7 @@
 
 struct usage {
     const char *host;
-    double rank, threads, wall_s, thread_s, io_s, mpi_runqueue_s, max_rss_bytes;
+    double rank, threads, wall_s, thread_s, mpi_runqueue_s, max_rss_bytes;
     double parts[PART_COUNT];
     struct openmp_time openmp;
     double share, share_error, compute_share, mpi_share; /* see usage_finish */
@@ -38,7 +38,7 @@ MUST_USE struct error *usage_add_row(const struct analysis *analysis, struct tab
     {"mpi_s", "MPI", CELL(SECONDS, usage.parts[PART_MPI]), .hide_zeroes = true},                   \
     {NULL, "MPI %", CELL(SHARE, usage.mpi_share), .spare = 1, .hide_zeroes = true},                \
     {"openmp_s", "OpenMP", CELL(SECONDS, usage.parts[PART_OPENMP]), .hide_zeroes = true},          \
-    {"io_s", "I/O", CELL(SECONDS, usage.io_s)},                                                    \
+    {"io_s", "I/O", CELL(SECONDS, usage.parts[PART_IO])},                                          \
     {"kernel_s", "kernel", CELL(SECONDS, usage.parts[PART_KERNEL])},                               \
     {"blocked_s", "blocked", CELL(SECONDS, usage.parts[PART_BLOCKED])},                            \
     {"runqueue_s", "no CPU", CELL(SECONDS, usage.parts[PART_RUNQUEUE])},                           \

@@ -4,6 +4,7 @@ profile_sources = files(
   'crews.c',
   'folding.c',
   'intake.c',
+  'io_calls.c',
   'io_time.c',
   'labels.c',
   'launch.c',

@@ -140,6 +140,8 @@ void slice_place_cost(const struct slice *slice, const struct code *code, enum r
     if (slice->sampled && (in_mpi || traits->in_openmp))
         cost->part = in_mpi ? PART_MPI : PART_OPENMP;
     cost->uncounted = cost->part == PART_MPI && !slice->counted;
+    if (slice->io_timed && slice_path_is_io(slice, code, cost->path))
+        cost->part = PART_IO;
     cost->path = cost->path == PATH_ROOT ? plain[state].path
                                          : slice_shown_path(slice, code, cost->path, role);
 }
@@ -294,9 +296,9 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         if (spans_admit(&selection->threads, number))
             TRY(add_thread(&sharing, window));
     }
-    TRY(slice_time_io(slice, code, selection));
     if (slice->counted)
         TRY(slice_time_mpi(slice, code));
     TRY(slice_time_openmp(slice, code));
+    TRY(slice_time_io(slice, code, selection));
     return measures ? slice_count(slice, measures, code, paths, selection) : NULL;
 }

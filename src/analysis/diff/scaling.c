@@ -89,7 +89,7 @@ static struct error *grow(struct scale *scale, int side)
             struct branch_key key = {id, scale->comparison->pairing.pair_of[side].items[function]};
             TRY(limbs_insert(&scale->limbs, key, &limb));
             amount_add(&limb->value.total.amounts[side], &amount);
-            limb->value.total.untested = function_is_untested(function);
+            limb->value.total.untested = function_is_untested(side_code(own), function);
         }
         if (limb)
             limb->value.self_growth_s += side == scale->large ? amount.seconds : -amount.seconds;

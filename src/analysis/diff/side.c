@@ -43,6 +43,14 @@ static struct error *add_cost(struct amounts *amounts, uint32_t key, const struc
     return NULL;
 }
 
+/* As it would be without --io, which the other launch may lack. */
+static struct cost comparable(const struct code *code, struct cost cost)
+{
+    if (cost.part == PART_IO)
+        cost.part = code_call_of(code, cost.path) ? PART_MPI : cost.plain_part;
+    return cost;
+}
+
 static bool is_serial(const struct slice *slice, const struct cost *cost)
 {
     return slice->threads.items[cost->thread].role == ROLE_MAIN &&
@@ -66,7 +74,7 @@ static struct error *add_paths(struct side *side, const struct slice *slice)
     double kept = idle_s > 0 ? 1 - fmax(moved_s - unborn_s, 0) / idle_s : 1;
 
     vector_for_each (cost, &slice->costs) {
-        struct cost own = *cost, idle = *cost;
+        struct cost own = comparable(side_code(side), *cost), idle = own;
         own.seconds *= cost->path == PATH_IDLE ? kept : 1;
         TRY(add_cost(&side->details, own.path, &own));
         if (moved_s <= 0 || !is_serial(slice, cost))
@@ -138,11 +146,12 @@ static struct error *add_thread(struct side *side, const struct slice *slice,
 struct error *side_add(struct side *side, const struct slice *slice)
 {
     const struct code *code = side_code(side);
-    vector_for_each (cost, &slice->costs) {
-        amount_add_cost(&side->all, cost);
-        TRY(add_cost(&side->functions, function_key(code, cost->path), cost));
+    vector_for_each (recorded, &slice->costs) {
+        const struct cost cost = comparable(code, *recorded);
+        amount_add_cost(&side->all, &cost);
+        TRY(add_cost(&side->functions, function_key(code, cost.path), &cost));
         if (side->detail == DETAIL_LINES)
-            TRY(add_cost(&side->details, line_key(code, cost->path), cost));
+            TRY(add_cost(&side->details, line_key(code, cost.path), &cost));
     }
     if (side->detail == DETAIL_PATHS)
         TRY(add_paths(side, slice));

@@ -57,10 +57,11 @@ static inline double side_ranks(const struct side *side)
     return (double)side->profile.quality.ranks_read;
 }
 
-/* These stand-ins tell of the machine and the recorder, not of the program. */
-static inline bool function_is_untested(uint32_t function)
+/* These stand-ins and the probes tell of the machine and the recorder, not of the program. */
+static inline bool function_is_untested(const struct code *code, uint32_t function)
 {
-    return function == PATH_RUNQUEUE || function == PATH_UNSAMPLED;
+    const struct module *module = code_module(code, function);
+    return function == PATH_RUNQUEUE || function == PATH_UNSAMPLED || (module && module->probe);
 }
 
 bool side_is_program(const struct side *side, const struct module *module);

@@ -3,11 +3,15 @@
 #define RANKPROF_ANALYSIS_IO_FINDINGS_H
 
 #include "analysis/analysis.h"
-#include "analysis/finding.h"
+#include "analysis/diagnosis.h"
 
 /* All zeroes is the start. */
 struct io_findings {
-    int ranks;
+    struct io_evidence *evidence; /* NULL until a rank has any */
+
+    /* Set by io_findings_find. */
+    struct explanation explained; /* of PART_IO */
+    bool uneven;                  /* ranks wait for one's output */
 };
 
 void io_findings_deinit(struct io_findings *findings);
@@ -15,7 +19,7 @@ void io_findings_deinit(struct io_findings *findings);
 MUST_USE struct error *io_findings_add(struct io_findings *findings, struct analysis *analysis,
                                        const struct slice *slice);
 
-/* Adds rows to a table of findings. */
+/* Adds rows to a table of findings, which has those of the waits already. */
 MUST_USE struct error *io_findings_find(struct io_findings *findings, struct analysis *analysis,
                                         struct table *table);
 
