@@ -71,12 +71,13 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
         const double *parts = thread->parts;
         if (role_is_helper(thread->role))
             continue;
-        double own_s = thread->thread_s - parts[PART_MPI] - parts[PART_OPENMP];
+        const double in_mpi_s = parts[PART_MPI] + thread->mpi_io_s; /* as it is without --io */
+        double own_s = thread->thread_s - in_mpi_s - parts[PART_OPENMP];
         /* Outside OpenMP, a thread that sleeps is most likely waiting for work. */
         if (thread->role != ROLE_MAIN &&
             !(parts[PART_OPENMP] > 0 || thread->recorded->openmp.is_worker)) {
             own_s -= parts[PART_BLOCKED];
-            if (own_s + parts[PART_MPI] < LEAST_WORKING_SHARE * thread->thread_s)
+            if (own_s + in_mpi_s < LEAST_WORKING_SHARE * thread->thread_s)
                 continue;
         }
         struct life life = {seconds_of(thread->recorded->start_ns),
@@ -85,7 +86,7 @@ struct error *efficiency_add(struct efficiency *efficiency, const struct code *c
         span = (struct life){fmin(span.start_s, life.start_s), fmax(span.end_s, life.end_s)};
         double thread_lifetime_s = lifetime_of(slice, code, i);
         lifetime_s += thread_lifetime_s;
-        mpi_s = fmax(mpi_s, parts[PART_MPI] - thread_lifetime_s);
+        mpi_s = fmax(mpi_s, in_mpi_s - thread_lifetime_s);
         useful_s += fmax(own_s, 0);
         efficiency->no_cpu_s += parts[PART_RUNQUEUE];
     }

@@ -81,9 +81,12 @@ static struct error *find_costly_parts(struct table *table, struct state *state,
     } parts[PART_COUNT] = {
         [PART_MPI] = {"mpi", "is in MPI", "see --ranks for ranks that compute longer"},
         [PART_OPENMP] = {"openmp", "is OpenMP waiting", "see --threads for threads that lack work"},
-        [PART_KERNEL] = {"kernel", "is in the kernel", "look for page faults and small I/O calls"},
+        [PART_KERNEL] = {"kernel", "is in the kernel",
+                         "look for page faults and small I/O calls; prof-run --io counts those"},
         [PART_BLOCKED] = {"blocked", "is blocked", "see --tree for where threads sleep or do I/O"},
         [PART_RUNQUEUE] = {"runqueue", "is waiting for a CPU", "check the binding and other load"},
+        [PART_IO] = {"io", "is in file I/O",
+                     "see --io for the files, and --io-sites for the lines"},
     };
     const struct table *section = &table->sections[SUMMARY_PARTS];
     for (size_t part = 0; part < PART_COUNT; part++) {
@@ -99,7 +102,7 @@ static struct error *find_costly_parts(struct table *table, struct state *state,
         double open_s = row.cost_s - fmax(known->seconds, known->kind_s);
         if (open_s >= fmax(NOTABLE_PART_SHARE * whole->thread_s, row.cost_s / 2)) {
             row.tier = TIER_GENERAL;
-            state->diagnosis.even &= part == PART_KERNEL || part == PART_BLOCKED;
+            state->diagnosis.even &= part == PART_KERNEL || part == PART_BLOCKED || part == PART_IO;
         } else {
             row.explained_by = known->kind;
         }
@@ -216,6 +219,9 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     for (int i = 0; i < SUMMARY_SECTION_COUNT; i++)
         TRY(analysis_tabulate(&state->sections[i], &table->sections[i]));
     TRY(io_findings_find(&state->io, analysis, table));
+    state->diagnosis.parts[PART_IO] = state->io.explained;
+    state->diagnosis.even &= !state->io.uneven;
+    state->diagnosis.faulty |= state->io.uneven;
     TRY(heap_findings_find(&state->heap, analysis, table));
     TRY(find_costly_parts(table, state, &analysis->whole));
     TRY(find_mpi_site(table, &analysis->whole));

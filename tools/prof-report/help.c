@@ -26,6 +26,8 @@ const char options_help[] =
     "  --mpi-matrix         who sends how much to whom, within and between nodes\n"
     "  --openmp             parallel regions, with their calls, time and imbalance\n"
     "  --counters           totals of the events of prof-run -e, IPC, GFLOP/s etc.\n"
+    "  --io                 bytes, calls and time by file (prof-run --io)\n"
+    "  --io-sites           the same by calling line and operation\n"
     "  --memory             resident memory over time\n"
     "  --stuck              where a hung job's ranks wait, for whom, and any deadlock\n"
     "  --list               the launches in PROFILE\n"

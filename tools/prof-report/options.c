@@ -40,7 +40,8 @@ static const struct view *const views[] = {
     &functions_view,  &lines_view,     &tree_view,       &callers_view,  &ranks_view,
     &threads_view,    &nodes_view,     &memory_view,     &counters_view, &mpi_view,
     &mpi_sites_view,  &mpi_sizes_view, &mpi_matrix_view, &stuck_view,    &waits_view,
-    &efficiency_view, &openmp_view,    &loops_view,      &annotate_view, &critical_path_view};
+    &efficiency_view, &openmp_view,    &loops_view,      &annotate_view, &critical_path_view,
+    &io_view,         &io_sites_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -63,6 +64,8 @@ static const struct option known[] = {
     {"loops", no_argument, NULL, OPTION_VIEW + 17},
     {"annotate", required_argument, NULL, OPTION_VIEW + 18},
     {"critical-path", no_argument, NULL, OPTION_VIEW + 19},
+    {"io", no_argument, NULL, OPTION_VIEW + 20},
+    {"io-sites", no_argument, NULL, OPTION_VIEW + 21},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"pack", required_argument, NULL, OPTION_PACK},

@@ -58,10 +58,11 @@ struct census {
 
 void census_deinit(struct census *census);
 
-/* Whether a cost can belong to a loop: a thread was running, outside MPI and the OpenMP runtime. */
+/* Whether a cost can belong to a loop: a thread was running, outside MPI, OpenMP and I/O. */
 static inline bool cost_computes(const struct cost *cost)
 {
-    return cost->timer && cost->part != PART_MPI && cost->part != PART_OPENMP;
+    return cost->timer && cost->part != PART_MPI && cost->part != PART_OPENMP &&
+           cost->part != PART_IO;
 }
 
 /* Starts a rank, and examines the code that the costs need. Each must have its sample's own node.
