@@ -1,7 +1,7 @@
-/* How did resident memory change over the run? */
+/* How did resident memory and the heap change over the run? */
 #include <math.h>
 
-#include "analysis/analysis.h"
+#include "analysis/heap/sums.h"
 
 #define MOST_STEPS 20
 #define SHORTEST_STEP_S 0.01
@@ -9,6 +9,7 @@
 struct row {
     double from_s, to_s, ranks;
     double sum, min, mean, max, max_rank, of_peak;
+    double heap_sum, heap_max, heap_max_rank;
 };
 
 static const struct column columns[] = {
@@ -21,6 +22,9 @@ static const struct column columns[] = {
     {"max_rss_bytes", "max", CELL(BYTES, max)},
     {NULL, "", CELL(BAR, of_peak), .spare = 1},
     {"max_rank", "at", CELL(ID, max_rank), .across_ranks = true},
+    {"heap_bytes", NULL, CELL(BYTES, heap_sum)},
+    {"max_heap_bytes", "heap", CELL(BYTES, heap_max)},
+    {"max_heap_rank", "on", CELL(ID, heap_max_rank), .spare = 3, .across_ranks = true},
     {0},
 };
 
@@ -50,9 +54,26 @@ static void lay_out(struct state *state, const struct profile *profile)
         double from = span.from + (double)state->count * step;
         if (from >= span.to)
             break;
-        state->rows[state->count] = (struct row){
-            .from_s = from, .to_s = fmin(from + step, span.to), .min = NAN, .max = NAN};
+        state->rows[state->count] = (struct row){.from_s = from,
+                                                 .to_s = fmin(from + step, span.to),
+                                                 .min = NAN,
+                                                 .max = NAN,
+                                                 .max_rank = NAN,
+                                                 .heap_sum = NAN,
+                                                 .heap_max = NAN,
+                                                 .heap_max_rank = NAN};
     }
+}
+
+static void add_heap(struct row *row, double bytes, uint32_t rank)
+{
+    if (isnan(bytes))
+        return;
+    row->heap_sum = fmax(row->heap_sum, 0) + bytes;
+    if (bytes <= row->heap_max)
+        return;
+    row->heap_max = bytes;
+    row->heap_max_rank = rank;
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
@@ -61,7 +82,10 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     if (!state->count)
         lay_out(state, analysis->question.profile);
     for (struct row *row = state->rows; row < state->rows + state->count; row++) {
-        double bytes = slice_peak_rss(slice, (struct window){row->from_s, row->to_s});
+        const struct window step = {row->from_s, row->to_s};
+        add_heap(row, slice_peak_heap(slice, analysis->question.profile->selection, step, NULL),
+                 slice->number);
+        double bytes = slice_peak_rss(slice, step);
         if (isnan(bytes))
             continue;
         if (isnan(row->max) || bytes > row->max)
@@ -81,8 +105,13 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     for (size_t i = 0; i < state->count; i++)
         peak = fmax(peak, state->rows[i].max);
     for (struct row *row = state->rows; row < state->rows + state->count; row++) {
-        if (row->ranks < 1)
+        if (row->ranks < 1 && isnan(row->heap_max))
             continue;
+        if (row->ranks < 1)
+            row->sum = NAN;
+        if (!isnan(row->heap_max))
+            table->caption = "Memory: a rank's highest resident size and heap in each stretch of "
+                             "seconds";
         row->mean = round(row->sum / row->ranks);
         row->of_peak = row->max / peak;
         TRY(table_add(table, row, sizeof *row, 0));

@@ -33,11 +33,11 @@ static bool wait_deserves_one(struct checkpoints *checkpoints, uint64_t now, uin
 
 bool checkpoints_take(struct checkpoints *checkpoints, uint64_t now, uint64_t wait_ns)
 {
-    if (now < checkpoints->last_ns + usual_gap(checkpoints) &&
+    if (!checkpoints->urgent && now < checkpoints->last_ns + usual_gap(checkpoints) &&
         !wait_deserves_one(checkpoints, now, wait_ns))
         return false;
     checkpoints->last_ns = now;
-    checkpoints->hurried = false;
+    checkpoints->hurried = checkpoints->urgent = false;
     checkpoints->saved_wait_ns = wait_ns;
     return true;
 }

@@ -9,6 +9,7 @@
 struct checkpoints {
     uint64_t last_ns;
     bool hurried;
+    bool urgent;            /* the next one is due at once */
     uint64_t saved_wait_ns; /* how long MPI had been waiting at the last one, if it still is */
     uint64_t wait_saves_ns; /* until when those for such waits have used up their allowance */
 };

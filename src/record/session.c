@@ -245,7 +245,6 @@ static struct error *try_step(struct session *session)
     TRY(mpi_sites_catch_up(recording));
     TRY(openmp_catch_up(recording));
     TRY(io_totals_catch_up(recording));
-    TRY(heap_totals_catch_up(recording));
     tracing_step(recording, session->checkpoints.hurried);
     if (now >= session->next_look_ns) {
         TRY(watch_threads(recording));
@@ -260,6 +259,7 @@ static struct error *try_step(struct session *session)
     plan_next_step(session, now);
     warn_of_limits(session);
 
+    session->checkpoints.urgent |= heap_totals_watch(recording, now);
     const uint64_t mpi_wait_ns = mpi_longest_wait(recording);
     const uint64_t io_wait_ns = io_longest_wait(recording);
     if (checkpoints_take(&session->checkpoints, now, MAX(mpi_wait_ns, io_wait_ns))) {
@@ -315,19 +315,18 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     error_free(mpi_sites_catch_up(recording));
     error_free(openmp_catch_up(recording));
     error_free(io_totals_catch_up(recording));
-    error_free(heap_totals_catch_up(recording));
     follow_end_all(recording);
     tracing_finish(recording);
     error_free(mpi_totals_settle(recording));
     error_free(openmp_totals_settle(recording));
     error_free(io_totals_settle(recording));
-    error_free(heap_totals_settle(recording));
     error_free(counting_settle(recording));
     counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)
         info->wall_ns = MAX(info->wall_ns, thread->end_ns);
     info->ending = ending->si_code == CLD_EXITED ? RANK_EXITED : RANK_SIGNALLED;
     info->status = (uint64_t)ending->si_status;
+    error_free(heap_totals_settle(recording));
     info->cpu_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
     info->max_rss_bytes = MAX(info->max_rss_bytes, (uint64_t)usage->ru_maxrss * KIB);
     archive_new_modules(session);

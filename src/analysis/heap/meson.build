@@ -1,1 +1,1 @@
-analysis_sources += files('findings.c')
+analysis_sources += files('findings.c', 'lines.c', 'overview.c', 'ranks.c', 'sums.c', 'tallies.c')

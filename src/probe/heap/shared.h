@@ -19,6 +19,7 @@
 #define HEAP_FIRST_STEP_BITS 13 /* of beats, so about a millisecond */
 #define HEAP_HUGE_BLOCKS 64
 #define HEAP_NAME_SIZE 48
+#define HEAP_URGENT_FAILURES 4 /* so many refused allocations each bring on a checkpoint */
 
 #define HEAP_EXACT_BITS 20 /* a block of a MiB or more is always counted */
 #define HEAP_HUGE_BYTES (UINT64_C(16) << 20)

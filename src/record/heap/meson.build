@@ -1,1 +1,1 @@
-record_sources += files('totals.c')
+record_sources += files('highs.c', 'rises.c', 'sites.c', 'totals.c', 'untouched.c')

@@ -1,0 +1,80 @@
+#include "analysis/heap/tallies.h"
+
+#include "base/scope.h"
+
+void heap_tallies_deinit(struct heap_tallies *tallies)
+{
+    io_callers_deinit(&tallies->callers);
+    heap_tally_map_deinit(&tallies->all);
+    u32_vector_deinit(&tallies->last);
+}
+
+/* The callers of a path's end, as a path of their own. */
+static struct error *find_route(struct code *code, uint32_t caller, unsigned depth, uint32_t *route)
+{
+    AUTO(u32_vector) struct u32_vector places = {0};
+    for (uint32_t at = code_caller(code, caller); at != PATH_ROOT && places.count < depth;
+         at = code_caller(code, at))
+        TRY(u32_vector_push(&places, code->paths.items[at].key.place));
+    *route = PATH_ROOT;
+    while (places.count)
+        TRY(code_extend(code, places.items[--places.count], route));
+    return NULL;
+}
+
+static struct error *find_tally(struct heap_tallies *tallies, struct analysis *analysis,
+                                uint32_t path, struct heap_tally_map_entry **entry)
+{
+    struct code *code = &analysis->question.profile->code;
+    struct heap_key key = {0};
+    uint32_t caller = PATH_ROOT;
+    if (path != PATH_ROOT) {
+        TRY(io_caller_find(&tallies->callers, code, path, &caller));
+        key.place = io_caller_key(code, caller);
+        key.call = code_call_of(code, caller) ? 0 : code_call_of(code, path);
+        TRY(find_route(code, caller, analysis->question.depth, &key.route));
+    }
+    TRY(heap_tally_map_insert(&tallies->all, key, entry));
+    if (!(*entry)->value.last_rank)
+        (*entry)->value.caller = caller;
+    return NULL;
+}
+
+struct error *heap_tallies_add(struct heap_tallies *tallies, struct analysis *analysis,
+                               const struct slice *slice, const struct heap_slice *heap,
+                               const char *host)
+{
+    tallies->last.count = 0;
+    vector_for_each (site, &heap->sites) {
+        struct heap_tally_map_entry *entry;
+        TRY(find_tally(tallies, analysis, slice->paths.items[(*site)->node], &entry));
+        struct heap_tally *tally = &entry->value;
+        if (tally->last_rank != slice->number + 1) {
+            tally->last_rank = slice->number + 1;
+            memset(tally->last_bytes, 0, sizeof tally->last_bytes);
+            tally->last_untouched = 0;
+            TRY(u32_vector_push(&tallies->last, (uint32_t)(entry - tallies->all.items)));
+        }
+        heap_sums_add_site(&tally->sums, *site, &heap->known);
+        for (int measure = 0; measure < HEAP_MEASURE_COUNT; measure++)
+            if (heap->known.measures[measure])
+                tally->last_bytes[measure] += (double)(*site)->amounts[measure].bytes;
+        tally->last_untouched += heap->known.untouched ? (double)(*site)->untouched_bytes : 0;
+        if (tally->last_bytes[HEAP_AT_PEAK] > tally->max_peak_bytes) {
+            tally->max_peak_bytes = tally->last_bytes[HEAP_AT_PEAK];
+            tally->max_rank = slice->number;
+            tally->max_host = host;
+        }
+    }
+    return NULL;
+}
+
+struct error *heap_place_describe(struct table *table, const struct code *code, uint32_t caller,
+                                  uint32_t call, const char **cell)
+{
+    if (caller == PATH_ROOT)
+        return table_print(table, cell, "[other sites]");
+    TRY(io_caller_describe(table, code, caller, cell));
+    return call ? table_print(table, cell, "%s in %s", code_function(code, call)->name, *cell)
+                : NULL;
+}
