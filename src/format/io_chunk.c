@@ -10,8 +10,9 @@
     X(min_bytes)                                                                                   \
     X(max_bytes)                                                                                   \
     X(small_calls)                                                                                 \
-    X(small_ns)
-#define FIELDS 18
+    X(small_ns)                                                                                    \
+    X(offsets)
+#define FIELDS 19
 /* Keeps a small file from unfolding into a large amount of text. */
 #define MOST_SHARED 255
 

@@ -33,7 +33,8 @@ struct rank_io_calls {
     uint64_t first_ms, last_ms; /* the start of the first, and the end of the last */
     uint64_t bytes, min_bytes, max_bytes;
     uint64_t small_calls, small_ns; /* of more than 0 bytes and fewer than IO_SMALL_BYTES */
-    double squares;                 /* the sum of the sizes' squares */
+    uint64_t offsets; /* the sum of those named or sought, which tells equal reading from other */
+    double squares;   /* the sum of the sizes' squares */
 };
 
 #define RANK_IO_MOST_SQUARES 0x1p192

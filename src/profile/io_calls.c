@@ -20,13 +20,34 @@ bool io_path_is_mpi_io(const struct code *code, uint32_t path)
     return call && text_starts_with(code_function(code, call)->name, "MPI_File_");
 }
 
+/* The libraries that MPI brings along, such as libnuma, look at the machine as they are loaded. */
+static bool surveys_machine(const struct slice *slice, const struct code *code,
+                            const struct rank_io_calls *calls)
+{
+    const char *name = io_file_name(&slice->rank.io, calls->file);
+    if (!(code->shared_mpi || slice->rank.mpi.probe == RANK_PROBE_COUNTED) ||
+        !(text_starts_with(name, "/proc/") || text_starts_with(name, "/sys/") ||
+          calls->file == IO_FILE_NOT_FOUND))
+        return false;
+    uint32_t path = slice->paths.items[calls->node];
+    if (code_traits(code, path)->user_path != PATH_ROOT)
+        return false;
+    for (; path != PATH_ROOT; path = code_caller(code, path)) {
+        const struct module *module = code_module(code, code_place(code, path)->function);
+        if (module && text_starts_with(basename(module->symbols->path), "ld-"))
+            return true;
+    }
+    return false;
+}
+
 /* A callback of the user's is not, although MPI has called it. */
 static bool is_inside_mpi(const struct slice *slice, const struct code *code,
                           const struct io_piece *piece)
 {
     const struct path_traits *traits = code_traits(code, slice->paths.items[piece->calls->node]);
     return code_path_function(code, traits->folded)->call || traits->start == ORIGIN_SUPPORT ||
-           slice->threads.items[piece->thread].role == ROLE_MPI_HELPER;
+           slice->threads.items[piece->thread].role == ROLE_MPI_HELPER ||
+           surveys_machine(slice, code, piece->calls);
 }
 
 /* Where the MPI probe is off or passed by, the system calls are all there is to see of MPI-IO. */

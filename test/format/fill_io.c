@@ -33,7 +33,8 @@ void fill_io(uint64_t *seed, uint64_t scale, struct rank *rank)
         row->layer = (uint16_t)any_index(seed, IO_LAYER_COUNT);
         uint64_t *numbers[] = {&row->calls,     &row->failed,    &row->under_way,   &row->ns,
                                &row->max_ns,    &row->first_ms,  &row->last_ms,     &row->bytes,
-                               &row->min_bytes, &row->max_bytes, &row->small_calls, &row->small_ns};
+                               &row->min_bytes, &row->max_bytes, &row->small_calls, &row->small_ns,
+                               &row->offsets};
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             *numbers[i] = any_number(seed);
         row->squares = (double)any_number(seed) * (double)row->bytes;

@@ -15,11 +15,14 @@ static bool starts_with_any(const char *text, const char *const *starts)
 static bool only_passes_on(const struct code *code, uint32_t path)
 {
     static const char *const libraries[] = {
-        "libstdc++.", "libc++.",  "libgfortran.", "libgfortran-", "libifcore", "libflang",
-        "libnvf.",    "libhdf5",  "libnetcdf",    "libpnetcdf",   "libadios",  "libz.",
-        "libbz2.",    "liblzma.", "libzstd.",     "libasan.",     NULL};
+        "libstdc++.", "libc++.",     "libgfortran.", "libgfortran-", "libifcore",
+        "libflang",   "libnvf.",     "libhdf5",      "libnetcdf",    "libpnetcdf",
+        "libadios",   "libz.",       "libbz2.",      "liblzma.",     "libzstd.",
+        "libasan.",   "libjemalloc", "libtcmalloc",  "libmimalloc",  "libtbbmalloc",
+        NULL};
     /* As templates, or linked statically. */
-    static const char *const functions[] = {"std::", "__gnu_cxx::", "_gfortran", NULL};
+    static const char *const functions[] = {"std::", "__gnu_cxx::", "_gfortran", "operator new",
+                                            NULL};
     const struct module *module = code_module(code, code_place(code, path)->function);
     return !module || origin_is_runtime(module->origin) ||
            starts_with_any(basename(module->symbols->path), libraries) ||

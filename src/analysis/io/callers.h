@@ -1,4 +1,4 @@
-/* The place in the program that an I/O call is charged to. */
+/* The place in the program that an I/O call, or an allocation, is charged to. */
 #ifndef RANKPROF_ANALYSIS_IO_CALLERS_H
 #define RANKPROF_ANALYSIS_IO_CALLERS_H
 

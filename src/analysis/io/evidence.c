@@ -8,19 +8,28 @@
 
 DEFINE_MAP(line_set, struct place, bool);
 
+/* A rank's use of a file. */
+struct use {
+    bool writes;
+    uint64_t bytes_read, offsets, ns;
+    const struct rank_io_calls *longest_read;
+};
+
+DEFINE_VECTOR(uses, struct use);
+
 struct gathering {
     struct io_evidence *evidence;
     struct code *code;
     const struct slice *slice;
     struct io_writer writer;
     struct line_set writing_lines;
-    struct u32_vector was_written; /* by file */
+    struct uses uses; /* by file */
 };
 
 static void gathering_deinit(struct gathering *gathering)
 {
     line_set_deinit(&gathering->writing_lines);
-    u32_vector_deinit(&gathering->was_written);
+    uses_deinit(&gathering->uses);
 }
 
 void io_evidence_deinit(struct io_evidence *evidence)
@@ -75,26 +84,38 @@ static struct error *add_output(struct gathering *gathering, const struct io_pie
     return consider(gathering, &writer->example, calls, caller, calls->ns);
 }
 
-static struct error *add_input(struct gathering *gathering, const struct rank_io_calls *calls,
-                               uint32_t caller)
+static void use_add(struct use *use, const struct rank_io_calls *calls)
+{
+    use->ns += calls->ns;
+    use->offsets += calls->offsets;
+    if (calls->operation != IO_READ)
+        return;
+    use->bytes_read += calls->bytes;
+    if (!use->longest_read || calls->ns > use->longest_read->ns)
+        use->longest_read = calls;
+}
+
+static struct error *add_input(struct gathering *gathering, const struct rank_io_file *file,
+                               const struct use *use)
 {
     struct io_evidence *evidence = gathering->evidence;
-    const struct rank_io_file *file =
-        &gathering->slice->rank.io.files.items[calls->file - IO_FILE_FIRST_NAMED];
     struct common_files_entry *entry = common_files_find(&evidence->read, path_key(file->path));
     if (!entry && evidence->rank_count >= FIRST_RANKS)
         return NULL;
     TRY(common_files_insert(&evidence->read, path_key(file->path), &entry));
     struct common_file *common = &entry->value;
-    common->seconds += seconds_of(calls->ns);
-    if (calls->operation != IO_READ)
+    /* A rank can go over its own part again and again, and so read as much as the file holds. */
+    if (common->readers && use->offsets != common->offsets)
         return NULL;
-    common->readers += common->last_reader != gathering->slice->number + 1;
-    common->last_reader = gathering->slice->number + 1;
-    /* A rank that goes over its own part again and again reads nothing that others do. */
-    common->bytes += MIN(calls->bytes, file->size);
+    common->readers++;
+    common->offsets = use->offsets;
+    common->seconds += seconds_of(use->ns);
+    common->bytes += MIN(use->bytes_read, file->size);
     common->size = MAX(common->size, file->size);
-    return consider(gathering, &common->example, calls, caller, calls->ns);
+    uint32_t caller;
+    TRY(io_caller_find(&evidence->callers, gathering->code,
+                       gathering->slice->paths.items[use->longest_read->node], &caller));
+    return consider(gathering, &common->example, use->longest_read, caller, use->longest_read->ns);
 }
 
 static struct error *add_piece(struct gathering *gathering, const struct io_piece *piece)
@@ -105,11 +126,12 @@ static struct error *add_piece(struct gathering *gathering, const struct io_piec
                        gathering->slice->paths.items[calls->node], &caller));
     if (calls->operation == IO_WRITE && calls->small_calls)
         TRY(add_small(gathering, calls, caller));
-    if (gathering->was_written.items[calls->file])
+    struct use *use = &gathering->uses.items[calls->file];
+    if (use->writes)
         return calls->operation == IO_READ ? NULL : add_output(gathering, piece, caller);
     /* MPI-IO may well read once what all ranks ask for. */
-    if (calls->file >= IO_FILE_FIRST_NAMED && calls->layer != IO_MPI)
-        return add_input(gathering, calls, caller);
+    if (calls->layer != IO_MPI)
+        use_add(use, calls);
     return NULL;
 }
 
@@ -163,14 +185,18 @@ struct error *io_evidence_add(struct io_evidence *evidence, struct profile *prof
         .writer = {.rank = slice->number, .threads = slice->thread_count}};
     AUTO(io_pieces) struct io_pieces pieces = {0};
     TRY(io_pieces_find(&pieces, slice, &profile->code, profile->selection));
-    TRY(u32_vector_resize(&gathering.was_written,
-                          IO_FILE_FIRST_NAMED + slice->rank.io.files.count));
+    TRY(uses_resize(&gathering.uses, IO_FILE_FIRST_NAMED + slice->rank.io.files.count));
     vector_for_each (piece, &pieces)
-        gathering.was_written.items[piece->calls->file] |= piece->calls->operation == IO_WRITE;
+        gathering.uses.items[piece->calls->file].writes |= piece->calls->operation == IO_WRITE;
     vector_for_each (piece, &pieces)
         if (piece->owner == IO_OF_PROGRAM &&
             !role_is_helper(slice->threads.items[piece->thread].role))
             TRY(add_piece(&gathering, piece));
+    for (size_t i = 0; i < slice->rank.io.files.count; i++) {
+        const struct use *use = &gathering.uses.items[IO_FILE_FIRST_NAMED + i];
+        if (use->longest_read)
+            TRY(add_input(&gathering, &slice->rank.io.files.items[i], use));
+    }
     TRY(add_writer(&gathering));
     evidence->rank_count++;
     return spans_add(&evidence->ranks, slice->number);

@@ -36,7 +36,8 @@ struct common_file {
     struct io_example example;
     uint64_t bytes, size;
     double seconds;
-    uint32_t readers, last_reader; /* the latter plus 1 */
+    uint64_t offsets; /* of its first reader */
+    uint32_t readers; /* that went to the same offsets */
 };
 
 DEFINE_MAP(small_writes_by_line, struct place, struct small_writes);

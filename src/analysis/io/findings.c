@@ -176,7 +176,7 @@ static struct error *find_common_reads(const struct writer *writer)
     double seconds = 0;
     vector_for_each (entry, &evidence->read) {
         const struct common_file *file = &entry->value;
-        /* Ranks that read a part each come to about its size. */
+        /* All must have read most of it, and not just a header. */
         if (file->readers < 2 || file->readers < NEARLY_ALL * (double)evidence->rank_count ||
             !file->size || file->bytes / 3 < file->size / 4 * file->readers)
             continue;

@@ -163,6 +163,8 @@ void call_after(struct io_call *call, word result)
     const int64_t bytes = outcome_of(call, result);
     count_add(&call->count, shape == ON_PATH ? file_of_path(call, bytes < 0) : call->count.key.file,
               bytes);
+    if (shape <= ON_STREAM && bytes >= 0 && (call->plan.second || call->plan.operation == IO_SEEK))
+        call->count.row->offsets += call->plan.second ? second_of(call) : result;
     if (shape == ON_PAIR && call->plan.operation == IO_WRITE)
         after_pair(call, bytes);
 }

@@ -12,7 +12,7 @@
 
 /* Each says what a plan's two places are. */
 enum io_shape {
-    ON_DESCRIPTOR, /* it */
+    ON_DESCRIPTOR, /* it; the offset that a read names */
     ON_STREAM,     /* a FILE */
     ON_MAPPING,    /* a descriptor; mmap's flags */
     ON_REQUEST,    /* a finished aiocb */

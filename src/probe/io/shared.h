@@ -48,7 +48,7 @@ struct io_row {
     _Atomic uint64_t entered; /* of the call under way, or 0 */
     _Atomic uint64_t name;    /* the address of the path that it was given, or 0 */
     _Atomic uint64_t calls, failed, ticks, max_ticks, first, last;
-    _Atomic uint64_t bytes, max_bytes, inverted_min_bytes, small_calls, small_ticks;
+    _Atomic uint64_t bytes, max_bytes, inverted_min_bytes, small_calls, small_ticks, offsets;
     _Atomic uint64_t squares; /* the bits of a double */
 };
 

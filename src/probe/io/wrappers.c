@@ -15,12 +15,12 @@
     X(read,                  ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
     X(__read_chk,            ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
     X(readv,                 ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    BOTH(X, pread,           ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    X(__pread_chk,           ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    X(__pread64_chk,         ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    BOTH(X, preadv,          ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    X(preadv2,               ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
-    X(preadv64v2,            ON_DESCRIPTOR, IO_READ,  1, 0)                                        \
+    BOTH(X, pread,           ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
+    X(__pread_chk,           ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
+    X(__pread64_chk,         ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
+    BOTH(X, preadv,          ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
+    X(preadv2,               ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
+    X(preadv64v2,            ON_DESCRIPTOR, IO_READ,  1, 4)                                        \
     X(write,                 ON_DESCRIPTOR, IO_WRITE, 1, 0)                                        \
     X(writev,                ON_DESCRIPTOR, IO_WRITE, 1, 0)                                        \
     BOTH(X, pwrite,          ON_DESCRIPTOR, IO_WRITE, 1, 0)                                        \

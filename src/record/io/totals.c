@@ -178,6 +178,7 @@ static void copy_counts(const struct recording *recording, const struct io_row *
     calls->max_bytes = row->max_bytes;
     calls->min_bytes = ~row->inverted_min_bytes;
     calls->min_bytes = MIN(calls->min_bytes, calls->max_bytes);
+    calls->offsets = row->offsets;
     calls->small_calls = row->small_calls;
     calls->small_ns = duration_of(totals, row->small_ticks);
     memcpy(&calls->squares, &squares, sizeof squares);
