@@ -14,6 +14,7 @@
 
 #define DEFAULT_RATE 293 /* a prime, out of step with every kernel tick */
 #define MAX_LABEL 200
+#define MOST_SECONDS 100000000
 
 static const char usage[] =
     "Usage: mpirun -n 64 prof-run [OPTION...] [--] PROGRAM [ARG...]\n"
@@ -27,6 +28,9 @@ static const char usage[] =
     "      --trace-filter LIST  trace only some calls or ranks, as in collective,0-7\n"
     "      --io           count file I/O by file and by line\n"
     "      --heap         sample heap allocations by line\n"
+    "      --start-paused  record nothing until the program calls rankprof_resume\n"
+    "      --delay SECONDS     record nothing for so long\n"
+    "      --duration SECONDS  record for so long, and let the program run on\n"
     "      --no-mpi       count no MPI calls\n"
     "      --no-openmp    observe no OpenMP; with --no-mpi, load no probe at all\n"
     "      --label TEXT   a name for this launch, to give to prof-report\n"
@@ -49,6 +53,9 @@ enum action {
     NO_OPENMP,
     IO,
     HEAP,
+    START_PAUSED,
+    DELAY,
+    DURATION,
     TRACE,
     TRACE_LIMIT,
     TRACE_FILTER,
@@ -65,6 +72,18 @@ static struct error *parse_rate(const char *text, struct job *job)
     return NULL;
 }
 
+static struct error *parse_seconds(const char *option, const char *text, uint64_t least_ns,
+                                   uint64_t *ns)
+{
+    char *end;
+    const double seconds = strtod(text, &end);
+    if (end == text || *end || !(seconds * SECOND >= (double)least_ns && seconds <= MOST_SECONDS))
+        return error_new("%s takes seconds from %g to %d, such as 90 or 2.5, not '%s'", option,
+                         (double)least_ns / SECOND, MOST_SECONDS, text);
+    *ns = (uint64_t)(seconds * SECOND + 0.5);
+    return NULL;
+}
+
 static struct error *parse_options(int argc, char **argv, struct job *job, enum action *action)
 {
     static const struct option options[] = {
@@ -77,6 +96,9 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         {"trace-filter", required_argument, NULL, TRACE_FILTER},
         {"io", no_argument, NULL, IO},
         {"heap", no_argument, NULL, HEAP},
+        {"start-paused", no_argument, NULL, START_PAUSED},
+        {"delay", required_argument, NULL, DELAY},
+        {"duration", required_argument, NULL, DURATION},
         {"no-mpi", no_argument, NULL, NO_MPI},
         {"no-openmp", no_argument, NULL, NO_OPENMP},
         {"label", required_argument, NULL, LABEL},
@@ -107,6 +129,12 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
             job->preload.io.is_wanted = true;
         else if (option == HEAP)
             job->preload.heap.is_wanted = true;
+        else if (option == START_PAUSED)
+            job->starts_paused = true;
+        else if (option == DELAY)
+            TRY(parse_seconds("--delay", optarg, 0, &job->delay_ns));
+        else if (option == DURATION)
+            TRY(parse_seconds("--duration", optarg, MILLISECOND, &job->duration_ns));
         else if (option == NO_MPI)
             job->preload.mpi.is_wanted = false;
         else if (option == NO_OPENMP)
@@ -128,6 +156,8 @@ static struct error *parse_options(int argc, char **argv, struct job *job, enum 
         return error_new("a label may have %d bytes at most", MAX_LABEL);
     if (*action == RUN && !*job->command)
         return error_new("no program given, as in 'mpirun prof-run ./app'");
+    /* Regions come with any probe. This loads one even if nothing else would, to resume. */
+    job->preload.regions.is_wanted = job->starts_paused;
     TRY(trace_request_resolve(&job->trace, &job->identity));
     job->preload.trace.is_wanted =
         job->trace.is_wanted && (job->preload.mpi.is_wanted || job->preload.openmp.is_wanted);

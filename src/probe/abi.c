@@ -85,7 +85,7 @@ static void adopt(void *landmark)
     void *library = loader_open(loader_path(landmark));
     if (!recognise(library, loader_file_name(landmark), &found, &queries, version)) {
         if (library)
-            dlclose(library);
+            loader_close(library);
         return;
     }
     lock_take(&lock);

@@ -21,6 +21,7 @@ struct call {
     struct probe_site *site;         /* where bytes go; NULL if they are not wanted */
     struct probe_position *position; /* where to say what it awaits; NULL likewise */
     struct tracer *tracer;           /* the thread's, or NULL */
+    bool is_plain;                   /* known at compile time to need no look at pauses */
 };
 
 static inline int pass_on(mpi_function *target, unsigned word_count, const word *w)
@@ -53,6 +54,16 @@ static inline void call_start_clock(const struct call *call)
     atomic_store_explicit(&call->position->entered, now, memory_order_release);
 }
 
+struct clipped {
+    struct probe_site *site;
+    uint64_t ticks;
+};
+
+/* Leaves the pauses out of a call's time. One that began in a pause and outlasted it gets a site.
+ */
+struct clipped call_clip(struct probe_lane *lane, struct probe_site *site, uint64_t entered,
+                         uint64_t ticks);
+
 static inline void call_stop_clock(const struct call *call)
 {
     uint64_t now = probe_ticks(), entered = call->thread->entered;
@@ -60,10 +71,15 @@ static inline void call_stop_clock(const struct call *call)
     call->position->left = now;
     atomic_store_explicit(&call->position->entered, 0, memory_order_release);
     struct probe_site *site = call->site;
-    if (!site)
-        return;
     /* The thread may have moved to a CPU whose clock is a little behind. */
     uint64_t ticks = LIKELY(now > entered) ? now - entered : 0;
+    if (!call->is_plain && process_follows_regions()) {
+        const struct clipped clipped = call_clip(call->thread->tally.lane, site, entered, ticks);
+        site = clipped.site;
+        ticks = clipped.ticks;
+    }
+    if (!site)
+        return;
     site->ticks += ticks;
     if (UNLIKELY(ticks > site->max_ticks))
         site->max_ticks = ticks;

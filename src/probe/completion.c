@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "probe/memory.h"
 #include "probe/requests.h"
 #include "probe/shapes.h"
 
@@ -18,7 +19,7 @@ __attribute__((noinline)) static bool grow_scratch(struct level *level, size_t n
     size_t size = FIRST_SCRATCH_SIZE;
     while (size < needed)
         size *= 2;
-    void *larger = process_allocate(size);
+    void *larger = memory_allocate(size);
     if (!larger)
         return false;
     /* It stays mapped, since MPI may yet write to it for a call that only seemed abandoned. */

@@ -1,5 +1,7 @@
 #include "probe/engine.h"
 
+#include "probe/regions/shared.h"
+#include "probe/regions/state.h"
 #include "probe/requests.h"
 #include "probe/shapes.h"
 
@@ -8,6 +10,36 @@ _Atomic word wrapper_targets[MAX_WRAPPERS];
 int engine_pass_untouched(const struct wrapper *wrapper, word target, const word *words)
 {
     return pass_on((mpi_function *)target, wrapper->word_count, words);
+}
+
+enum probe_pause engine_pause_of(const struct function *function)
+{
+    if (process_unusual() & UNUSUAL_PAUSED && function->shape != SHAPE_CONTROL)
+        return PROBE_PAUSED_BY_MPI;
+    return process_follows_regions() && regions_are_paused() ? PROBE_PAUSED_AT_ENTRY
+                                                             : PROBE_NOT_PAUSED;
+}
+
+word engine_mark(const struct probe_lane *lane, word caller)
+{
+    const uint32_t context = regions_context();
+    return regions_mark(caller, context && lane->site_count >= PROBE_MAX_SITES / 2 ? REGIONS_MIXED
+                                                                                   : context);
+}
+
+struct clipped call_clip(struct probe_lane *lane, struct probe_site *site, uint64_t entered,
+                         uint64_t ticks)
+{
+    const uint64_t recorded = regions_recorded(entered, entered + ticks);
+    if (lane->position.paused == PROBE_PAUSED_BY_MPI || (!site && !recorded))
+        return (struct clipped){NULL, 0};
+    if (!site || recorded < ticks)
+        process.header->split_ticks += recorded;
+    if (!site) {
+        site = &lane->sites[(lane->position.site - 1) % PROBE_MAX_SITES];
+        site->calls++;
+    }
+    return (struct clipped){site, recorded};
 }
 
 void engine_abandon(struct thread *thread, unsigned depth)

@@ -17,6 +17,10 @@ int engine_pass_untouched(const struct wrapper *wrapper, word target, const word
 /* Ends the calls beyond `depth`, which will not return. */
 RARE void engine_abandon(struct thread *thread, unsigned depth);
 
+/* For a call that begins now: why it is not counted, and its caller marked with its context. */
+enum probe_pause engine_pause_of(const struct function *function);
+word engine_mark(const struct probe_lane *lane, word caller);
+
 /* What a wrapper's body knows when it is compiled, or else looks up. */
 struct engine_plan {
     unsigned number;
@@ -31,8 +35,11 @@ static inline void engine_begin_outermost(struct call *call, struct engine_plan 
 {
     struct thread *thread = call->thread;
     struct probe_lane *lane = thread->tally.lane;
-    bool is_paused = !plan.thread && atomic_load_explicit(&process.paused, memory_order_relaxed) &&
-                     call->function->shape != SHAPE_CONTROL;
+    enum probe_pause is_paused = PROBE_NOT_PAUSED;
+    if (!plan.thread && UNLIKELY(process_unusual() & ~UNUSUAL_TRACED)) {
+        is_paused = engine_pause_of(call->function);
+        caller = engine_mark(lane, caller);
+    }
     unsigned site = tally_site(&thread->tally, plan.number, caller);
     thread->site = call->site = is_paused ? NULL : &lane->sites[site - 1];
     thread->awaits_c_call = plan.is_fortran;
@@ -125,6 +132,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
         .target = (mpi_function *)target,
         .thread = thread,
         .level = &thread->levels[depth],
+        .is_plain = plan.thread,
         .tracer = plan.thread && !plan.is_traced ? NULL : thread->tracer,
     };
     if (plan.is_traced && !call.tracer)
@@ -163,7 +171,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
             NUMBER_OF_##name, &function_##name, measure, false, engine_idle_thread(), true};       \
         if (UNLIKELY(!plan.thread || !plan.thread->tracer ||                                       \
                      !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
-                     atomic_load_explicit(&process.paused, memory_order_relaxed)))                 \
+                     process_unusual() & ~UNUSUAL_TRACED))                                         \
             return probe_nested_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }                                                                                              \
@@ -174,7 +182,7 @@ engine_run(struct engine_plan plan, unsigned number, word *words, word caller, c
             NUMBER_OF_##name, &function_##name, measure, false, engine_idle_thread(), false};      \
         if (UNLIKELY(!plan.thread ||                                                               \
                      !atomic_load_explicit(&process.counting, memory_order_relaxed) ||             \
-                     atomic_load_explicit(&process.is_unusual, memory_order_relaxed)))             \
+                     process_unusual()))                                                           \
             return probe_traced_##name(number, words, caller, frame);                              \
         return engine_run(plan, number, words, caller, frame);                                     \
     }

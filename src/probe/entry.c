@@ -9,6 +9,7 @@
 #include "probe/openmp.h"
 #include "probe/process.h"
 #include "probe/redirect.h"
+#include "probe/regions/state.h"
 #include "probe/trace_ring.h"
 
 typedef void *open_function(const char *path, int mode);
@@ -44,6 +45,8 @@ __attribute__((noinline)) static bool is_nested(const word *stack)
 __attribute__((constructor)) static void on_load(void)
 {
     int saved = errno;
+    if (regions_attach() && (rankprof_switches->count || rankprof_switches->has_timer))
+        process_follow_regions();
     trace_attach();
     const bool counts_mpi = dladdr1 && process_attach(), sees_openmp = dladdr1 && runtime_attach();
     if (counts_mpi || sees_openmp) {

@@ -36,9 +36,11 @@ int measure_finalize(const struct call *call)
 
 int measure_control(const struct call *call)
 {
-    process.paused = call_int(call, ROLE_LEVEL) == 0;
-    process.is_unusual = process.paused || tracer_is_wanted();
-    if (process.paused)
+    if (call_int(call, ROLE_LEVEL) == 0) {
+        process.unusual |= UNUSUAL_PAUSED;
         process.header->news |= PROBE_PAUSED;
+    } else {
+        process.unusual &= (uint8_t)~UNUSUAL_PAUSED;
+    }
     return measure_plain(call);
 }

@@ -6,8 +6,26 @@
 #include "probe/openmp_barrier.h"
 #include "probe/openmp_paths.h"
 #include "probe/openmp_spans.h"
+#include "probe/regions/tracker.h"
 
 #define PAUSES_IN_MEAN 256
+
+/* One place in two contexts of named regions has two rows. */
+static inline word marked_body(const struct member *member, const struct opening *opening)
+{
+    if (LIKELY(!opening->context))
+        return opening->body;
+    const bool has_room = member->lane->row_count < OPENMP_MAX_ROWS / 2;
+    return regions_mark(opening->body, has_room ? opening->context : REGIONS_MIXED);
+}
+
+RARE static void hand_on_context(const struct member *member, struct opening *opening)
+{
+    if (!member->has_opened)
+        regions_end_prelude();
+    if (opening->context != regions_context())
+        opening->context = regions_context();
+}
 
 static inline void join(struct member *member, struct team_level *level,
                         const struct opening *opening, uint64_t begun)
@@ -19,7 +37,8 @@ static inline void join(struct member *member, struct team_level *level,
     level->origin = begun;
     level->size = level->barriers = level->held_count = 0;
     level->at_barrier = level->is_traced = false;
-    level->row = member_row(member, CONSTRUCT_REGION, opening->caller, opening->body, 0);
+    level->row =
+        member_row(member, CONSTRUCT_REGION, opening->caller, marked_body(member, opening), 0);
     member->level = level;
     span_change(member, begun, level->row, OPENMP_OVERHEAD);
 }
@@ -63,13 +82,15 @@ struct opening *openmp_open(word caller, word body, word data, word stack)
                                     .path = path,
                                     .lane = member->number,
                                     .depth = (uint16_t)depth};
+    if (process_follows_regions())
+        hand_on_context(member, opening);
     member->has_opened = true;
     level->outer = lane->place;
     note_pause(level, team, now);
     if (opening->usual_pause != level->usual_pause)
         opening->usual_pause = level->usual_pause;
     join(member, level, opening, now);
-    lane->rows[level->row].opened++;
+    lane->rows[level->row].opened += counted_once();
     team->row = level->row;
     team->begun = now;
     return opening;
@@ -106,7 +127,7 @@ void openmp_retire(struct member *member)
 
 static inline void count_team(struct openmp_row *row, unsigned size)
 {
-    row->opened_threads += size;
+    row->opened_threads += counted_once() ? size : 0;
     if (!row->least_team || size < row->least_team)
         row->least_team = size;
     if (size > row->largest_team)
@@ -126,6 +147,8 @@ void openmp_enter(struct opening *opening, unsigned size)
             leave(member, now, opening->usual_pause);
         join(member, member->levels, opening, was_brief ? now : opening->team->begun);
         lane->place.path = opening->path;
+        if (process_follows_regions())
+            regions_adopt(opening->context, member->level->origin);
         if (LIKELY(!member->is_traced) || size < 2)
             size = 2; /* at least */
     } else if (LIKELY(member->level)) {
@@ -140,7 +163,7 @@ void openmp_enter(struct opening *opening, unsigned size)
     if (UNLIKELY(member->is_traced))
         openmp_trace_enter(member, opening->lane == member->number ? level->team->begun : now,
                            size);
-    lane->rows[level->row].entries++;
+    lane->rows[level->row].entries += counted_once();
     span_change(member, now, level->row, OPENMP_WORK);
     /* A team of one goes on with the stretch of the region around it. */
     if (size > 1)
@@ -184,7 +207,7 @@ void openmp_close(void)
     const uint64_t begun = level->team->begun;
     level->team->begun = 0;
     atomic_thread_fence(memory_order_release);
-    member->lane->rows[level->row].opened_ticks += now > begun ? now - begun : 0;
+    member->lane->rows[level->row].opened_ticks += now > begun ? counted_ticks(begun, now) : 0;
     member->lane->place = level->outer;
     member->level = level == member->levels ? NULL : level - 1;
 }
@@ -208,7 +231,7 @@ void openmp_arrive(word caller)
     uint16_t row = level->row;
     if (caller) {
         row = member_row(member, CONSTRUCT_BARRIER, caller, 0, row);
-        lane->rows[row].entries++;
+        lane->rows[row].entries += counted_once();
     }
     if (level->size <= 1)
         return;

@@ -239,6 +239,6 @@ void *runtime_wrapper_for(const char *name, void *function)
         (is_llvm || adopt(library, function)) &&
         atomic_compare_exchange_strong(route.target, &target, (runtime_function *)function))
         return (void *)route.wrapper;
-    dlclose(library);
+    loader_close(library);
     return target == (runtime_function *)function ? (void *)route.wrapper : NULL;
 }

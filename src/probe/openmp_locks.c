@@ -10,8 +10,9 @@ void openmp_await(enum construct_kind kind, word caller, word lock)
         return;
     const uint16_t number = member_row(member, kind, caller, 0, member->level->row);
     struct openmp_row *row = &member->lane->rows[number];
-    if (!row->entries++)
+    if (!row->lock)
         row->lock = lock;
+    row->entries += counted_once();
     span_change(member, probe_ticks(), number, OPENMP_WAIT);
 }
 

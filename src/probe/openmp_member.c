@@ -46,16 +46,6 @@ bool runtime_attach(void)
     return openmp_header;
 }
 
-/* Without the wiping, a forked child would write to its parent's lanes. */
-static void *allocate_wiped(size_t size)
-{
-    void *block = process_allocate(size);
-    if (!block || !madvise(block, size, MADV_WIPEONFORK))
-        return block;
-    munmap(block, size);
-    return NULL;
-}
-
 static void openmp_thread_end(void *data)
 {
     struct member *member = data;
@@ -87,7 +77,7 @@ void runtime_adopt(void *runtime)
     memcpy(openmp_header->runtime, name, strnlen(name, sizeof openmp_header->runtime - 1) + 1);
     has_key = pthread_key_create && pthread_key_create(&key, openmp_thread_end) == 0;
     paths_prepare(runtime);
-    pool = allocate_wiped(sizeof *pool);
+    pool = memory_allocate_unshared(sizeof *pool);
 }
 
 static struct member *take_idle(void)
@@ -108,7 +98,7 @@ static struct member *create(void)
         openmp_header->lanes < OPENMP_MAX_LANES ? openmp_header->lanes++ : OPENMP_MAX_LANES;
     struct openmp_lane *lane =
         number < OPENMP_MAX_LANES ? memory_map(&memory, OPENMP_LANE_AT(number), LANE_SIZE) : NULL;
-    struct member *member = lane ? allocate_wiped(sizeof *member) : NULL;
+    struct member *member = lane ? memory_allocate_unshared(sizeof *member) : NULL;
     if (!member) {
         if (lane)
             munmap(lane, LANE_SIZE);

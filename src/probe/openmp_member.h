@@ -4,6 +4,8 @@
 
 #include "probe/hash.h"
 #include "probe/openmp.h"
+#include "probe/process.h"
+#include "probe/regions/state.h"
 #include "probe/trace_ring.h"
 
 #define MAX_HELD 4
@@ -19,6 +21,7 @@ struct opening {
     _Atomic uint32_t size; /* that of the last time, until the opener is in the body */
     uint16_t lane, depth;
     uint32_t usual_pause; /* between two regions, when that is brief */
+    uint32_t context;     /* of named regions */
 };
 
 /* A region that the thread is in. */
@@ -86,6 +89,17 @@ static inline struct member *member_inside(void)
 {
     struct member *member = this_member;
     return member && member->level && !member->hidden ? member : NULL;
+}
+
+/* What an event adds to a count, and what a span adds to a time. Pauses add nothing. */
+static inline unsigned counted_once(void)
+{
+    return !(process_follows_regions() && regions_are_paused());
+}
+
+static inline uint64_t counted_ticks(uint64_t begin, uint64_t end)
+{
+    return process_follows_regions() ? regions_recorded(begin, end) : end - begin;
 }
 
 uint16_t member_add_row(struct member *member, uint16_t *slot, enum construct_kind kind,

@@ -16,6 +16,7 @@
 #include <unwind.h>
 
 #include "probe/loader.h"
+#include "probe/memory.h"
 #include "probe/process.h"
 
 #define TABLE_BITS 13
@@ -184,7 +185,7 @@ static uint64_t key_with(uint64_t key, word value)
 uint32_t openmp_path(struct member *member, word caller, word stack)
 {
     if (UNLIKELY(!member->paths) &&
-        (!unwinder.backtrace || !(member->paths = process_allocate(sizeof *member->paths))))
+        (!unwinder.backtrace || !(member->paths = memory_allocate(sizeof *member->paths))))
         return OPENMP_UNKNOWN_PATH;
     struct path_cache *cache = member->paths;
     /* A lane's next thread can have a stack that ends sooner. Its own variables lie at that end. */

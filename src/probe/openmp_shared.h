@@ -79,7 +79,8 @@ struct openmp_arrivals {
 
 /* As struct rank_construct and struct rank_openmp_total. */
 struct openmp_row {
-    uint64_t address, body; /* a return address, and a region's function; 0 if not known */
+    /* A return address, and a region's function marked with its context; 0 if not known. */
+    uint64_t address, body;
     uint16_t kind, region;
     uint32_t least_team, largest_team;
     uint64_t entries, ticks[OPENMP_OVERHEAD + 1];

@@ -36,8 +36,9 @@ static inline void span_end(struct member *member, uint64_t end)
     }
     atomic_store_explicit(&lane->since, end, memory_order_release);
     atomic_thread_fence(memory_order_release);
-    lane->rows[row].ticks[state] += ticks;
-    member->work_ticks += state == OPENMP_WORK ? ticks : 0;
+    const uint64_t counted = counted_ticks(begin, end);
+    lane->rows[row].ticks[state] += counted;
+    member->work_ticks += state == OPENMP_WORK ? counted : 0;
 }
 
 static inline void span_change(struct member *member, uint64_t now, uint16_t row,
@@ -73,7 +74,7 @@ __attribute__((always_inline)) static inline void stretch_end(struct member *mem
     const struct openmp_outcome judged =
         openmp_judge(level->stretch_begun, arrived, closing->earliest, latest);
     struct openmp_arrivals *alike = &lane->rows[row].stretches[judged.lateness];
-    alike->count++;
+    alike->count += counted_once() || member->work_ticks != level->work_before;
     alike->work_ticks += member->work_ticks - level->work_before;
     /* A number that no span in the log has can serve again, so outcomes last as long as spans. */
     if (member->work_spans_logged != level->logged_before)

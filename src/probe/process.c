@@ -1,7 +1,5 @@
 #include "probe/process.h"
 
-#include <errno.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,8 +15,16 @@ bool process_attach(void)
     if (memory_find(&file, PROBE_VARIABLE) &&
         (process.header = memory_map(&file, 0, PROBE_PART_SIZE(struct probe_header))))
         process.header->news |= PROBE_LOADED;
-    process.is_unusual = tracer_is_wanted();
+    if (tracer_is_wanted())
+        process.unusual |= UNUSUAL_TRACED;
     return process.header;
+}
+
+void process_follow_regions(void)
+{
+    process.unusual |= UNUSUAL_REGIONS;
+    if (process.counting)
+        process.header->news |= PROBE_HEEDS_PAUSES;
 }
 
 static void name_library(const char *text)
@@ -38,6 +44,8 @@ void process_start_counting(const char *library)
     name_library(library);
     process.header->news |= PROBE_COUNTING;
     process.counting = true;
+    if (process_follows_regions())
+        process.header->news |= PROBE_HEEDS_PAUSES;
 }
 
 void process_stop_counting(void)
@@ -82,15 +90,4 @@ struct probe_lane *process_claim_lane(size_t *number)
         lane->pid = (uint32_t)process.pid;
     }
     return lane;
-}
-
-void *process_allocate(size_t size)
-{
-    int saved = errno;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED)
-        madvise(memory, size, MADV_NOHUGEPAGE);
-    errno = saved;
-    return memory == MAP_FAILED ? NULL : memory;
 }

@@ -72,7 +72,7 @@ static bool is_counted(const struct wrapper *wrapper, void *function)
         (wrapper->binding != BINDING_FORTRAN || has_twin(library, path, wrapper->name)) &&
         abi_adopt(library, function))
         return true;
-    dlclose(library);
+    loader_close(library);
     return false;
 }
 
@@ -89,7 +89,7 @@ static bool is_version(void *function, const char *name, const char *version)
     if (!library)
         return false;
     void *found = dlvsym(library, name, version ? version : "OMP_1.0");
-    dlclose(library);
+    loader_close(library);
     return found == function || (!found && !version);
 }
 
@@ -185,7 +185,7 @@ static void redirect_module(const struct search *search, void *opened)
         }
     }
     if (own)
-        dlclose(own);
+        loader_close(own);
 }
 
 /* One by one, since dlopen or dlsym inside dl_iterate_phdr can deadlock with another thread. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "probe/lock.h"
+#include "probe/memory.h"
 #include "probe/process.h"
 
 /* Before glibc 2.34 only programs with threads have these. */
@@ -57,7 +58,7 @@ static void release_idle_rings(void)
 
 static struct thread *create(struct probe_lane *lane, bool is_private)
 {
-    struct thread *thread = lane ? process_allocate(sizeof *thread) : NULL;
+    struct thread *thread = lane ? memory_allocate(sizeof *thread) : NULL;
     if (!thread)
         return NULL;
     madvise(thread, sizeof *thread, MADV_WIPEONFORK);
@@ -86,7 +87,7 @@ static struct thread *find_or_create(void)
     if (!thread)
         thread = take_idle(true);
     if (!thread)
-        thread = create(process_allocate(sizeof(struct probe_lane)), true);
+        thread = create(memory_allocate(sizeof(struct probe_lane)), true);
     return thread;
 }
 

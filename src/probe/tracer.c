@@ -1,6 +1,7 @@
 /* The tracer's calls. */
 #include "probe/tracer.h"
 
+#include "probe/memory.h"
 #include "probe/process.h"
 
 #define MOST_REPEATS (1 << 30)
@@ -9,7 +10,7 @@
 struct tracer *tracer_create(size_t lane)
 {
     struct trace_mpi_ring *shared = trace_map(TRACE_RING_AT(lane), PROBE_PART_SIZE(*shared));
-    struct tracer *tracer = shared ? process_allocate(sizeof *tracer) : NULL;
+    struct tracer *tracer = shared ? memory_allocate(sizeof *tracer) : NULL;
     if (!tracer) {
         trace_stop(TRACE_STOP_NO_RING);
         return NULL;

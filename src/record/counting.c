@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/scope.h"
+#include "record/regions/pauses.h"
 
 #define NEVER_RAN "other events held the hardware counters all the time; ask for fewer"
 #define NEVER_STARTED "its counter could not be started on any thread"
@@ -142,9 +143,15 @@ static struct error *add_unseen(struct recording *recording, struct thread *thre
 }
 
 struct error *counting_add_sample(struct recording *recording, struct thread *thread,
-                                  struct gauge *gauge, const struct sample *sample, uint32_t node)
+                                  struct gauge *gauge, const struct sample *sample, uint32_t node,
+                                  bool is_paused)
 {
     uint64_t unseen, events = gauge_add_sample(gauge, sample->count, sample->enabled_ns, &unseen);
+    struct counter_sieves *sieves = &thread->regions.sieve.counters;
+    TRY(counter_sieves_resize(sieves, recording->rank.counters.count));
+    pauses_witness(&sieves->items[gauge->counter].witness, events, is_paused);
+    if (is_paused)
+        return NULL;
     TRY(add_unseen(recording, thread, gauge, unseen));
     return add_hit(
         recording, thread,
@@ -166,13 +173,17 @@ struct error *counting_read(struct recording *recording, struct thread *thread, 
         if (recording->events->counters.items[i].partial && own.running_ns < own.enabled_ns &&
             record->cpus && strcmp(record->cpus, recording->rank.info.cpus) != 0)
             own.value = own.running_ns = 0;
-        struct rank_count earlier = thread->earlier_counts.items[i];
+        counts->items[i] = own;
+    }
+    TRY(pauses_sift_counts(recording, thread, counts));
+    for (uint32_t i = 0; i < counts->count; i++) {
+        const struct rank_count earlier = thread->earlier_counts.items[i], own = counts->items[i];
         counts->items[i] =
             (struct rank_count){earlier.value + own.value, earlier.enabled_ns + own.enabled_ns,
                                 earlier.running_ns + own.running_ns};
     }
     vector_for_each (gauge, &thread->gauges.all)
-        if (last)
+        if (last && !pauses_hold(recording, record->end_ns))
             TRY(add_unseen(recording, thread, gauge, gauge_unseen_tail(gauge)));
     return NULL;
 }
@@ -223,7 +234,9 @@ struct error *counting_settle(struct recording *recording)
     }
     for (size_t i = 0; i < rank->counters.count; i++) {
         struct event_reading family;
-        if (event_read(recording->family_totals.items[i], &family))
+        if (pauses_have_been(recording)) /* the family's total has run on */
+            rank->counters.items[i].missed = 0;
+        else if (event_read(recording->family_totals.items[i], &family))
             rank->counters.items[i].missed = subtract_or_zero(family.count, sums[i].value);
     }
     for (size_t i = 0; i < rank->events.count; i++)

@@ -19,7 +19,7 @@ void counting_detach(struct recording *recording, struct thread *thread);
 
 MUST_USE struct error *counting_add_sample(struct recording *recording, struct thread *thread,
                                            struct gauge *gauge, const struct sample *sample,
-                                           uint32_t node);
+                                           uint32_t node, bool is_paused);
 
 /* Writes the thread's totals into its record. `last` is for its end. */
 MUST_USE struct error *counting_read(struct recording *recording, struct thread *thread, bool last);

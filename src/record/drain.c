@@ -4,12 +4,43 @@
 #include "record/follow.h"
 #include "record/openmp_code.h"
 #include "record/openmp_tags.h"
+#include "record/regions/pauses.h"
+#include "record/regions/regions.h"
+#include "record/regions/samples.h"
 #include "record/thread.h"
 #include "record/turns.h"
 
 /* The longest that breaks may drag out a step, since the probe's logs fill up too. */
 #define MOST_LEISURE (200 * MILLISECOND)
 #define TIME_TO_GET_A_CPU (20 * MILLISECOND)
+
+/* In a pause, one sample in so many is unwound, to keep the thread's last known place fresh. */
+#define PAUSED_SAMPLES_PER_PATH 64
+
+static struct error *find_node(struct recording *recording, struct thread *thread,
+                               const struct sample *sample, struct openmp_moment moment,
+                               uint64_t time_ns, uint32_t *node)
+{
+    *node = RANK_ROOT_NODE;
+    /* Within exec and exit there is no user stack to read. */
+    bool has_stack = !sample->in_kernel || (sample->stack.left && thread->process->program);
+    if (!sample->registers.known || !has_stack)
+        return NULL;
+    for (bool again = true; again;) {
+        uint64_t age_ns = subtract_or_zero(epoch_elapsed(&recording->epoch), time_ns);
+        TRY(stack_reader_sample(&thread->stacks, sample, age_ns,
+                                ring_plan_max_copy(&thread->sampler.plan), &recording->walk));
+        TRY(recording_mend_maps(recording, thread, &again));
+    }
+    if (sample->exact && !recording->walk.complete)
+        walk_cut(&recording->walk, MIN(recording->walk.count, 1));
+    TRY(openmp_graft(recording, thread->process, moment.place.path));
+    /* Exec reports the new program's mappings before it sets its registers. */
+    if (!recording->walk.count && sample->in_kernel)
+        return NULL;
+    return regions_add_path(recording, &recording->walk,
+                            regions_context_at(recording, thread, moment, time_ns), node);
+}
 
 static struct error *on_sample(struct recording *recording, struct thread *thread,
                                const struct sample *sample, uint64_t time_ns)
@@ -19,31 +50,22 @@ static struct error *on_sample(struct recording *recording, struct thread *threa
     struct gauge *gauge;
     if (gauges_find(&thread->gauges, sample->id, &gauge) && !gauge)
         return NULL;
+    const bool is_paused = pauses_hold(recording, time_ns);
     uint32_t node = RANK_ROOT_NODE;
     struct openmp_moment moment;
     TRY(openmp_moment_of(recording, thread, time_ns, &moment));
-    /* Within exec and exit there is no user stack to read. */
-    bool has_stack = !sample->in_kernel || (sample->stack.left && thread->process->program);
-    if (sample->registers.known && has_stack) {
-        for (bool again = true; again;) {
-            uint64_t age_ns = subtract_or_zero(epoch_elapsed(&recording->epoch), time_ns);
-            TRY(stack_reader_sample(&thread->stacks, sample, age_ns,
-                                    ring_plan_max_copy(&thread->sampler.plan), &recording->walk));
-            TRY(recording_mend_maps(recording, thread, &again));
-        }
-        if (sample->exact && !recording->walk.complete)
-            walk_cut(&recording->walk, MIN(recording->walk.count, 1));
-        TRY(openmp_graft(recording, thread->process, moment.place.path));
-        /* Exec reports the new program's mappings before it sets its registers. */
-        if (recording->walk.count || !sample->in_kernel)
-            TRY(call_tree_add(&recording->tree, &recording->walk, &node));
-    }
+    if (!is_paused || (!gauge && ++thread->regions.paused_samples % PAUSED_SAMPLES_PER_PATH == 0))
+        TRY(find_node(recording, thread, sample, moment, time_ns, &node));
     if (gauge)
-        return counting_add_sample(recording, thread, gauge, sample, node);
+        return counting_add_sample(recording, thread, gauge, sample, node, is_paused);
     ++*(sample->in_kernel ? &thread->account.kernel_samples : &thread->account.user_samples);
     const enum rank_metric metric = sample->in_kernel ? RANK_KERNEL : RANK_USER;
-    TRY(recording_add(recording, thread, node, metric, time_ns, recording->sampling.period_ns));
-    return openmp_tag(recording, thread, moment, node, metric, recording->sampling.period_ns);
+    const uint64_t period_ns = recording->sampling.period_ns;
+    pauses_witness(&thread->regions.sieve.witnesses[metric], period_ns, is_paused);
+    if (is_paused)
+        return recording_pass_over(recording, thread, node, metric, time_ns, period_ns);
+    TRY(recording_add(recording, thread, node, metric, time_ns, period_ns));
+    return openmp_tag(recording, thread, moment, node, metric, period_ns);
 }
 
 static struct error *on_map(struct recording *recording, struct process *process,
@@ -178,6 +200,7 @@ struct error *drain_rings(struct recording *recording)
     const uint64_t now = epoch_elapsed(epoch), latest = now + leisure.from_now_ns;
     live_memory_next_round(&recording->memory);
     TRY(openmp_lanes_refresh(&recording->openmp));
+    TRY(regions_refresh(recording));
     /* In order of time, since one thread's sample can need another's mapping. */
     for (struct source next; (next = oldest_record(recording)).thread; ring_pop(next.ring)) {
         const uint64_t time_ns = subtract_or_zero(next.time, epoch->perf_ns);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "record/mpi_stretches.h"
+#include "record/regions/pauses.h"
 #include "record/turns.h"
 
 #define LEAST_STEP (1.0 / 256) /* of the interval */
@@ -131,7 +132,9 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
         /* The call may be ending just now, and its stretch is logged after it in Fortran. */
         if (logged.left > memory->position.left && memory->position.entered)
             break;
-        TRY(add_meeting(all, lane, &logged));
+        /* The others are in the probe's `split_ticks`. */
+        if (pauses_share(recording, logged.entered, logged.left) == 1)
+            TRY(add_meeting(all, lane, &logged));
     }
     lane->meetings_read = at;
     if (all->list.count <= 2 * (size_t)PROBE_KEPT_MEETINGS)

@@ -1,5 +1,6 @@
 #include "record/mpi_sites.h"
 
+#include "probe/regions/shared.h"
 #include "record/follow.h"
 #include "record/mpi_meetings.h"
 #include "record/mpi_stretches.h"
@@ -64,7 +65,8 @@ struct error *mpi_sites_read(struct recording *recording, struct lane *lane)
         const struct probe_site *site = &lane->memory->sites[lane->sites.count];
         struct site_name name = {0};
         memccpy(name.function, site->function, 0, sizeof name.function - 1);
-        TRY(frame_of_call(recording, process, site->return_address, &reloaded, &name.frame));
+        TRY(frame_of_call(recording, process, regions_address_in(site->return_address), &reloaded,
+                          &name.frame));
         TRY(add_site(recording, name, site->kind, lane));
     }
     return NULL;

@@ -4,6 +4,8 @@
 #include "record/mpi_meetings.h"
 #include "record/mpi_position.h"
 #include "record/mpi_sites.h"
+#include "record/regions/pauses.h"
+#include "record/regions/regions.h"
 
 static struct error *note_failure(struct rank_mpi *mpi, const char *message)
 {
@@ -59,7 +61,19 @@ static struct error *settle_header(const struct probe_header *header, struct ran
     return text_set(&mpi->detail, "%.*s", (int)sizeof header->library, header->library);
 }
 
-static struct error *settle_calls(const struct recording *recording, const struct lane *lane,
+/* The sites beyond a full table have lost their contexts too. */
+static struct error *settle_in_region(struct recording *recording, uint64_t marked,
+                                      const struct rank_thread *record, struct rank_calls calls)
+{
+    struct rank *rank = &recording->rank;
+    struct rank_region_calls row = {(uint32_t)(record - rank->threads.items), .calls = calls};
+    if (!marked || regions_context_in(marked) == REGIONS_MIXED)
+        rank->regions.overflows |= REGIONS_TOO_MANY_SITES;
+    TRY(regions_number(recording, regions_context_in(marked), &row.context));
+    return row.context ? rank_region_call_list_push(&rank->regions.calls, row) : NULL;
+}
+
+static struct error *settle_calls(struct recording *recording, const struct lane *lane,
                                   const struct probe_position *position, struct rank_thread *record)
 {
     const struct lanes *lanes = &recording->lanes;
@@ -75,16 +89,22 @@ static struct error *settle_calls(const struct recording *recording, const struc
                                  site.bytes_sent,
                                  site.bytes_received};
         /* Unless it has returned since the position was read, and is in the site's time. */
-        if (position->entered && position->site == i + 1 && !position->paused &&
+        if (position->entered && position->site == i + 1 &&
+            position->paused != PROBE_PAUSED_BY_MPI &&
             lane->memory->position.entered == position->entered) {
             uint64_t so_far = subtract_or_zero(lanes_age(lanes, position->entered),
                                                subtract_or_zero(now, record->end_ns));
+            so_far = pauses_recorded_ns(recording, subtract_or_zero(record->end_ns, so_far),
+                                        record->end_ns);
+            row.calls += position->paused && so_far;
             row.ns += so_far;
             row.min_ns = returned ? row.min_ns : so_far;
             row.max_ns = MAX(row.max_ns, so_far);
         }
-        if (row.calls)
-            TRY(rank_call_list_push(&record->mpi.calls, row));
+        if (!row.calls)
+            continue;
+        TRY(rank_call_list_push(&record->mpi.calls, row));
+        TRY(settle_in_region(recording, site.return_address, record, row));
     }
     return NULL;
 }
@@ -135,8 +155,12 @@ struct error *mpi_totals_settle(struct recording *recording)
         mpi->calls.count = mpi->sizes.count = mpi->peers.count = mpi->position.awaited.count = 0;
         mpi->position.whereabouts = RANK_BEFORE_MPI;
     }
+    rank->regions.calls.count = 0;
     if (rank->mpi.probe != RANK_PROBE_COUNTED)
         return NULL;
+    if (pauses_have_been(recording) && !(recording->lanes.header->news & PROBE_HEEDS_PAUSES))
+        return note_failure(&rank->mpi, "another process paused the recording; call rankprof_pause "
+                                        "in the one that calls MPI");
     rank->mpi.open_receives = 0;
     vector_for_each (lane, &recording->lanes.all) {
         TRY(settle_lane(recording, lane));

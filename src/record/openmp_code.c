@@ -1,5 +1,6 @@
 #include "record/openmp_code.h"
 
+#include "probe/regions/shared.h"
 #include "record/follow.h"
 
 #define THREAD_START_FRAMES 2 /* clone and start_thread */
@@ -72,9 +73,9 @@ static struct error *name_row(struct locator *locator, struct openmp_view *view,
         key.region = constructs[view->constructs.items[row.region]].region;
         key.frame = constructs[key.region].body ? constructs[key.region].body
                                                 : constructs[key.region].frame;
-    } else if (row.body) {
+    } else if (regions_address_in(row.body)) {
         struct site site;
-        TRY(locate(locator, row.body, &site));
+        TRY(locate(locator, regions_address_in(row.body), &site));
         TRY(call_tree_frame(&recording->tree, site, &key.body));
         key.frame = key.body;
     }

@@ -2,6 +2,8 @@
 
 #include "base/scope.h"
 #include "record/openmp_tags.h"
+#include "record/regions/pauses.h"
+#include "record/regions/regions.h"
 
 static struct error *set_outcome(struct rank_openmp *openmp, enum rank_openmp_probe probe,
                                  const char *detail)
@@ -49,16 +51,45 @@ static struct error *settle_header(const struct openmp_header *header, struct ra
                        "");
 }
 
-static struct error *settle_rows(struct recording *recording, const struct openmp_view *view,
-                                 struct rank_openmp_totals *totals)
+/* Whose totals a lane's are. */
+struct owner {
+    struct recording *recording;
+    const struct openmp_view *view;
+    uint32_t thread; /* or RANK_NO_THREAD */
+};
+
+static struct error *add_total(struct owner owner, size_t row, struct rank_openmp_total total)
 {
+    struct rank *rank = &owner.recording->rank;
+    const struct openmp_row *rows = owner.view->memory->rows;
+    total.construct = owner.view->constructs.items[row];
+    TRY(rank_openmp_totals_push(owner.thread == RANK_NO_THREAD
+                                    ? &rank->openmp.others
+                                    : &rank->threads.items[owner.thread].openmp.totals,
+                                total));
+    const size_t region =
+        rows[row].kind == CONSTRUCT_REGION ? row : rows[row].region % OPENMP_MAX_ROWS;
+    const uint32_t context = regions_context_in(rows[region].body);
+    struct rank_region_openmp part = {owner.thread, .total = total};
+    if (context == REGIONS_MIXED || owner.view->constructs.count == OPENMP_MAX_ROWS)
+        rank->regions.overflows |= REGIONS_TOO_MANY_CONSTRUCTS;
+    TRY(regions_number(owner.recording, context, &part.context));
+    return part.context ? rank_region_openmp_list_push(&rank->regions.openmp, part) : NULL;
+}
+
+static struct error *settle_rows(struct owner owner)
+{
+    struct recording *recording = owner.recording;
+    const struct openmp_view *view = owner.view;
     const struct openmp_lanes *lanes = &recording->openmp;
     for (size_t i = 0; i < view->constructs.count; i++) {
         const struct openmp_row row = view->memory->rows[i];
-        if (!row.entries && !row.opened)
+        const bool outlasted_pause =
+            pauses_have_been(recording) &&
+            (row.ticks[OPENMP_WORK] || row.ticks[OPENMP_WAIT] || row.opened_ticks);
+        if (!row.entries && !row.opened && !outlasted_pause)
             continue;
-        struct rank_openmp_total total = {.construct = view->constructs.items[i],
-                                          .entries = row.entries,
+        struct rank_openmp_total total = {.entries = MAX(row.entries, outlasted_pause),
                                           .opened = row.opened,
                                           .opened_ns =
                                               tick_clock_duration(&lanes->clock, row.opened_ticks),
@@ -69,10 +100,14 @@ static struct error *settle_rows(struct recording *recording, const struct openm
             total.stretches[lateness] = (struct rank_arrivals){
                 row.stretches[lateness].count,
                 tick_clock_duration(&lanes->clock, row.stretches[lateness].work_ticks)};
-        TRY(rank_openmp_totals_push(totals, total));
+        if (!row.opened && row.opened_ticks) {
+            total.opened = 1;
+            total.opened_threads = row.largest_team;
+        }
+        TRY(add_total(owner, i, total));
 
         struct rank_construct *construct =
-            &recording->rank.openmp.constructs.items[total.construct];
+            &recording->rank.openmp.constructs.items[view->constructs.items[i]];
         if (row.least_team && (!construct->least_team || row.least_team < construct->least_team))
             construct->least_team = MIN(row.least_team, INT32_MAX);
         construct->largest_team = MAX(construct->largest_team, MIN(row.largest_team, INT32_MAX));
@@ -80,55 +115,60 @@ static struct error *settle_rows(struct recording *recording, const struct openm
     return NULL;
 }
 
-static uint64_t ns_between(const struct openmp_lanes *lanes, uint64_t from, uint64_t to)
+static uint64_t ns_between(const struct recording *recording, uint64_t from, uint64_t to)
 {
-    return tick_clock_duration(&lanes->clock, subtract_or_zero(to, from));
+    const uint64_t ns = tick_clock_duration(&recording->openmp.clock, subtract_or_zero(to, from));
+    return (uint64_t)((double)ns * pauses_share(recording, from, to));
 }
 
 /* Read after the rows, so that nothing counts twice. */
-static struct error *settle_present(const struct openmp_lanes *lanes,
-                                    const struct openmp_view *view, uint64_t until,
-                                    struct rank_openmp_totals *totals)
+static struct error *settle_present(struct owner owner, uint64_t until)
 {
+    const struct recording *recording = owner.recording;
+    const struct openmp_lanes *lanes = &recording->openmp;
+    const struct openmp_view *view = owner.view;
     const struct u32_vector *constructs = &view->constructs;
     for (size_t depth = 0; depth < OPENMP_MAX_DEPTH; depth++) {
         const uint64_t begun = view->memory->teams[depth].begun;
         const uint32_t row = view->memory->teams[depth].row;
         if (!begun || row >= constructs->count)
             break;
-        TRY(rank_openmp_totals_push(
-            totals, (struct rank_openmp_total){.construct = constructs->items[row],
-                                               .opened_ns = ns_between(lanes, begun, until)}));
+        const uint64_t ns = ns_between(recording, begun, until);
+        if (ns)
+            TRY(add_total(owner, row, (struct rank_openmp_total){.opened_ns = ns}));
     }
     const struct openmp_present present = openmp_lanes_present(lanes, view->memory);
     if (!openmp_state_is_timed(present.place.state) || present.place.row >= constructs->count)
         return NULL;
-    struct rank_openmp_total total = {.construct = constructs->items[present.place.row]};
+    struct rank_openmp_total total = {0};
     total.ns[present.place.state] =
-        ns_between(lanes, present.since, present.is_over ? present.closing.latest : until);
+        ns_between(recording, present.since, present.is_over ? present.closing.latest : until);
     if (present.is_over) {
         total.ns[OPENMP_OVERHEAD] =
-            ns_between(lanes, present.closing.latest, present.closing.ended);
+            ns_between(recording, present.closing.latest, present.closing.ended);
         total.stretches[openmp_present_outcome(&present).lateness] = (struct rank_arrivals){
             1, tick_clock_duration(&lanes->clock, present.ticket.stretch_work)};
     }
-    return rank_openmp_totals_push(totals, total);
+    const uint64_t ended = present.is_over ? present.closing.ended : until;
+    return pauses_share(recording, present.since, ended) > 0
+               ? add_total(owner, present.place.row, total)
+               : NULL;
 }
 
 static struct error *settle_lane(struct recording *recording, const struct openmp_view *view)
 {
     struct rank *rank = &recording->rank;
-    struct rank_openmp_totals *totals = &rank->openmp.others;
+    struct owner owner = {recording, view, RANK_NO_THREAD};
     uint64_t until = view->alive_ticks;
     if (view->record < rank->threads.count && !view->memory->is_reused) {
         struct rank_thread *record = &rank->threads.items[view->record];
-        totals = &record->openmp.totals;
+        owner.thread = (uint32_t)view->record;
         until =
             tick_clock_at(&recording->openmp.clock, recording->epoch.monotonic_ns + record->end_ns);
     }
-    TRY(settle_rows(recording, view, totals));
+    TRY(settle_rows(owner));
     atomic_thread_fence(memory_order_acquire);
-    return settle_present(&recording->openmp, view, until, totals);
+    return settle_present(owner, until);
 }
 
 static struct error *settle_tags(const struct tag_sums *sums, struct rank_threads *records)
@@ -154,7 +194,7 @@ struct error *openmp_totals_settle(struct recording *recording)
     TRY(openmp_lanes_refresh(lanes));
     TRY(openmp_catch_up(recording));
     TRY(settle_header(lanes->header, &rank->openmp));
-    rank->openmp.others.count = 0;
+    rank->openmp.others.count = rank->regions.openmp.count = 0;
     vector_for_each (thread, &rank->threads)
         thread->openmp.totals.count = thread->openmp.tags.count = 0;
     vector_for_each (view, &lanes->all)

@@ -8,6 +8,7 @@
 #include "probe/openmp_ring.h"
 #include "record/follow.h"
 #include "record/openmp_code.h"
+#include "record/regions/pauses.h"
 #include "record/tracing.h"
 #include "record/turns.h"
 
@@ -42,7 +43,14 @@ static void add_wait(struct reader *reader, uint64_t entered, uint64_t left, siz
                      bool is_open)
 {
     const struct traced_wait wait = {entered, left, reader->view->constructs.items[row]};
-    trace_writer_add_wait(reader->writer, reader->thread, wait, is_open);
+    if (pauses_share(reader->recording, entered, left) > 0)
+        trace_writer_add_wait(reader->writer, reader->thread, wait, is_open);
+}
+
+static void add_region(struct reader *reader, struct traced_region region, bool is_open)
+{
+    if (pauses_share(reader->recording, region.entered, region.left) > 0)
+        trace_writer_add_region(reader->writer, reader->thread, region, is_open);
 }
 
 static void leave(struct reader *reader, uint64_t left)
@@ -50,7 +58,7 @@ static void leave(struct reader *reader, uint64_t left)
     struct traced_regions *open = &reader->view->trail.open;
     struct traced_region region = open->items[--open->count];
     region.left = left;
-    trace_writer_add_region(reader->writer, reader->thread, region, false);
+    add_region(reader, region, false);
 }
 
 static struct error *enter(struct reader *reader, size_t row, struct cursor *in)
@@ -165,7 +173,7 @@ static void add_present(struct reader *reader, const struct openmp_present *pres
         struct traced_region region = view->trail.open.items[depth];
         region.left = MAX(left, MAX(view->trail.ticks, waits ? present->since : 0));
         if (region.entered < until)
-            trace_writer_add_region(reader->writer, reader->thread, region, true);
+            add_region(reader, region, true);
     }
 }
 

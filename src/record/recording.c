@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "record/heap/totals.h"
 #include "record/io/totals.h"
+#include "record/regions/regions.h"
 #include "record/tracing.h"
 
 struct error *recording_create(struct notices *notices, struct recording **recording)
@@ -34,6 +35,7 @@ void recording_destroy(struct recording *recording)
     descriptors_deinit(&recording->family_totals);
     lanes_deinit(&recording->lanes);
     openmp_lanes_deinit(&recording->openmp);
+    regions_end_recording(recording);
     io_totals_end(recording);
     heap_totals_end(recording);
     process_vector_deinit(&recording->processes);
@@ -77,6 +79,16 @@ struct error *recording_add(struct recording *recording, struct thread *thread, 
     return timeline_add_moment(
         &recording->timeline, record,
         (struct rank_moment){time_ns / MILLISECOND, value_ns / MICROSECOND, node, metric});
+}
+
+struct error *recording_pass_over(struct recording *recording, struct thread *thread, uint32_t node,
+                                  enum rank_metric metric, uint64_t time_ns, uint64_t value_ns)
+{
+    if (node != RANK_ROOT_NODE)
+        thread_record(recording, thread)->mpi.position.node = node;
+    return lanes_add_sample(&recording->lanes, thread->index,
+                            (struct lane_sample){recording->epoch.monotonic_ns + time_ns, value_ns,
+                                                 RANK_ROOT_NODE, metric});
 }
 
 struct error *recording_mend_maps(struct recording *recording, struct thread *thread, bool *again)

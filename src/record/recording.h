@@ -126,6 +126,11 @@ MUST_USE struct error *recording_add(struct recording *recording, struct thread 
                                      uint32_t node, enum rank_metric metric, uint64_t time_ns,
                                      uint64_t value_ns);
 
+/* For one that was taken in a pause. It is in no figure, but others may have waited meanwhile. */
+MUST_USE struct error *recording_pass_over(struct recording *recording, struct thread *thread,
+                                           uint32_t node, enum rank_metric metric, uint64_t time_ns,
+                                           uint64_t value_ns);
+
 /* Whether the walk just made deserves another try, because the mappings were read anew. */
 MUST_USE struct error *recording_mend_maps(struct recording *recording, struct thread *thread,
                                            bool *again);

@@ -15,6 +15,8 @@
 #include "record/mpi_totals.h"
 #include "record/openmp_tags.h"
 #include "record/openmp_totals.h"
+#include "record/regions/pauses.h"
+#include "record/regions/regions.h"
 #include "record/renumber.h"
 #include "record/thread.h"
 #include "record/tracing.h"
@@ -135,6 +137,7 @@ static struct error *try_open(struct session *session, pid_t program)
     save(session, false);
     session->busy_before_ns = host_busy_ns();
     tracing_begin(session->recording, job, session->store.folder);
+    TRY(regions_begin_recording(session->recording, job));
     recording_restart_clock(session->recording);
     return NULL;
 }
@@ -166,8 +169,9 @@ void session_begin(struct session *session)
     const struct error *failure = session->job->preload.failure;
     if (failure && failure->errnum == ENOENT)
         notice_warn(&session->notices, TOPIC_PROBE, "%s: %s",
-                    session->job->preload.mpi.is_wanted ? "MPI calls are not counted"
-                                                        : "OpenMP is not observed",
+                    session->job->preload.mpi.is_wanted      ? "MPI calls are not counted"
+                    : session->job->preload.openmp.is_wanted ? "OpenMP is not observed"
+                                                             : "no probe is loaded",
                     failure->message);
     if (recording)
         counting_warn(recording, TOPIC_EVENTS);
@@ -224,9 +228,9 @@ static uint64_t look_gap(struct session *session, uint64_t now)
 }
 
 /* The rings have been drained up to `now`. */
-static void plan_next_step(struct session *session, uint64_t now)
+static void plan_next_step(struct session *session, uint64_t now, uint64_t longest_ns)
 {
-    uint64_t wait_ns = subtract_or_zero(session->next_look_ns, now);
+    uint64_t wait_ns = MIN(subtract_or_zero(session->next_look_ns, now), longest_ns);
     if (now >= START_UP) {
         vector_for_each (thread, &session->recording->threads) {
             const uint64_t patience_ns = thread_mute(session->recording, *thread, now);
@@ -240,8 +244,16 @@ static struct error *try_step(struct session *session)
 {
     struct recording *recording = session->recording;
     const uint64_t now = epoch_elapsed(&recording->epoch), newest = recording->newest_thread_ns;
+    const uint64_t timer_ns = pauses_run_timer(recording, now);
     tracing_look(recording);
     TRY(drain_rings(recording));
+    if (pauses_want_reading(recording, now)) {
+        TRY(watch_switch(recording));
+        TRY(counting_settle(recording));
+        /* Even a brief recording is to show what the threads that sleep are for. */
+        session->next_look_ns = MIN(session->next_look_ns, now + FIRST_LOOK_GAP);
+    }
+    TRY(regions_catch_up(recording));
     TRY(mpi_sites_catch_up(recording));
     TRY(openmp_catch_up(recording));
     TRY(io_totals_catch_up(recording));
@@ -256,7 +268,7 @@ static struct error *try_step(struct session *session)
         uint64_t soon = now + look_gap(session, now);
         session->next_look_ns = MIN(session->next_look_ns, soon);
     }
-    plan_next_step(session, now);
+    plan_next_step(session, now, timer_ns);
     warn_of_limits(session);
 
     session->checkpoints.urgent |= heap_totals_watch(recording, now);
@@ -271,6 +283,7 @@ static struct error *try_step(struct session *session)
         TRY(io_totals_settle(recording));
         TRY(heap_totals_settle(recording));
         recording->rank.info.wall_ns = epoch_elapsed(&recording->epoch);
+        TRY(regions_settle(recording));
         save(session, false);
     }
     archive_new_modules(session);
@@ -324,6 +337,7 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     counting_warn(recording, TOPIC_IDLE_EVENTS);
     vector_for_each (thread, &recording->rank.threads)
         info->wall_ns = MAX(info->wall_ns, thread->end_ns);
+    error_free(regions_settle(recording));
     info->ending = ending->si_code == CLD_EXITED ? RANK_EXITED : RANK_SIGNALLED;
     info->status = (uint64_t)ending->si_status;
     error_free(heap_totals_settle(recording));

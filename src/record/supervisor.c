@@ -84,6 +84,7 @@ static bool reap(struct supervisor *supervisor, int *program_status)
         struct trace_control *control = supervisor->job->preload.control;
         if (control)
             trace_control_stop(control);
+        preload_recorder_ended(&supervisor->job->preload);
         if (WIFSIGNALED(status))
             notice_print("the recorder of rank %u died (%s); the program is unharmed, and its "
                          "profile ends at the last checkpoint%s",

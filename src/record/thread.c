@@ -5,6 +5,7 @@
 
 #include "base/scope.h"
 #include "record/counting.h"
+#include "record/regions/regions.h"
 #include "record/watch.h"
 
 #define BUSY_SAMPLES 30
@@ -30,6 +31,7 @@ static void close_files(struct thread *thread)
 static void thread_free(struct thread *thread)
 {
     gauges_deinit(&thread->gauges);
+    counter_sieves_deinit(&thread->regions.sieve.counters);
     rank_counts_deinit(&thread->earlier_counts);
     weight_index_deinit(&thread->hits);
     sampler_deinit(&thread->sampler);
@@ -246,6 +248,7 @@ void thread_end(struct recording *recording, struct thread *thread)
     struct process *process = thread->process;
     watch_last(recording, thread);
     error_free(counting_read(recording, thread, true));
+    error_free(regions_end_thread(recording, thread));
     recording->lost_samples += account_lost_samples(&thread->account, &recording->sampling);
     process->threads--;
     process->leader_ended |= thread->tid == process->pid;

@@ -46,12 +46,23 @@ struct error *timeline_add_moment(struct timeline *timeline, struct rank_thread 
     return NULL;
 }
 
+static uint64_t last_mark_ns(const struct rank_thread *thread)
+{
+    const struct rank_marks *marks = &thread->marks;
+    return marks->count ? marks->items[marks->count - 1].time_ns : thread->start_ns;
+}
+
 struct error *timeline_add_mark(struct rank_thread *thread, uint64_t time_ns)
 {
-    struct rank_marks *marks = &thread->marks;
-    uint64_t last = marks->count ? marks->items[marks->count - 1].time_ns : thread->start_ns;
+    uint64_t last = last_mark_ns(thread);
     uint64_t step = MAX(TIMELINE_FIRST_STEP, (last - thread->start_ns) / TIMELINE_MARKS);
-    if (time_ns < last + step)
+    return time_ns < last + step ? NULL : timeline_force_mark(thread, time_ns);
+}
+
+struct error *timeline_force_mark(struct rank_thread *thread, uint64_t time_ns)
+{
+    struct rank_marks *marks = &thread->marks;
+    if (time_ns < last_mark_ns(thread) + 2 * (uint64_t)MARK_GRAIN_NS)
         return NULL;
     if (marks->count == TIMELINE_MARKS) {
         /* Drops the mark whose neighbours are closest, which keeps the spacing even. */

@@ -25,6 +25,9 @@ MUST_USE struct error *timeline_add_moment(struct timeline *timeline, struct ran
 /* Marks the thread's ledger, unless its last mark is too recent. */
 MUST_USE struct error *timeline_add_mark(struct rank_thread *thread, uint64_t time_ns);
 
+/* The same however recent that is. */
+MUST_USE struct error *timeline_force_mark(struct rank_thread *thread, uint64_t time_ns);
+
 MUST_USE struct error *timeline_add_memory(struct timeline *timeline, uint64_t time_ns,
                                            uint64_t rss_bytes);
 

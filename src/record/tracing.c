@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "record/mpi_totals.h"
 #include "record/openmp_trace.h"
+#include "record/regions/pauses.h"
 #include "record/trace_control.h"
 
 #define BATCH_PERIOD (700 * MILLISECOND) /* steps are up to 300 ms apart */
@@ -131,9 +132,10 @@ static struct trace_mark mark_at(struct recording *recording, uint64_t until)
         mpi_note_world(header, &recording->rank.mpi);
     const bool is_unmatched =
         tracing->is_unmatched || (news & (PROBE_UNPAIRED | PROBE_SEVERAL_RANKS));
-    return (struct trace_mark){beacon_at(tick_mark_now()), until,
-                               (is_unmatched ? TRACE_IS_UNMATCHED : 0U) |
-                                   (news & PROBE_PAUSED ? TRACE_IS_PAUSED : 0U)};
+    return (struct trace_mark){
+        beacon_at(tick_mark_now()), until,
+        (is_unmatched ? TRACE_IS_UNMATCHED : 0U) |
+            (news & PROBE_PAUSED || pauses_have_been(recording) ? TRACE_IS_PAUSED : 0U)};
 }
 
 /* `*fits` is false if it has reached the user's limit. */

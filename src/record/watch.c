@@ -4,6 +4,8 @@
 #include "record/host.h"
 #include "record/openmp_code.h"
 #include "record/openmp_tags.h"
+#include "record/regions/pauses.h"
+#include "record/regions/samples.h"
 #include "record/turns.h"
 
 /* Looks further apart than this mean that we were stopped, and saw nothing in between. */
@@ -76,12 +78,13 @@ static void write_ledger(struct recording *recording, struct thread *thread, uin
     record->timeslices = thread->earlier_slices + thread->slices;
     record->ledger =
         account_ledger(&thread->account, &recording->sampling, record->end_ns - thread->start_ns);
+    pauses_sift_ledger(recording, thread, record->end_ns, &record->ledger);
     for (int state = 0; state < RANK_STATE_COUNT; state++)
         record->ledger.ns[state] += thread->earlier.ns[state];
 }
 
 static struct error *find_blocked_path(struct recording *recording, struct thread *thread,
-                                       struct openmp_moment *moment)
+                                       uint64_t now, struct openmp_moment *moment)
 {
     const uint64_t slices = thread->slices;
     const struct openmp_moment first = *moment;
@@ -97,9 +100,12 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
             stack_reader_blocked(&thread->stacks, sp, pc, &recording->walk);
             TRY(recording_mend_maps(recording, thread, &again));
         }
-        TRY(openmp_moment_of(recording, thread, epoch_elapsed(&recording->epoch), moment));
-        if (read_accounts(thread) && thread->slices == before)
+        const uint64_t later = epoch_elapsed(&recording->epoch);
+        TRY(openmp_moment_of(recording, thread, later, moment));
+        if (read_accounts(thread) && thread->slices == before) {
+            now = later;
             break;
+        }
         /* Dropping the look would slight short sleeps. */
         if (tries == BLOCKED_TRIES ||
             procfs_syscall(thread->syscall_fd, &sp, &pc) != PROCFS_BLOCKED) {
@@ -110,10 +116,12 @@ static struct error *find_blocked_path(struct recording *recording, struct threa
         }
     }
     thread->openmp.blocked_path = moment->place.path;
+    thread->regions.blocked_context = regions_context_at(recording, thread, *moment, now);
     TRY(openmp_graft(recording, thread->process, moment->place.path));
     thread->blocked_node = RANK_ROOT_NODE; /* within exec */
     return recording->walk.count
-               ? call_tree_add(&recording->tree, &recording->walk, &thread->blocked_node)
+               ? regions_add_path(recording, &recording->walk, thread->regions.blocked_context,
+                                  &thread->blocked_node)
                : NULL;
 }
 
@@ -163,15 +171,24 @@ static struct error *look_at(struct recording *recording, struct thread *thread,
     TRY(openmp_moment_of(recording, thread, now, &moment));
     if (stat.state == 'R' && !stat.exiting)
         thread->activity = PROCFS_RUNNABLE;
-    else if (!slept_on || moment.place.path != thread->openmp.blocked_path)
-        TRY(find_blocked_path(recording, thread, &moment));
+    else if (!slept_on || moment.place.path != thread->openmp.blocked_path ||
+             regions_context_at(recording, thread, moment, now) != thread->regions.blocked_context)
+        TRY(find_blocked_path(recording, thread, now, &moment));
+    /* One sleep can have begun before a pause. */
+    const uint64_t value_ns = pauses_recorded_ns(recording, now - gap, now);
+    if (!value_ns || (!slept_on && pauses_hold(recording, now)))
+        return thread->activity == PROCFS_BLOCKED
+                   ? recording_pass_over(recording, thread, thread->blocked_node, RANK_BLOCKED, now,
+                                         gap)
+                   : NULL;
     if (gap > LONGEST_FAIR_GAP && !slept_on)
         return recording_add(recording, thread, RANK_ROOT_NODE, RANK_BLOCKED, now - gap / 2,
                              slept_ns);
     if (thread->activity != PROCFS_BLOCKED)
         return NULL;
-    TRY(recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - gap / 2, gap));
-    return openmp_tag(recording, thread, moment, thread->blocked_node, RANK_BLOCKED, gap);
+    TRY(recording_add(recording, thread, thread->blocked_node, RANK_BLOCKED, now - value_ns / 2,
+                      value_ns));
+    return openmp_tag(recording, thread, moment, thread->blocked_node, RANK_BLOCKED, value_ns);
 }
 
 static struct error *note_memory(struct recording *recording, uint64_t now)
@@ -210,6 +227,16 @@ struct error *watch_settle(struct recording *recording)
     return note_memory(recording, epoch_elapsed(&recording->epoch));
 }
 
+struct error *watch_switch(struct recording *recording)
+{
+    TRY(watch_settle(recording));
+    vector_for_each (thread, &recording->threads) {
+        struct rank_thread *record = thread_record(recording, *thread);
+        TRY(timeline_force_mark(record, record->end_ns));
+    }
+    return NULL;
+}
+
 void watch_last(struct recording *recording, struct thread *thread)
 {
     struct account *account = &thread->account;
@@ -226,7 +253,7 @@ void watch_last(struct recording *recording, struct thread *thread)
         error_free(text_update(&record->program, thread->process->program));
         account->cpu_ns =
             MAX(account->cpu_ns, subtract_or_zero(on_cpu_ns(thread), account->stolen_ns));
-        uint64_t blocked_ns = record->ledger.ns[RANK_BLOCKED] - thread->earlier.ns[RANK_BLOCKED];
+        uint64_t blocked_ns = (uint64_t)thread->regions.sieve.read[RANK_BLOCKED];
         /* That look could not yet count a wait for a CPU that was still going on. In a thread
          * that was never seen asleep, that is the likelier story. */
         if (thread->blocked_node == RANK_ROOT_NODE)

@@ -11,6 +11,9 @@ MUST_USE struct error *watch_threads(struct recording *recording);
 /* Brings every thread's record up to date, for a checkpoint. */
 MUST_USE struct error *watch_settle(struct recording *recording);
 
+/* The same just after a pause or a resumption, with a mark in the timeline. */
+MUST_USE struct error *watch_switch(struct recording *recording);
+
 /* The same for a thread that may be gone. */
 void watch_last(struct recording *recording, struct thread *thread);
 

@@ -1,1 +1,1 @@
-probe_regions = []
+probe_regions = files('entry.c', 'tables.c', 'tracker.c')

@@ -1,7 +1,6 @@
 #include "probe/regions/state.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "probe/memory.h"
 #include "probe/regions/shared.h"
@@ -20,7 +19,7 @@ struct switches *rankprof_find_switches(void)
         return found;
     /* Whoever comes while the first is at it must not wait, since that may be a signal handler. */
     static atomic_bool is_taken;
-    if (!environ || atomic_exchange(&is_taken, true))
+    if (!memory_can_find() || atomic_exchange(&is_taken, true))
         return &absent;
     const int saved = errno;
     found = memory_find(&file, REGIONS_VARIABLE) ? regions_map(0, REGIONS_TABLES_AT) : NULL;

@@ -1,1 +1,1 @@
-record_sources += files('names.c', 'samples.c')
+record_sources += files('lanes.c', 'names.c', 'pauses.c', 'samples.c')

@@ -1,0 +1,54 @@
+/*
+ * The probe's side of include/rankprof.h. Programs carry these numbers in their code, so every
+ * later release must answer to them.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "probe/process.h"
+#include "probe/regions/state.h"
+#include "probe/regions/tracker.h"
+#include "probe/wake.h"
+
+#define QUESTION_OF_INTERFACE_1 0x52500001
+
+enum {
+    CALL_TO_BEGIN = 1,
+    CALL_TO_END,
+    CALL_TO_PAUSE,
+    CALL_TO_RESUME,
+};
+
+static void rankprof_switch(bool pauses)
+{
+    struct switches *switches = rankprof_switches;
+    /* The recorder then reads the kernel's accounts, which go on through a pause. */
+    if (switches_set(switches, GATE_PROGRAM, pauses) && switches->wants_waking &&
+        atomic_exchange(&switches->wants_waking, 0)) {
+        const int saved = errno;
+        probe_wake(switches->recorder);
+        errno = saved;
+    }
+}
+
+static void rankprof_region_call(int call, const char *text, size_t most)
+{
+    if (call == CALL_TO_BEGIN || call == CALL_TO_END) {
+        const struct region_name name = regions_read_name(text, most);
+        (call == CALL_TO_BEGIN ? regions_begin : regions_end)(&name);
+    } else if (call == CALL_TO_PAUSE || call == CALL_TO_RESUME) {
+        rankprof_switch(call == CALL_TO_PAUSE);
+    }
+}
+
+EXPORTED size_t confstr(int name, char *buf, size_t len)
+{
+    void (*const entry)(int, const char *, size_t) = rankprof_region_call;
+    if (name == QUESTION_OF_INTERFACE_1 && len == sizeof entry && regions_attach()) {
+        process_follow_regions();
+        memcpy(buf, &entry, sizeof entry);
+        return sizeof entry;
+    }
+    return ((__typeof__(&confstr))dlsym(RTLD_NEXT, "confstr"))(name, buf, len);
+}
