@@ -114,6 +114,19 @@ static struct error *add_claim(struct survey *survey, const struct meeting *call
     return claims_push(&survey->claims, claim);
 }
 
+/* A partner keeps a meeting that this call has waited for so long, unless it was paused. */
+static double unpaired_s(const struct survey *survey, uint32_t index, double part_s)
+{
+    const struct meetings *all = survey->all;
+    const struct meeting *meeting = &all->list.items[index];
+    const double threshold_s = all->ranks.items[meeting_rank(all, meeting)].threshold_s;
+    const double chance = meeting->lasted < threshold_s ? meeting->lasted / threshold_s : 1;
+    const bool counts = all->posts.items[meeting->post].is_selected &&
+                        !survey->matches.items[index].is_paired &&
+                        chance * 0x1p32 > meeting_draw(meeting->number);
+    return counts ? part_s / chance : 0;
+}
+
 static struct error *add_call(struct survey *survey, uint32_t first, uint32_t end)
 {
     const struct meeting *call = &survey->all->list.items[first];
@@ -127,6 +140,7 @@ static struct error *add_call(struct survey *survey, uint32_t first, uint32_t en
         time_s += chance > 0 && chance < 1 ? part_s / chance : 0;
         least_chance = fmin(least_chance, chance > 0 ? chance : 1);
         paired += survey->matches.items[i].is_paired;
+        survey->all->unpaired_s += unpaired_s(survey, i, part_s);
     }
     TRY(line_up(survey, first, end));
     const size_t first_holdup = survey->holdups->count;

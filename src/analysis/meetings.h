@@ -87,6 +87,7 @@ struct meetings {
     struct outlays outlays;
     struct steps steps;
     struct meeting_list list; /* each thread's are in the order of time */
+    double unpaired_s; /* by holdups_find: selected time in calls whose partners left no record */
 };
 
 /* For a slice that is `counted`, and whose rank has meetings. */

@@ -154,7 +154,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
     const struct question *question = &analysis->question;
     const struct rank_mpi *mpi = &slice->rank.mpi;
     struct ends ends = {.from = (int32_t)(mpi->world_size ? mpi->world_rank : slice->number)};
-    if (!slice->counted)
+    if (!slice->counted || slice->region)
         return NULL;
     TRY(text_pool_intern(&question->profile->code.texts, slice->rank.info.host, &ends.from_host));
     vector_for_each (thread, &slice->threads)
@@ -263,7 +263,7 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         return error_no_memory();
     table->section_count = 2;
     table->totals = true;
-    if (analysis->whole.probed && !analysis->question.profile->selection->timed)
+    if (analysis->whole.probed && !analysis->question.profile->selection->timed && !analysis->question.profile->selection->region)
         TRY(tabulate_totals(state, &table->sections[0]));
     return by_node ? NULL : tabulate_grid(state, &table->sections[1]);
 }

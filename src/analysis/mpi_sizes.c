@@ -49,7 +49,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
     const char *host;
     struct histograms_entry *entry;
-    if (!slice->counted)
+    if (!slice->counted || slice->region)
         return NULL;
     TRY(mpi_host_of(analysis, slice, &host));
     TRY(histograms_insert(analysis->state, host, &entry));

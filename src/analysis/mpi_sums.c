@@ -30,6 +30,8 @@ const char *mpi_explain_empty(const struct analysis *analysis, const char *other
 {
     const struct profile *profile = analysis->question.profile;
     const struct quality *quality = &profile->quality;
+    if (analysis->whole.probed && profile->selection->region)
+        return "Sizes and peers are not kept by region; leave out --region, or use --mpi-sites.";
     if (analysis->whole.probed)
         return profile->selection->timed ? "Counts cannot be limited to a time; leave out --time."
                                          : otherwise;
@@ -114,6 +116,8 @@ struct error *call_sums_describe(const struct analysis *analysis, struct table *
     table->columns += !analysis->question.by_node;
     table->if_empty = profile->selection->timed && analysis->whole.probed
                           ? "No sample of that time is in an MPI call."
+                      : profile->selection->region && analysis->whole.probed
+                          ? "No MPI call is in that region."
                           : mpi_explain_empty(analysis, "The selected threads made no MPI call.");
     if (all->sampled && !all->calls && !all->split)
         table->caption = "MPI time, sampled from the stacks: seconds per rank";

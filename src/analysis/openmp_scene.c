@@ -81,7 +81,9 @@ static double find_starvation(const struct openmp_scene *scene)
         if (!thread->openmp.totals.count)
             continue;
         queued_s += seconds_of(thread->ledger.ns[RANK_RUNQUEUE]);
-        life_s += seconds_of(subtract_or_zero(thread->end_ns, thread->start_ns));
+        life_s += seconds_of(slice_is_partial(scene->slice)
+                                 ? ledger_ns(&thread->ledger)
+                                 : subtract_or_zero(thread->end_ns, thread->start_ns));
         vector_for_each (total, &thread->openmp.totals)
             openmp_time_add_total(&time, &scene->slice->rank, total);
     }

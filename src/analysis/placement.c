@@ -33,7 +33,7 @@ static struct seat seat_of(const struct slice *slice, const struct rank_thread *
         busy_share = BUSY_SHARE;
         seat.lost_s = thread_no_cpu_s(selected);
     }
-    seat.busy = wanted_s >= busy_share * seconds_of(slice->rank.info.wall_ns);
+    seat.busy = wanted_s >= busy_share * slice->covered_s && (wanted_s > 0 || !slice_is_partial(slice));
     /* Without a count, a thread that sleeps may have been woken any number of times. */
     double waking_s = thread->timeslices                     ? WAKING_S * (double)thread->timeslices
                       : ns[RANK_BLOCKED] > ns[RANK_RUNQUEUE] ? INFINITY
@@ -68,7 +68,7 @@ struct error *placement_add(struct placement *placement, struct profile *profile
                                .wall_s = slice->wall_s,
                                .threads = slice->thread_count,
                                .cpus_busy_s =
-                                   info->cpus_busy_ns ? seconds_of(info->cpus_busy_ns) : NAN};
+                                   info->cpus_busy_ns && !slice_is_partial(slice) ? seconds_of(info->cpus_busy_ns) : NAN};
     const char *host;
     TRY(text_pool_intern(texts, info->host, &host));
     TRY(text_pool_intern(texts, info->cpus, &rank.cpus));
@@ -90,7 +90,9 @@ struct error *placement_add(struct placement *placement, struct profile *profile
     double waits_s = slice->parts[PART_MPI] + slice->parts[PART_OPENMP];
     if (waits_s > 0)
         rank.no_cpu_in_waits = (slice->mpi_runqueue_s + slice->openmp.runqueue_s) / waits_s;
-    rank.unseen_s = seconds_of(info->recorder_cpu_ns + subtract_or_zero(info->cpu_ns, followed_ns));
+    rank.unseen_s =
+        seconds_of(info->recorder_cpu_ns) +
+        fmax(seconds_of(subtract_or_zero(info->cpu_ns, followed_ns)) - slice->uncovered_cpu_s, 0);
     return placed_ranks_push(&placement->ranks, rank);
 }
 

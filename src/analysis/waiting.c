@@ -10,13 +10,15 @@
 
 #define LEAST_LOOKED_INTO 0.0005 /* of the time */
 #define NOTABLE_ESTIMATE 0.25    /* of the waiting */
+#define NOTABLE_UNPAIRED 0.1 /* of the time in calls that communicate */
 #define NOTABLE_UNRETURNED 0.05  /* of a rank's run */
 
 struct mpi_waits {
     struct meetings meetings;
     struct spans counted, without_meetings;
     uint64_t world_size;
-    double thread_s, communication_s; /* of the selection */
+    double thread_s, communication_s, split_s; /* of the selection */
+    bool has_pauses;
 };
 
 /* In a call that communicates, and was under way at the end. */
@@ -45,13 +47,15 @@ static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
 {
     const struct rank *rank = &slice->rank;
     mpi->world_size = MAX(mpi->world_size, rank->mpi.world_size);
-    if (!slice->counted)
+    if (!slice->counted || slice->region)
         return NULL;
+    mpi->has_pauses |= rank->pauses.count > 0;
     TRY(spans_add(&mpi->counted, slice->number));
     if (!rank->meetings.beats_per_ks)
         return spans_add(&mpi->without_meetings, slice->number);
     if (spans_admit(&profile->selection->ranks, slice->number)) {
         mpi->thread_s += slice->thread_s;
+        mpi->split_s += seconds_of(rank->pauses.split_mpi_ns);
         vector_for_each (thread, &slice->threads) {
             vector_for_each (calls, &thread->recorded->mpi.calls)
                 if (call_communicates(rank->mpi.sites.items[calls->site].kind))
@@ -96,6 +100,8 @@ void waiting_deinit(struct waiting *waiting)
 
 static const char *why_unknown(const struct mpi_waits *mpi, const struct profile *profile)
 {
+    if (profile->selection->region)
+        return "MPI's waits are not kept by region, so leave out --region";
     if (profile->selection->timed)
         return "without a trace, waits have no timeline, so leave out --time";
     if (!mpi->counted.count)
@@ -109,6 +115,10 @@ static const char *why_unknown(const struct mpi_waits *mpi, const struct profile
     vector_for_each (rank, &mpi->meetings.ranks)
         if (rank->is_present && !rank->is_numbered)
             return "the probe missed some messages, so the rest cannot be paired with their sends";
+    if (mpi->has_pauses && mpi->split_s + mpi->meetings.unpaired_s >
+                               NOTABLE_UNPAIRED * mpi->communication_s + LEAST_LOOKED_INTO * mpi->thread_s)
+        return "ranks were in calls with others that were paused, so pause and resume just after "
+               "a barrier";
     return NULL;
 }
 

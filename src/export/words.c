@@ -70,6 +70,8 @@ struct error *words_add_remarks(struct text_vector *remarks, const struct profil
     else if (selection->timed)
         TRY(text_list_add(remarks, "Selection: --time %g:%g", selection->window.from,
                           selection->window.to));
+    if (selection->region)
+        TRY(text_list_add(remarks, "Selection: --region %s", selection->region));
     vector_for_each (warning, &profile->quality.warnings)
         TRY(text_list_add(remarks, "Warning: %s", *warning));
     return NULL;

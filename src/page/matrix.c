@@ -28,7 +28,7 @@ static int32_t block_of(const struct matrix *matrix, int64_t rank)
 struct error *matrix_add(struct matrix *matrix, const struct slice *slice)
 {
     const struct rank_mpi *mpi = &slice->rank.mpi;
-    if (!slice->counted)
+    if (!slice->counted || slice->region)
         return NULL;
     if (!matrix->blocks.count)
         TRY(lay_out(matrix, mpi));

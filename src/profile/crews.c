@@ -34,16 +34,19 @@ static uint64_t opened_ns(const struct rank_thread *thread)
     return ns;
 }
 
-static double serial_seconds(const struct rank *rank, const struct rank_thread *leader)
+static double serial_seconds(const struct slice *slice, const struct rank_thread *leader)
 {
-    uint64_t from = UINT64_MAX, to = 0;
-    vector_for_each (thread, &rank->threads) {
+    uint64_t from = UINT64_MAX, to = 0, longest = 0;
+    vector_for_each (thread, &slice->rank.threads) {
         if (thread->pid == leader->pid && thread->openmp.is_worker) {
             from = MIN(from, thread->start_ns);
             to = MAX(to, thread->end_ns);
+            longest = MAX(longest, ledger_ns(&thread->ledger));
         }
     }
     uint64_t span = subtract_or_zero(MIN(to, leader->end_ns), MAX(from, leader->start_ns));
+    if (slice_is_partial(slice))
+        span = MIN(span, MIN(longest, ledger_ns(&leader->ledger)));
     return seconds_of(subtract_or_zero(span, thread_region_ns(leader)));
 }
 
@@ -113,7 +116,7 @@ struct error *crews_gather(struct slice *slice, struct code *code)
     }
     vector_for_each (crew, crews) {
         const struct rank_thread *leader = cast->items[crew->value.leader].thread;
-        crew->value.serial_s = serial_seconds(&slice->rank, leader);
+        crew->value.serial_s = serial_seconds(slice, leader);
         TRY(find_calls(&crew->value, slice, code));
     }
     return NULL;

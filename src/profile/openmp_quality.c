@@ -3,11 +3,13 @@
 #include <inttypes.h>
 
 #include "base/scope.h"
+#include "profile/regions.h"
 
 #define MOST_REASONS 8
 
-static const char *explain(const struct rank_openmp *openmp)
+static const char *explain(const struct slice *slice)
 {
+    const struct rank_openmp *openmp = &slice->rank.openmp;
     switch (openmp->probe) {
     case RANK_OPENMP_OFF:
         return "recorded with --no-openmp; leave it out";
@@ -20,6 +22,12 @@ static const char *explain(const struct rank_openmp *openmp)
     case RANK_OPENMP_IDLE:
         return "none reached the probe; link libgomp or libomp as a shared library";
     case RANK_OPENMP_OBSERVED:
+        if (slice->region && slice_region_traits(slice) & REGION_IN_TEAM)
+            return "the named region lies within them; select one around them, or leave out "
+                   "--region";
+        if (slice->region && slice->rank.regions.overflows &
+                                 (REGIONS_TOO_MANY_SITES | REGIONS_TOO_MANY_CONSTRUCTS))
+            return "the probe had no room to keep named regions apart; leave out --region";
         return "they have no timeline; leave out --time";
     default:
         return "an earlier release made this profile; record it again";
@@ -35,7 +43,7 @@ struct error *openmp_quality_add_rank(struct quality *quality, const struct slic
         slice->rank.openmp.probe == RANK_OPENMP_OBSERVED || slice->rank.threads.count > 1;
     if (slice->openmp_timed || !slice->uses_openmp || !matters)
         return NULL;
-    return rank_groups_add(&quality->openmp.reasons, &quality->texts, explain(&slice->rank.openmp),
+    return rank_groups_add(&quality->openmp.reasons, &quality->texts, explain(slice),
                            slice->number);
 }
 

@@ -19,6 +19,7 @@
 static uint64_t count_samples(const struct rank *rank)
 {
     uint64_t samples = rank->info.lost_samples; /* their interrupts came all the same */
+    samples += rank->info.period_ns ? rank->pauses.cpu_ns / rank->info.period_ns : 0;
     vector_for_each (thread, &rank->threads) {
         vector_for_each (weight, &thread->weights)
             samples += weight->metric == RANK_BLOCKED ? 0 : weight->samples;

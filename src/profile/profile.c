@@ -8,6 +8,7 @@
 #include "base/scope.h"
 #include "profile/mpi_quality.h"
 #include "profile/openmp_quality.h"
+#include "profile/regions.h"
 #include "profile/trace_quality.h"
 
 static struct error *find_hosts(struct profile *profile)
@@ -93,7 +94,7 @@ static struct error *add_facts(struct profile *profile, const struct slice *slic
     TRY(rank_groups_add(&profile->bindings, &profile->code.texts, info->cpus, slice->number));
     TRY(mpi_quality_add_rank(&profile->quality, slice, &profile->code));
     TRY(openmp_quality_add_rank(&profile->quality, slice));
-    TRY(trace_quality_add_rank(&profile->quality, slice, profile->launch));
+    TRY(regions_quality_add_rank(&profile->quality, slice));
     return quality_add_rank(&profile->quality, slice);
 }
 
@@ -120,6 +121,11 @@ struct error *profile_next(struct profile *profile, const struct slice **next)
         if (profile->timeline)
             slice->offset_s = seconds_of(subtract_or_zero(slice->rank.info.started_unix_ns,
                                                           profile->survey.started_unix_ns));
+        /* These are of the whole rank, which filling can narrow to a region. */
+        TRY(cast_assign(&slice->cast, &slice->rank, &profile->code, &slice->paths));
+        overhead_add_rank(&profile->quality.overhead, slice);
+        slice->number = (uint32_t)slice->rank.info.rank;
+        TRY(trace_quality_add_rank(&profile->quality, slice, profile->launch));
         TRY(slice_fill(slice, &profile->code, profile->events ? &profile->measures : NULL,
                        profile->selection));
         *next = slice;
@@ -146,6 +152,9 @@ static struct error *warn_of_events(struct profile *profile)
     if (profile->measures.list.count && profile->selection->timed)
         return quality_warn(&profile->quality,
                             "events have no timeline, so with --time they are not measured");
+    if (profile->measures.list.count && profile->selection->region)
+        TRY(quality_warn(&profile->quality, "with --region, the totals of events are estimated "
+                                            "from their samples"));
     TRY(measures_remark(&profile->measures, &list));
     return quality_warn_of_events(&profile->quality, &list);
 }
@@ -154,10 +163,19 @@ struct error *profile_conclude(struct profile *profile)
 {
     if (!profile->quality.ranks_read)
         return explain_no_rank(profile);
+    TRY(regions_quality_conclude(&profile->quality, profile->selection));
+    if (!profile->any_thread && profile->selection->threads.count && profile->selection->region)
+        return error_new("--thread selects nothing in that region; with --region, --threads shows "
+                         "the threads that were in it");
     if (!profile->any_thread && profile->selection->threads.count)
         return error_new("--thread selects nothing; --threads shows the threads and their numbers");
     TRY(mpi_quality_conclude(&profile->quality, profile->launch, profile->calls,
                              profile->selection->timed));
+    if (profile->calls && profile->selection->region &&
+        profile->quality.regions.overflows & REGIONS_TOO_MANY_SITES)
+        TRY(quality_warn(&profile->quality,
+                         "too many MPI call sites were in too many regions to be kept apart, so "
+                         "with --region calls and bytes are not known, and seconds are sampled"));
     TRY(warn_of_events(profile));
     TRY(trace_quality_conclude(&profile->quality));
     TRY(quality_conclude(&profile->quality, profile->launch, &profile->code));

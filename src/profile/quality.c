@@ -40,6 +40,9 @@ void quality_deinit(struct quality *quality)
     spans_deinit(&quality->mpi.paused);
     rank_groups_deinit(&quality->mpi.reasons);
     rank_groups_deinit(&quality->openmp.reasons);
+    region_facts_map_deinit(&quality->regions.names);
+    spans_deinit(&quality->regions.without);
+    spans_deinit(&quality->regions.paused);
     spans_deinit(&quality->trace.missing);
     spans_deinit(&quality->trace.cut);
     text_pool_deinit(&quality->texts);
@@ -111,14 +114,14 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
             quality->unplaced_kernel_s += cost->seconds;
     }
 
-    overhead_add_rank(&quality->overhead, slice);
     add_lifetime(quality, &slice->rank);
 
     uint64_t followed = 0;
     vector_for_each (thread, &slice->rank.threads)
         followed += ledger_cpu_ns(&thread->ledger);
-    quality->followed_cpu_s += seconds_of(followed);
-    quality->unfollowed_cpu_s += seconds_of(subtract_or_zero(info->cpu_ns, followed));
+    quality->followed_cpu_s += seconds_of(followed) + slice->uncovered_cpu_s;
+    quality->unfollowed_cpu_s +=
+        fmax(seconds_of(subtract_or_zero(info->cpu_ns, followed)) - slice->uncovered_cpu_s, 0);
 
     if (!slice->sampled)
         TRY(spans_add(&quality->unsampled, slice->number));
@@ -249,7 +252,7 @@ static struct error *warn_of_sampling(struct quality *quality)
                           "%.0f%% of the stacks are cut at [unknown], so callers' totals are too "
                           "low",
                           100 * (1 - complete)));
-    if (quality->samples + quality->looks < FEW_SAMPLES &&
+    if (quality->samples + quality->looks < FEW_SAMPLES && (quality->thread_s > 0 || !quality->regions.paused.count) &&
         spans_size(&quality->unsampled) < quality->ranks_read)
         TRY(text_list_add(warnings,
                           "too few samples (%" PRIu64 ") for firm shares; run longer or raise "

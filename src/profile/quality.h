@@ -52,14 +52,14 @@ struct quality {
         bool timed; /* any rank was */
     } openmp;
 
-    /* See regions_quality.h. */
+    /* See regions.h. */
     struct {
         struct region_facts_map names;
-        struct spans without, paused, never_resumed, too_early;
+        struct spans without, paused; /* the first lack the selected region */
         uint64_t overflows;
         double wall_s, paused_s; /* sums over the ranks */
-        struct rank_pauses plan; /* of a rank that recorded nothing, if there is one */
-        bool any_in_team;        /* the selected region was begun inside an OpenMP region */
+        double least_s, most_s;  /* that a rank recorded */
+        bool lacks_probe;        /* some rank does */
         bool misses_workers;     /* a rank has OpenMP threads that no region was handed to */
     } regions;
 

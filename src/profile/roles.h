@@ -31,6 +31,14 @@ DEFINE_VECTOR(cast, struct cast_member);
 MUST_USE struct error *cast_assign(struct cast *cast, const struct rank *rank,
                                    const struct code *code, const struct u32_vector *paths);
 
+static inline uint64_t ledger_ns(const struct rank_ledger *ledger)
+{
+    uint64_t sum = 0;
+    for (int state = 0; state < RANK_STATE_COUNT; state++)
+        sum += ledger->ns[state];
+    return sum;
+}
+
 static inline uint64_t ledger_cpu_ns(const struct rank_ledger *ledger)
 {
     return ledger->ns[RANK_USER] + ledger->ns[RANK_KERNEL] + ledger->ns[RANK_UNSAMPLED];

@@ -239,6 +239,8 @@ static struct error *add_thread(struct sharing *sharing, struct window window)
     }
     for (int state = 0; state < RANK_STATE_COUNT; state++)
         TRY(share_out(sharing, weights, state, seconds[state]));
+    if (slice_is_partial(sharing->slice) && (thread->wall_s = thread->thread_s) <= 0)
+        return NULL;
 
     if (role_is_helper(thread->role))
         sharing->slice->helper_cpu_s +=
@@ -246,6 +248,14 @@ static struct error *add_thread(struct sharing *sharing, struct window window)
     else
         sharing->slice->thread_count++;
     return slice_threads_push(&sharing->slice->threads, *thread);
+}
+
+static double longest_thread_s(const struct slice *slice)
+{
+    double longest = 0;
+    vector_for_each (thread, &slice->threads)
+        longest = fmax(longest, thread->wall_s);
+    return longest;
 }
 
 double slice_peak_rss(const struct slice *slice, struct window window)
@@ -281,7 +291,12 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
     slice->wall_s = fmax(overlap(window, 0, seconds_of(info->wall_ns)), 0);
 
     const struct u32_vector *paths = &slice->paths;
-    TRY(cast_assign(&slice->cast, &slice->rank, code, paths));
+    if (!slice->cast.count)
+        TRY(cast_assign(&slice->cast, &slice->rank, code, paths));
+    slice->covered_s = seconds_of(subtract_or_zero(info->wall_ns, slice->rank.pauses.ns));
+    slice->uncovered_cpu_s = seconds_of(slice->rank.pauses.cpu_ns);
+    if ((slice->region = selection->region))
+        TRY(slice_narrow(slice));
     TRY(tagged_lists_resize(&slice->tagged, slice->cast.count));
     for (size_t i = 0; i < slice->cast.count; i++)
         TRY(tagged_list_fill(&slice->tagged.items[i], slice->cast.items[i].thread, code, paths));
@@ -296,6 +311,8 @@ struct error *slice_fill(struct slice *slice, struct code *code, struct measures
         if (spans_admit(&selection->threads, number))
             TRY(add_thread(&sharing, window));
     }
+    if (slice_is_partial(slice))
+        slice->wall_s = selection->timed ? longest_thread_s(slice) : slice->covered_s;
     if (slice->counted)
         TRY(slice_time_mpi(slice, code));
     TRY(slice_time_openmp(slice, code));

@@ -338,6 +338,7 @@ static void finish(struct session *session, const siginfo_t *ending, const struc
     vector_for_each (thread, &recording->rank.threads)
         info->wall_ns = MAX(info->wall_ns, thread->end_ns);
     error_free(regions_settle(recording));
+    pauses_warn(recording);
     info->ending = ending->si_code == CLD_EXITED ? RANK_EXITED : RANK_SIGNALLED;
     info->status = (uint64_t)ending->si_status;
     error_free(heap_totals_settle(recording));

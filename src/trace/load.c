@@ -31,6 +31,8 @@ static struct error *find_file(struct trace_builder *builder, const struct launc
 {
     if (!launch_has_trace(launch, rank->number))
         return spans_add(&builder->gaps[GAP_UNTRACED], rank->number);
+    if (slice->region)
+        return spans_add(&builder->gaps[GAP_IN_REGION], rank->number);
     if (builder->room.drops_ranks && !rank->is_selected)
         return spans_add(&builder->gaps[GAP_NO_ROOM], rank->number);
     AUTO_ERROR struct error *damage = read_file(launch, rank->number, file);
@@ -71,7 +73,8 @@ static struct error *note_gaps(struct trace_builder *builder, const struct profi
         [GAP_STOPPED] = file->ending == TRACE_STOPPED,
         [GAP_CUT] = file->ending == TRACE_CUT,
         [GAP_FILTERED] = file->filter && filter_took_effect(file, &slice->rank),
-        [GAP_PAUSED] = file->is_paused,
+        [GAP_PAUSED] = file->is_paused && !mpi->paused,
+        [GAP_PAUSED_BY_MPI] = file->is_paused && mpi->paused,
         [GAP_UNMATCHED] = file->is_unmatched,
         [GAP_UNCOUNTED] = mpi->probe != RANK_PROBE_COUNTED && mpi->probe != RANK_PROBE_IDLE &&
                           !file->operations.count && profile->survey.expected > 1,

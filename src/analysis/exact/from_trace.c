@@ -28,6 +28,8 @@ static struct error *start(struct waiting *waiting, const struct profile *profil
     if (waiting->trace_use == TRACE_UNUSED || !launch->traced.count || !profile->timeline ||
         profile->wanted.count < launch->ranks.count)
         return NULL;
+    if (profile->selection->region)
+        return NULL;
     if (waiting->trace_use == TRACE_USED_IF_QUICK && trace_size(launch) > QUICK_BYTES)
         return text_set(&waiting->trace_unused, "it is large, and only --waits, --efficiency and "
                                                 "--critical-path take the time to read it");

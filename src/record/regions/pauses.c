@@ -92,6 +92,26 @@ void pauses_settle(struct recording *recording)
         .duration_ns = regions->job->duration_ns};
 }
 
+void pauses_warn(struct recording *recording)
+{
+    const struct job *job = recording->regions->job;
+    const struct rank *rank = &recording->rank;
+    if (recording->regions->switches->count != 1 || !(job->starts_paused || job->delay_ns))
+        return;
+    if (rank->info.wall_ns <= job->delay_ns)
+        notice_warn(recording->notices, TOPIC_PAUSES,
+                    "nothing was recorded: the program ended within --delay %g; give a shorter one",
+                    (double)job->delay_ns / SECOND);
+    else if (rank->mpi.probe == RANK_PROBE_NOT_LOADED || !recording->regions->tables)
+        notice_warn(recording->notices, TOPIC_PAUSES,
+                    "nothing was recorded: without the probe, as in a static program, nothing can "
+                    "resume it; use --delay in place of --start-paused");
+    else
+        notice_warn(recording->notices, TOPIC_PAUSES,
+                    "nothing was recorded: the program never resumed it; call rankprof_resume, or "
+                    "use --delay in place of --start-paused");
+}
+
 bool pauses_have_been(const struct recording *recording)
 {
     return recording->regions && recording->regions->switches->count;

@@ -18,6 +18,9 @@ bool pauses_want_reading(struct recording *recording, uint64_t now);
 /* Before each save, once the rank has its wall time. */
 void pauses_settle(struct recording *recording);
 
+/* At the end, if nothing was recorded. */
+void pauses_warn(struct recording *recording);
+
 bool pauses_have_been(const struct recording *recording);
 bool pauses_hold(const struct recording *recording, uint64_t time_ns);
 
