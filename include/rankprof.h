@@ -105,7 +105,8 @@ RANKPROF_FUNCTION_ void rankprof_resume(void)
 }
 
 /* A region that lasts to the end of a block:  rankprof_region region("solve"); */
-class rankprof_region {
+class rankprof_region
+{
   public:
     explicit rankprof_region(const char *name)
     {

@@ -158,7 +158,10 @@ static double no_cpu_seconds(const struct rank *rank)
     vector_for_each (thread, &rank->threads)
         if (thread->mpi.calls.count)
             most = fmax(most, seconds_of(thread->ledger.ns[RANK_RUNQUEUE]));
-    return most >= NOTABLE_NO_CPU * seconds_of(subtract_or_zero(rank->info.wall_ns, rank->pauses.ns)) ? most : 0;
+    return most >= NOTABLE_NO_CPU *
+                       seconds_of(subtract_or_zero(rank->info.wall_ns, rank->pauses.ns))
+               ? most
+               : 0;
 }
 
 static struct error *add_attender(struct loader *loader, uint64_t threshold)

@@ -70,6 +70,7 @@ subdir('diff')
 subdir('exact')
 subdir('heap')
 subdir('io')
+subdir('regions')
 
 analysis_needs = [profile, trace, machine, remarks]
 analysis = declare_dependency(

@@ -263,7 +263,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
         return error_no_memory();
     table->section_count = 2;
     table->totals = true;
-    if (analysis->whole.probed && !analysis->question.profile->selection->timed && !analysis->question.profile->selection->region)
+    if (analysis->whole.probed && !analysis->question.profile->selection->timed &&
+        !analysis->question.profile->selection->region)
         TRY(tabulate_totals(state, &table->sections[0]));
     return by_node ? NULL : tabulate_grid(state, &table->sections[1]);
 }

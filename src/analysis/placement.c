@@ -33,7 +33,8 @@ static struct seat seat_of(const struct slice *slice, const struct rank_thread *
         busy_share = BUSY_SHARE;
         seat.lost_s = thread_no_cpu_s(selected);
     }
-    seat.busy = wanted_s >= busy_share * slice->covered_s && (wanted_s > 0 || !slice_is_partial(slice));
+    seat.busy =
+        wanted_s >= busy_share * slice->covered_s && (wanted_s > 0 || !slice_is_partial(slice));
     /* Without a count, a thread that sleeps may have been woken any number of times. */
     double waking_s = thread->timeslices                     ? WAKING_S * (double)thread->timeslices
                       : ns[RANK_BLOCKED] > ns[RANK_RUNQUEUE] ? INFINITY
@@ -67,8 +68,9 @@ struct error *placement_add(struct placement *placement, struct profile *profile
                                .host_cpus = (uint32_t)MIN(info->host_cpus, UINT32_MAX),
                                .wall_s = slice->wall_s,
                                .threads = slice->thread_count,
-                               .cpus_busy_s =
-                                   info->cpus_busy_ns && !slice_is_partial(slice) ? seconds_of(info->cpus_busy_ns) : NAN};
+                               .cpus_busy_s = info->cpus_busy_ns && !slice_is_partial(slice)
+                                                  ? seconds_of(info->cpus_busy_ns)
+                                                  : NAN};
     const char *host;
     TRY(text_pool_intern(texts, info->host, &host));
     TRY(text_pool_intern(texts, info->cpus, &rank.cpus));

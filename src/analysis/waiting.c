@@ -10,7 +10,7 @@
 
 #define LEAST_LOOKED_INTO 0.0005 /* of the time */
 #define NOTABLE_ESTIMATE 0.25    /* of the waiting */
-#define NOTABLE_UNPAIRED 0.1 /* of the time in calls that communicate */
+#define NOTABLE_UNPAIRED 0.1     /* of the time in calls that communicate */
 #define NOTABLE_UNRETURNED 0.05  /* of a rank's run */
 
 struct mpi_waits {
@@ -115,8 +115,9 @@ static const char *why_unknown(const struct mpi_waits *mpi, const struct profile
     vector_for_each (rank, &mpi->meetings.ranks)
         if (rank->is_present && !rank->is_numbered)
             return "the probe missed some messages, so the rest cannot be paired with their sends";
-    if (mpi->has_pauses && mpi->split_s + mpi->meetings.unpaired_s >
-                               NOTABLE_UNPAIRED * mpi->communication_s + LEAST_LOOKED_INTO * mpi->thread_s)
+    if (mpi->has_pauses &&
+        mpi->split_s + mpi->meetings.unpaired_s >
+            NOTABLE_UNPAIRED * mpi->communication_s + LEAST_LOOKED_INTO * mpi->thread_s)
         return "ranks were in calls with others that were paused, so pause and resume just after "
                "a barrier";
     return NULL;

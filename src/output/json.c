@@ -213,6 +213,9 @@ json_t *run_value(const struct profile *profile)
               real_value(info->period_ns ? 1 / seconds_of(info->period_ns) : NAN));
     value_set(&run, "ranks", integer_value((double)profile->quality.ranks_read));
     value_set(&run, "wall_s", real_value(profile->wall_s));
+    value_set(&run, "paused_s",
+              real_value(profile->quality.regions.paused_s / (double)profile->quality.ranks_read));
+    value_set(&run, "region", text_value(profile->selection->region));
     value_set(&run, "thread_s", real_value(profile->quality.thread_s));
     value_set(&run, "hosts", hosts);
     value_set(&run, "bindings", bindings_value(&profile->bindings));
@@ -259,7 +262,8 @@ json_t *quality_value(const struct profile *profile)
 {
     const struct quality *quality = &profile->quality;
     /* Losses are counted by rank only. */
-    bool narrowed = profile->selection->timed || profile->selection->threads.count;
+    bool narrowed = profile->selection->timed || profile->selection->threads.count ||
+                    profile->selection->region;
     double lost = narrowed && quality->lost_samples ? NAN : (double)quality->lost_samples;
     json_t *object = json_object();
     value_set(&object, "samples", integer_value((double)quality->samples));

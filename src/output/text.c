@@ -156,7 +156,8 @@ static struct error *describe_overhead(const struct profile *profile, char **tex
 {
     const struct overhead *overhead = &profile->quality.overhead;
     const double share = overhead_share(overhead);
-    const bool narrowed = profile->selection->timed || profile->selection->threads.count;
+    const bool narrowed = profile->selection->timed || profile->selection->threads.count ||
+                          profile->selection->region || profile->quality.regions.paused.count;
     const char *name = narrowed ? "whole run's est. overhead" : "est. overhead";
     if (isnan(share))
         return text_set(text, "%s", "");
@@ -179,7 +180,9 @@ struct error *text_print_run(const struct screen *screen, const struct profile *
                     *info->label ? ": " : "", line));
 
     TRY(describe_layout(profile, &line));
-    TRY(text_set(&line, "%.*f s, %s", seconds_decimals(profile->wall_s), profile->wall_s, line));
+    TRY(text_set(&line, "%.*f s%s%s, %s", seconds_decimals(profile->wall_s), profile->wall_s,
+                 selection->region ? " in " : "", selection->region ? selection->region : "",
+                 line));
     if (selection->timed)
         TRY(text_set(&line, "from %g s for %s", selection->window.from, line));
     TRY(describe_overhead(profile, &overhead));

@@ -25,8 +25,8 @@ static const char *explain(const struct slice *slice)
         if (slice->region && slice_region_traits(slice) & REGION_IN_TEAM)
             return "the named region lies within them; select one around them, or leave out "
                    "--region";
-        if (slice->region && slice->rank.regions.overflows &
-                                 (REGIONS_TOO_MANY_SITES | REGIONS_TOO_MANY_CONSTRUCTS))
+        if (slice->region &&
+            slice->rank.regions.overflows & (REGIONS_TOO_MANY_SITES | REGIONS_TOO_MANY_CONSTRUCTS))
             return "the probe had no room to keep named regions apart; leave out --region";
         return "they have no timeline; leave out --time";
     default:

@@ -252,7 +252,8 @@ static struct error *warn_of_sampling(struct quality *quality)
                           "%.0f%% of the stacks are cut at [unknown], so callers' totals are too "
                           "low",
                           100 * (1 - complete)));
-    if (quality->samples + quality->looks < FEW_SAMPLES && (quality->thread_s > 0 || !quality->regions.paused.count) &&
+    if (quality->samples + quality->looks < FEW_SAMPLES &&
+        (quality->thread_s > 0 || !quality->regions.paused.count) &&
         spans_size(&quality->unsampled) < quality->ranks_read)
         TRY(text_list_add(warnings,
                           "too few samples (%" PRIu64 ") for firm shares; run longer or raise "

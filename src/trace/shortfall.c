@@ -27,7 +27,7 @@ static const struct {
                       "their time shows as time between calls"},
     [GAP_PAUSED] = {"pauses left out calls of ", "", "their messages cannot be paired"},
     [GAP_PAUSED_BY_MPI] = {"MPI_Pcontrol left out calls of ", "",
-                    "their time shows as time between calls"},
+                           "their time shows as time between calls"},
     [GAP_UNMATCHED] = {"the trace of ", " lacks some messages",
                        "the others cannot be paired by their order"},
     [GAP_UNCOUNTED] = {"the MPI calls of ", " were not observed", "only samples are there"},

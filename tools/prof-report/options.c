@@ -22,6 +22,7 @@ enum {
     OPTION_RANK,
     OPTION_THREAD,
     OPTION_TIME,
+    OPTION_REGION,
     OPTION_USER_CODE,
     OPTION_SOURCE_DIR,
     OPTION_PER_RANK,
@@ -41,7 +42,7 @@ static const struct view *const views[] = {
     &threads_view,    &nodes_view,     &memory_view,     &counters_view, &mpi_view,
     &mpi_sites_view,  &mpi_sizes_view, &mpi_matrix_view, &stuck_view,    &waits_view,
     &efficiency_view, &openmp_view,    &loops_view,      &annotate_view, &critical_path_view,
-    &io_view,         &io_sites_view};
+    &io_view,         &io_sites_view,  &regions_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -66,6 +67,7 @@ static const struct option known[] = {
     {"critical-path", no_argument, NULL, OPTION_VIEW + 19},
     {"io", no_argument, NULL, OPTION_VIEW + 20},
     {"io-sites", no_argument, NULL, OPTION_VIEW + 21},
+    {"regions", no_argument, NULL, OPTION_VIEW + 22},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"pack", required_argument, NULL, OPTION_PACK},
@@ -77,6 +79,7 @@ static const struct option known[] = {
     {"rank", required_argument, NULL, OPTION_RANK},
     {"thread", required_argument, NULL, OPTION_THREAD},
     {"time", required_argument, NULL, OPTION_TIME},
+    {"region", required_argument, NULL, OPTION_REGION},
     {"user-code", required_argument, NULL, OPTION_USER_CODE},
     {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
     {"per-rank", no_argument, NULL, OPTION_PER_RANK},
@@ -260,6 +263,11 @@ static struct error *take_option(struct options *options, const char **format, i
         options->selection.timed = true;
         error = window_parse(&options->selection.window, value);
         return error ? error_wrap(error, "--time") : NULL;
+    case OPTION_REGION:
+        if (options->selection.region)
+            return error_new("give --region once; --regions shows them all side by side");
+        options->selection.region = value;
+        return NULL;
     case OPTION_USER_CODE:
         return take_user_code(&options->selection.user_code, value);
     case OPTION_SOURCE_DIR:

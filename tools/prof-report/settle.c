@@ -155,12 +155,14 @@ struct error *options_settle(struct options *options, const char *format)
     if (view == &stuck_view && (selection->threads.count || selection->timed || options->per_rank))
         return error_new("--stuck needs the last picture of every thread; leave out --thread, "
                          "--time and --per-rank");
-    if (selection->region && (!view || view == &stuck_view || view == &memory_view || view == &critical_path_view))
+    if (selection->region &&
+        (!view || view == &stuck_view || view == &memory_view || view == &critical_path_view))
         return error_new("%s; leave out --region",
-                         !view                  ? "--list shows whole launches"
-                         : view == &stuck_view  ? "--stuck needs the last picture of every thread"
-                         : view == &memory_view ? "resident memory is not kept by region, as --heap's is"
-                                                : "the critical path leads through the whole run");
+                         !view                 ? "--list shows whole launches"
+                         : view == &stuck_view ? "--stuck needs the last picture of every thread"
+                         : view == &memory_view
+                             ? "resident memory is not kept by region, as --heap's is"
+                             : "the critical path leads through the whole run");
     if (view == &waits_view && options->per_rank)
         return error_new("--waits compares ranks; leave out --per-rank, or pick some with --rank");
     if (view == &critical_path_view && options->per_rank)
