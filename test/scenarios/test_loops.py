@@ -220,7 +220,7 @@ def test_after_a_rebuild_the_code_that_ran_is_read(bench, by_gcc):
 
 def test_events_fall_to_the_loop_that_caused_them(bench):
     program = bench.build("loops_faults.c")
-    own = measured(bench.profile("-F", RATE, "-e", "page-faults", program).stdout)
+    own = measured(bench.profile_whole("-F", RATE, "-e", "page-faults", program).stdout)
     found = loop(bench.report("--loops"), "loops_faults.c", "touch")
     assert found["events"]["page-faults"] == approx(own["faults"], rel=0.2)
 
