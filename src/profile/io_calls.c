@@ -55,7 +55,9 @@ static bool stands_for_mpi_io(const struct slice *slice, const struct code *code
                               const struct rank_io_calls *calls)
 {
     return calls->layer == IO_MPI ||
-           (calls->layer == IO_SYSTEM && io_path_is_mpi_io(code, slice->paths.items[calls->node]));
+           (calls->layer == IO_SYSTEM &&
+            (calls->file >= IO_FILE_FIRST_NAMED || calls->file == IO_FILE_OTHER) &&
+            io_path_is_mpi_io(code, slice->paths.items[calls->node]));
 }
 
 static enum io_owner owner_of(const struct slice *slice, const struct code *code,

@@ -12,6 +12,12 @@ static bool starts_with_any(const char *text, const char *const *starts)
     return *starts;
 }
 
+/* Large C++ programs wrap the library's streams in classes of their own. */
+static bool is_of_stream(const char *name)
+{
+    return strstr(name, "stream::") || strstr(name, "operator<<") || strstr(name, "operator>>");
+}
+
 static bool only_passes_on(const struct code *code, uint32_t path)
 {
     static const char *const libraries[] = {
@@ -26,7 +32,8 @@ static bool only_passes_on(const struct code *code, uint32_t path)
     const struct module *module = code_module(code, code_place(code, path)->function);
     return !module || origin_is_runtime(module->origin) ||
            starts_with_any(basename(module->symbols->path), libraries) ||
-           starts_with_any(code_path_function(code, path)->name, functions);
+           starts_with_any(code_path_function(code, path)->name, functions) ||
+           is_of_stream(code_path_function(code, path)->name);
 }
 
 /* Below that there is only the program's entry, which says nothing. */
@@ -82,7 +89,8 @@ struct error *io_caller_describe(struct table *table, const struct code *code, u
                                  const char **cell)
 {
     const struct place key = io_caller_key(code, caller);
-    TRY(finding_name(table, code_path_function(code, caller)->name, cell));
+    const struct function *function = code_path_function(code, caller);
+    TRY(finding_name(table, key.line ? function->name : function->label, cell));
     return key.line ? table_print(table, cell, "%s (%s:%u)", *cell, basename(key.file), key.line)
                     : NULL;
 }

@@ -11,6 +11,7 @@
 #define VERDICT_SHARE 0.01
 #define MANY_WRITES 1000 /* by each rank that makes any */
 #define NEARLY_ALL 0.9
+#define MOST_TAKEN_OVER 1.5 /* a longer wait has other causes too */
 #define LEAST_COMMON_BYTES (64 * KIB)
 
 struct writer {
@@ -116,9 +117,9 @@ static void take_over_waits(const struct writer *writer, struct finding *output)
         memcpy(&wait, cells, sizeof wait);
         const bool is_output = wait.cause.function
                                    ? !strcmp(wait.cause.function, output->cause.function)
-                                   : strstr(wait.kind, "_wait") && strcmp(wait.kind, "no_cpu_wait");
-        if (!is_output || wait.cost_s > 2 * output->cost_s ||
-            (wait.cause_ranks && strcmp(wait.cause_ranks, output->cause_ranks) != 0))
+                                   : !strcmp(wait.kind, "kernel_wait");
+        if (!is_output || wait.cost_s > MOST_TAKEN_OVER * output->cost_s || !wait.cause_ranks ||
+            strcmp(wait.cause_ranks, output->cause_ranks) != 0)
             continue;
         if (!output->call) {
             output->call = wait.call;
@@ -156,13 +157,15 @@ static struct error *find_lone_writer(const struct writer *writer)
                 TRY(spans_add(&others, (uint32_t)rank));
     bytes_format((double)one->bytes, size);
     TRY(place(writer, &one->example, &finding.cause, &cause));
-    TRY(text_set(&cause, "most of all to %s %s", name_of(&one->example), cause));
+    TRY(text_set(&cause, "most of all to %s, %s", name_of(&one->example), cause));
     TRY(finding_list(writer->table, &others, &finding.ranks));
     TRY(table_print(writer->table, &finding.cause_ranks, "%u", one->rank));
-    finding.advice = "let every rank write its own part, as with MPI-IO, or write less often";
+    finding.advice = text_starts_with(one->example.path, "[std")
+                         ? "print less, and flush less often"
+                         : "let every rank write its own part, as with MPI-IO, or write less often";
     take_over_waits(writer, &finding);
     explain(writer, finding.kind, one->output_s);
-    writer->findings->uneven = true;
+    writer->findings->uneven = finding.share >= FAULT_SHARE;
     AUTO_FREE char *what = NULL;
     TRY(text_set(&what, "lost waiting while rank %u alone writes %s", one->rank, size));
     return finding_add_loss(writer->table, writer->whole, finding, what, cause);
@@ -194,8 +197,8 @@ static struct error *find_common_reads(const struct writer *writer)
     bytes_format((double)bytes, size);
     TRY(place(writer, &worst->example, &finding.place, &cause));
     TRY(finding_list(writer->table, &evidence->ranks, &finding.ranks));
-    TRY(text_set(&cause, "%s%s %s", files > 1 ? "most of all " : "", name_of(&worst->example),
-                 cause));
+    TRY(text_set(&cause, "%s %s, read %s", files > 1 ? "most of all" : "which is",
+                 name_of(&worst->example), cause));
     TRY(files > 1 ? text_set(&what, "spent with every rank reading the same %" PRIu64 " files (%s)",
                              files, size)
                   : text_set(&what, "spent with every rank reading the same file (%s)", size));

@@ -5,8 +5,6 @@
 #include "analysis/analysis.h"
 #include "profile/io_calls.h"
 
-extern const struct view io_view, io_sites_view;
-
 /* Of the reads or the writes that returned a size. */
 struct io_sizes {
     uint64_t count, bytes, min, max;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 
 #include "probe/io/attach.h"
 #include "probe/io/mpi.h"
@@ -111,14 +112,6 @@ static int64_t outcome_of(const struct io_call *call, word result)
     return (int)result ? COUNT_FAILED : 0;
 }
 
-static void after_pair(const struct io_call *call, int64_t bytes)
-{
-    struct count other;
-    begin_on_entry(&other, call, IO_READ, descriptor_entry((int)first_of(call)));
-    count_stop(&other);
-    count_add(&other, other.row ? other.key.file : NO_FILE, bytes);
-}
-
 static unsigned file_of_path(const struct io_call *call, bool has_failed)
 {
     const char *path = (const char *)first_of(call);
@@ -131,6 +124,23 @@ static unsigned file_of_path(const struct io_call *call, bool has_failed)
     if ((!path || !*path) && folder != AT_FDCWD)
         return entry_file(descriptor_entry(folder));
     return name_path(folder, path ? path : "");
+}
+
+/* Such a stream has methods that we do not see, its close among them. */
+static bool maps_its_file(const struct io_call *call)
+{
+    const char *mode = (const char *)call->words[2];
+    return call->plan.shape == OPENS_STREAM && call->plan.first && *mode == 'r' &&
+           memchr(mode, 'm', strcspn(mode, ","));
+}
+
+static void count_at_once(const struct io_call *call, enum io_operation operation, int fd,
+                          int64_t bytes)
+{
+    struct count count;
+    begin_on_entry(&count, call, operation, descriptor_entry(fd));
+    count_stop(&count);
+    count_add(&count, count.row ? count.key.file : NO_FILE, bytes);
 }
 
 static void after_open(const struct io_call *call, word result)
@@ -146,6 +156,10 @@ static void after_open(const struct io_call *call, word result)
         count_add(&call->count, file_of_path(call, true), COUNT_FAILED);
     else
         count_add(&call->count, entry_file(descriptor_entry(fd)), 0);
+    if (fd >= 0 && maps_its_file(call)) {
+        count_at_once(call, IO_MAP, fd, 0);
+        descriptor_reset(fd, 0);
+    }
 }
 
 void call_after(struct io_call *call, word result)
@@ -166,5 +180,5 @@ void call_after(struct io_call *call, word result)
     if (shape <= ON_STREAM && bytes >= 0 && (call->plan.second || call->plan.operation == IO_SEEK))
         call->count.row->offsets += call->plan.second ? second_of(call) : result;
     if (shape == ON_PAIR && call->plan.operation == IO_WRITE)
-        after_pair(call, bytes);
+        count_at_once(call, IO_READ, (int)first_of(call), bytes);
 }
