@@ -10,6 +10,21 @@ probe_code = declare_dependency(
 )
 unit_tests += {'probe-tables': {'sources': files('tables.c'), 'dependencies': [probe_code]}}
 
+# As in the probe, since it reads the stack between a sanitizer's fences.
+probe_paths_code = static_library(
+  'probe-paths',
+  probe_climb,
+  '../../src/probe/memory.c',
+  include_directories: source_root,
+  c_args: probe_c_args,
+)
+unit_tests += {
+  'probe-paths': {
+    'sources': files('paths.c'),
+    'dependencies': [record, cc.find_library('dl'), declare_dependency(link_with: probe_paths_code)],
+  },
+}
+
 # The probe is built with no MPI. These hold what it assumes against each MPI that is installed.
 foreach name : ['ompi-c', 'mpich']
   mpi = dependency(name, method: 'pkg-config', required: false, include_type: 'system')

@@ -1,2 +1,3 @@
-probe_paths = files('../../unwind/rule.c', 'ask.c', 'climb.c', 'paths.c', 'stack.c', 'store.c')
+probe_climb = files('ask.c', 'climb.c', 'stack.c', 'store.c')
+probe_paths = probe_climb + files('../../unwind/rule.c', 'paths.c')
 probe_guest = files('../memory.c', 'guest.c')
