@@ -110,7 +110,7 @@ static void *prepare(struct preload *preload, const char *program, struct need n
     free(TAKE(need.memory->variable));
     need.memory->error = error;
     need.memory->failure = error->message;
-    if (!preload->failure)
+    if (!preload->failure && !need.library)
         preload->failure = error;
     return NULL;
 }

@@ -30,7 +30,7 @@ struct preload {
     struct preload_memory paths;       /* comes with either of those two */
     struct trace_control *control;     /* the start of the trace's, or NULL */
     struct paths_memory *paths_memory; /* or NULL */
-    struct error *failure; /* the first reason for a lacking memory; errnum ENOENT if a probe is */
+    struct error *failure; /* the main probe's first; errnum ENOENT if that is lacking */
 };
 
 /* Once `is_wanted` is set. In the supervisor, since the program reaches the memory through that

@@ -10,8 +10,10 @@
 
 #include "../base/check.h"
 #include "paths_hazards.h"
-#include "probe/paths/store.h"
 #include "record/paths/paths.h"
+
+/* Last, since its `word` would be shadowed. */
+#include "probe/paths/store.h"
 
 #define APART __attribute__((noinline))
 #define STACK_SIZE (256 * KIB)
@@ -64,8 +66,9 @@ static int set_up(void **state)
     assert_ok(recording_create(&rig.notices, &rig.recording));
     const int fd = memfd_create("paths", 0);
     assert_int_equal(ftruncate(fd, PATHS_LEAST_SIZE), 0);
-    rig.preload = (struct preload){
-        .io.variable = "", .paths.fd = fd, .paths_memory = map(PATHS_FILE_SIZE, MAP_SHARED, fd)};
+    rig.preload = (struct preload){.paths.is_wanted = true,
+                                   .paths.fd = fd,
+                                   .paths_memory = map(PATHS_FILE_SIZE, MAP_SHARED, fd)};
     assert_non_null(paths_begin(rig.recording, &rig.preload));
     rig.known = map(sizeof *rig.known, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     rig.known->memory = rig.preload.paths_memory;

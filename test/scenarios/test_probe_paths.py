@@ -36,7 +36,7 @@ def written(bench, *arguments):
     """Bytes in the file 'data' by source and line, and under None those without a line."""
     found = Counter()
     for row in bench.report("--io-sites", "--top", 0, *arguments)["rows"]:
-        if row["bytes_written"]:
+        if row["bytes_written"] and row["path"].endswith("data"):
             found[row["line"] and (Path(row["file"]).name, row["line"])] += row["bytes_written"]
     assert sum(found.values()) == (bench.folder / "data").stat().st_size
     return found

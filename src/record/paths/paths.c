@@ -31,9 +31,24 @@ static struct error *create(const struct preload *preload, struct paths **paths)
     return NULL;
 }
 
+/* At once, since the user may rather end the job than have it run for nothing. */
+static void warn_of_lack(struct recording *recording, const struct preload *preload)
+{
+    const char *io = preload->io.failure, *heap = preload->heap.failure;
+    if ((io || heap) && strcmp(io ? io : heap, PRELOAD_WRONG_ORDER) != 0)
+        notice_warn(recording->notices, TOPIC_PATHS, "%s not recorded: %s",
+                    io && heap ? "file I/O and the heap are"
+                    : io       ? "file I/O is"
+                               : "the heap is",
+                    io ? io : heap);
+}
+
 struct paths *paths_begin(struct recording *recording, const struct preload *preload)
 {
-    if (!recording || (!preload->io.variable && !preload->heap.variable))
+    if (!recording)
+        return NULL;
+    warn_of_lack(recording, preload);
+    if (!preload->paths.is_wanted)
         return NULL;
     AUTO_ERROR struct error *error = create(preload, &recording->paths);
     if (error)
