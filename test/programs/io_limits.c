@@ -1,5 +1,7 @@
 /* I/O at the edges of what is recorded. The argument picks which. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <rankprof.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -97,6 +99,52 @@ static void wait_for_input(void)
     printf("input_s %f\n", input_s);
 }
 
+static void in_regions(void)
+{
+    put("outside");
+    rankprof_begin("output");
+    put("inside");
+    rankprof_end("output");
+    rankprof_pause();
+    const int fd = creat("across", 0600);
+    put("paused");
+    const ssize_t unseen = write(fd, "12345", 5);
+    rankprof_resume();
+    exit(unseen + write(fd, "67", 2) != 7);
+}
+
+static void *write_for_ever(void *fd)
+{
+    while (pwrite(*(int *)fd, "a", 1, 0) == 1)
+        ;
+    exit(1);
+}
+
+static volatile sig_atomic_t interruptions;
+
+static void interrupt(int number)
+{
+    (void)number;
+    const int fd = open("handler", O_WRONLY | O_CREAT, 0600);
+    if (write(fd, "a", 1) != 1 || close(fd))
+        _exit(1);
+    interruptions++;
+}
+
+/* Signals and a cancellation, which strike anywhere in the probe. */
+static void disturb(void)
+{
+    int fd = creat("busy", 0600);
+    pthread_t thread;
+    signal(SIGUSR1, interrupt);
+    pthread_create(&thread, NULL, write_for_ever, &fd);
+    for (int sent = 0; sent < 100; sent++)
+        for (pthread_kill(thread, SIGUSR1); interruptions == sent;)
+            usleep(50);
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 2)
@@ -107,6 +155,10 @@ int main(int argc, char **argv)
         leave_by_jump();
     else if (!strcmp(argv[1], "input"))
         wait_for_input();
+    else if (!strcmp(argv[1], "regions"))
+        in_regions();
+    else if (!strcmp(argv[1], "disturb"))
+        disturb();
     else
         compute(0.1), put("plain");
     return 0;

@@ -5,6 +5,7 @@ import signal
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -118,9 +119,29 @@ def test_a_pack_answers_alike(known):
         assert known.bench.report(view, "io.pack")["rows"] == report["rows"]
 
 
-@pytest.fixture
-def limits(bench):
-    return bench.build("io_limits.c", "-O1")
+def build_limits(bench, *flags):
+    include = Path(PROF_RUN).resolve().parent.parent / "include"
+    return bench.build("io_limits.c", "-O1", "-pthread", f"-I{include}", *flags)
+
+
+@pytest.fixture(scope="module")
+def limits(tmp_path_factory):
+    return build_limits(Bench(tmp_path_factory.mktemp("limits")))
+
+
+def written(report):
+    return {os.path.basename(r["path"]): r["bytes_written"] for r in report["rows"]}
+
+
+def test_regions_filter_and_pauses_leave_out(bench, limits):
+    bench.profile("--io", limits, "regions")
+    assert written(bench.report("--io")) == {"outside": 3, "inside": 3, "across": 2}
+    assert written(bench.report("--io", "--region", "output")) == {"inside": 3}
+
+
+def test_signal_handlers_and_cancellation_do_no_harm(bench, limits):
+    bench.profile("--io", limits, "disturb")
+    assert written(bench.report("--io"))["handler"] == 100
 
 
 def test_files_past_the_limit_are_counted_together(bench, limits):
@@ -172,15 +193,14 @@ def test_io_time_is_a_part_of_its_own(bench, limits):
     assert main["thread_s"] - main["io_s"] > 0.3
 
     window = ("--time", f"{main['wall_s'] - 0.3}:")
-    late = {os.path.basename(r["path"]): r for r in bench.report("--io", *window)["rows"]}
-    assert "early" not in late
+    assert "early" not in written(bench.report("--io", *window))
     assert row(bench.report("--ranks", *window))["io_s"] is None
     assert row(bench.report("--io", "--time", f":{main['wall_s'] - 0.3}"),
                path=str(bench.folder.resolve() / "early"))["bytes_written"] == 3
 
 
 def test_what_was_not_observed_is_said_and_never_zero(bench, limits):
-    static = bench.build("io_limits.c", "-O1", "-static", output="static")
+    static = build_limits(bench, "-static")
     for command, reason in (([limits], "prof-run --io"), (["--io", static], "dynamically"),
                             (["--io", "sh", "-c", 'echo >log; "$0" "$1"', static], "dynamically")):
         bench.profile(*command, "plain")
@@ -188,3 +208,12 @@ def test_what_was_not_observed_is_said_and_never_zero(bench, limits):
         report = bench.report("--io")
         assert report["rows"] == report["totals"] == []
         assert row(bench.report("--ranks"))["io_s"] is None
+
+
+def test_a_comparison_does_not_depend_on_the_flag(bench, limits):
+    for options in ([], ["--io"]):
+        bench.profile(*options, limits, "jump")
+        (bench.folder / "fifo").unlink()
+    rows = bench.report("--diff")["rows"]
+    assert rows and not any(r["significant"] for r in rows if "rankprof" in (r["module"] or ""))
+    assert "io" not in {r["kind"] for r in rows}

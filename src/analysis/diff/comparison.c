@@ -83,7 +83,8 @@ static struct error *judge_functions(struct comparison *comparison)
             struct change *change =
                 &functions->items[comparison->pairing.pair_of[side].items[function->key]];
             amount_add(&change->amounts[side], &function->value);
-            change->untested = function_is_untested(side_code(&comparison->sides[side]), function->key);
+            change->untested =
+                function_is_untested(side_code(&comparison->sides[side]), function->key);
         }
     }
     bool cut_short = comparison_cut_short(comparison);

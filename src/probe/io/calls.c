@@ -25,7 +25,11 @@ static void begin_on_entry(struct count *count, const struct io_call *call,
                            enum io_operation operation, uint32_t entry)
 {
     const bool is_beneath = (call->opener | entry) & OPENED_BY_MPI_IO;
-    count_begin(count, operation, is_beneath ? IO_BENEATH : IO_SYSTEM, entry_file(entry), NULL);
+    unsigned file = entry_file(entry);
+    /* Run-time libraries look at these three whether they are used or not. */
+    if (file >= IO_FILE_STDIN && file <= IO_FILE_STDERR && !io_moves_bytes(operation))
+        file = NO_FILE;
+    count_begin(count, operation, is_beneath ? IO_BENEATH : IO_SYSTEM, file, NULL);
 }
 
 static enum io_operation operation_of_request(const struct aiocb *request)

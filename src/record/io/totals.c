@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "record/io/state.h"
 #include "record/paths/paths.h"
+#include "record/regions/pauses.h"
 
 #define LIBRARY "librankprof-io.so"
 /* A program that has run for less may not have got as far as loading the probe. */
@@ -149,15 +150,17 @@ static struct error *add_under_way(struct recording *recording, const struct io_
 {
     const struct rank_thread *thread = &recording->rank.threads.items[calls.thread];
     const uint64_t entered_ns = time_of(recording, entered);
+    uint64_t end_ns = MAX(thread->end_ns, entered_ns);
     calls.calls = calls.under_way = 1;
     calls.first_ms = entered_ns / MILLISECOND;
     if (has_moved_on(thread, calls.layer, entered_ns)) {
         calls.under_way = 0;
         calls.failed = 1;
+        end_ns = entered_ns;
     } else {
-        calls.ns = calls.max_ns = subtract_or_zero(thread->end_ns, entered_ns);
+        calls.ns = calls.max_ns = pauses_recorded_ns(recording, entered_ns, end_ns);
     }
-    calls.last_ms = (entered_ns + calls.ns) / MILLISECOND + 1;
+    calls.last_ms = end_ns / MILLISECOND + 1;
     if (calls.file == IO_FILE_UNKNOWN && calls.under_way)
         TRY(io_file_awaited(recording, row, entered, &calls.file));
     return rank_io_list_push(&recording->rank.io.calls, calls);
