@@ -31,6 +31,9 @@ MUST_USE struct error *io_pieces_find(struct io_pieces *pieces, const struct sli
 /* Whether the path is in a call of MPI-IO. */
 bool io_path_is_mpi_io(const struct code *code, uint32_t path);
 
+/* Where a path is in the I/O probe's own work, the probe's innermost step; otherwise PATH_ROOT. */
+uint32_t io_overhead_step(const struct code *code, uint32_t path);
+
 /* A path, or a stand-in such as "[stdout]". It lives as long as the rank. */
 const char *io_file_name(const struct rank_io *io, uint32_t file);
 

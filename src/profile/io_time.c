@@ -15,18 +15,39 @@ struct account {
 
 DEFINE_VECTOR(accounts, struct account);
 
-/* The probe keeps a frame only in calls that it counts. Time in that frame itself is overhead. */
+static const struct module *module_at(const struct code *code, uint32_t path)
+{
+    return code_module(code, code_place(code, path)->function);
+}
+
+/* The I/O probe's innermost step, if only the C library follows it; or PATH_ROOT. */
+static uint32_t probe_step(const struct code *code, uint32_t path)
+{
+    for (; path != PATH_ROOT; path = code_caller(code, path)) {
+        const struct module *module = module_at(code, path);
+        if (!module || module->origin != ORIGIN_LIBC)
+            break;
+        if (module->probe)
+            return text_starts_with(basename(module->symbols->path), "librankprof-io.so")
+                       ? path
+                       : PATH_ROOT;
+    }
+    return PATH_ROOT;
+}
+
+/* The frame that makes the real call is the probe's only one. */
+uint32_t io_overhead_step(const struct code *code, uint32_t path)
+{
+    const uint32_t step = probe_step(code, path);
+    return step == path || module_at(code, code_caller(code, step)) == module_at(code, step)
+               ? step
+               : PATH_ROOT;
+}
+
+/* The probe keeps a frame only in calls that it counts. */
 static bool is_in_system_call(const struct code *code, uint32_t path)
 {
-    for (uint32_t at = path; at != PATH_ROOT; at = code_caller(code, at)) {
-        const struct module *module = code_module(code, code_place(code, at)->function);
-        if (!module || module->origin != ORIGIN_LIBC)
-            return false;
-        if (module->probe)
-            return at != path &&
-                   text_starts_with(basename(module->symbols->path), "librankprof-io.so");
-    }
-    return false;
+    return probe_step(code, path) != PATH_ROOT && io_overhead_step(code, path) == PATH_ROOT;
 }
 
 bool slice_path_is_io(const struct slice *slice, const struct code *code, uint32_t path)

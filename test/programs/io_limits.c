@@ -159,7 +159,10 @@ int main(int argc, char **argv)
         in_regions();
     else if (!strcmp(argv[1], "disturb"))
         disturb();
+    else if (!strcmp(argv[1], "reopen"))
+        for (int i = 0; i < 20000; i++)
+            close(open(argv[0], O_RDONLY));
     else
-        compute(0.1), put("plain");
+        compute(0.1);
     return 0;
 }

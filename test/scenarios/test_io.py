@@ -69,7 +69,8 @@ def test_sizes_have_their_spread_and_other_calls_are_apart(known):
     syncs = known.site("two syncs", "sync")
     assert (syncs["calls"], syncs["bytes"], syncs["mean_bytes"]) == (2, None, None)
     file = known.file("sizes")
-    assert [file[key] for key in ("calls", "opens", "stats", "syncs", "failed")] == [102, 2, 4, 2, 1]
+    assert [file[key] for key in ("calls", "opens", "stats", "syncs")] == [102, 2, 4, 2]
+    assert file["failed"] == 1
     assert (file["write_min_bytes"], file["read_max_bytes"], file["min_bytes"]) == (100, 9, 9)
     assert known.site("/* fails */", "write")["min_bytes"] is None
 
@@ -210,10 +211,11 @@ def test_what_was_not_observed_is_said_and_never_zero(bench, limits):
         assert row(bench.report("--ranks"))["io_s"] is None
 
 
-def test_a_comparison_does_not_depend_on_the_flag(bench, limits):
+def test_a_comparison_does_not_take_the_probe_for_a_change(bench, limits):
     for options in ([], ["--io"]):
-        bench.profile(*options, limits, "jump")
-        (bench.folder / "fifo").unlink()
-    rows = bench.report("--diff")["rows"]
-    assert rows and not any(r["significant"] for r in rows if "rankprof" in (r["module"] or ""))
-    assert "io" not in {r["kind"] for r in rows}
+        bench.profile(*options, limits, "reopen")
+    report = bench.report("--diff")
+    assert not any(r["significant"] for r in report["rows"]
+                   if "rankprof" in (r["module"] or "") or r["function"] == "syscall")
+    assert "io" not in {r["kind"] for r in report["rows"]}
+    assert "only the new launch was recorded with --io" in bench.text("--diff").stdout

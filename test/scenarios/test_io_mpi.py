@@ -42,7 +42,8 @@ def test_the_system_calls_beneath_are_those_that_strace_sees(recorded, bench):
     bench.run(*mpirun(mpi, 2), *strace(), program)
     expected, report = traced(bench.folder), own.report("--io")
     file = shared(own, report)
-    assert file["bytes_written"] == file["system_bytes_written"] == expected["shared"]["bytes_written"]
+    assert file["bytes_written"] == expected["shared"]["bytes_written"]
+    assert file["system_bytes_written"] == expected["shared"]["bytes_written"]
     assert file["system_bytes_read"] == expected["shared"]["bytes_read"]
     for name in ("own.0", "own.1"):
         assert reported(own.folder, report)[name] == expected[name]

@@ -196,6 +196,22 @@ static struct error *spread_over_ranks(const struct side sides[SIDES], double *s
     return NULL;
 }
 
+static struct error *compare_probes(struct comparison *comparison)
+{
+    for (int side = 0; side < SIDES; side++) {
+        const struct side *own = &comparison->sides[side], *other = &comparison->sides[!side];
+        const bool io = own->has_io && !other->has_io, heap = own->has_heap && !other->has_heap;
+        if (io || heap)
+            TRY(comparison_warn(comparison,
+                                "only the %s launch was recorded with %s, which takes some time",
+                                names[side],
+                                !heap ? "--io"
+                                : io  ? "--io --heap"
+                                      : "--heap"));
+    }
+    return NULL;
+}
+
 struct error *conditions_compare(struct comparison *comparison)
 {
     const struct launch *old = comparison->sides[OLD].profile.launch;
@@ -214,6 +230,7 @@ struct error *conditions_compare(struct comparison *comparison)
     TRY(compare_layouts(comparison, &moved));
     TRY(compare_commands(comparison, &other_command));
     TRY(compare_builds(comparison, &rebuilt));
+    TRY(compare_probes(comparison));
     TRY(compare_loads(comparison, &busy));
     if (comparison->same_layout)
         TRY(spread_over_ranks(comparison->sides, &spread));

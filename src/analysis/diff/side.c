@@ -1,6 +1,7 @@
 #include "analysis/diff/side.h"
 
 #include "base/scope.h"
+#include "profile/io_calls.h"
 
 #define TIMELINE_RANKS 64 /* whose moments are enough to show when a row runs */
 
@@ -43,12 +44,18 @@ static struct error *add_cost(struct amounts *amounts, uint32_t key, const struc
     return NULL;
 }
 
-/* As it would be without --io, which the other launch may lack. */
-static struct cost comparable(const struct code *code, struct cost cost)
+/* As it would be without --io and --heap, which the other launch may lack. The probes' own work
+ * becomes a function that no line of the program has called. */
+static struct error *make_comparable(struct code *code, struct cost *cost)
 {
-    if (cost.part == PART_IO)
-        cost.part = code_call_of(code, cost.path) ? PART_MPI : cost.plain_part;
-    return cost;
+    if (cost->part == PART_IO)
+        cost->part = code_call_of(code, cost->path) ? PART_MPI : cost->plain_part;
+    const struct module *module = code_module(code, function_key(code, cost->path));
+    const uint32_t step = module && module->probe ? cost->path : io_overhead_step(code, cost->path);
+    if (step == PATH_ROOT)
+        return NULL;
+    cost->path = PATH_ROOT;
+    return code_append(code, code->paths.items[step].key.place, &cost->path);
 }
 
 static bool is_serial(const struct slice *slice, const struct cost *cost)
@@ -74,7 +81,9 @@ static struct error *add_paths(struct side *side, const struct slice *slice)
     double kept = idle_s > 0 ? 1 - fmax(moved_s - unborn_s, 0) / idle_s : 1;
 
     vector_for_each (cost, &slice->costs) {
-        struct cost own = comparable(side_code(side), *cost), idle = own;
+        struct cost own = *cost;
+        TRY(make_comparable(&side->profile.code, &own));
+        struct cost idle = own;
         own.seconds *= cost->path == PATH_IDLE ? kept : 1;
         TRY(add_cost(&side->details, own.path, &own));
         if (moved_s <= 0 || !is_serial(slice, cost))
@@ -98,10 +107,15 @@ static struct error *add_moments(struct amounts *amounts, struct amount *all,
     const struct code *code = &profile->code;
     AUTO(moment_counts) struct moment_counts counts = {0};
     double from = profile->selection->timed ? profile->selection->window.from - slice->offset_s : 0;
+    const double to =
+        profile->selection->timed ? profile->selection->window.to - slice->offset_s : INFINITY;
+    const double span_s = slice_is_partial(slice)
+                              ? fmin(to, seconds_of(slice->rank.info.wall_ns)) - fmax(from, 0)
+                              : slice->wall_s;
     const struct amounts_entry *last = NULL;
     double total = 0;
     vector_for_each (moment, &thread->recorded->moments) {
-        double at = ((double)moment->time_ms / 1e3 - fmax(from, 0)) / slice->wall_s;
+        double at = ((double)moment->time_ms / 1e3 - fmax(from, 0)) / span_s;
         if (moment->metric != RANK_USER || !(at >= 0 && at < 1))
             continue;
         uint32_t path =
@@ -147,7 +161,8 @@ struct error *side_add(struct side *side, const struct slice *slice)
 {
     const struct code *code = side_code(side);
     vector_for_each (recorded, &slice->costs) {
-        const struct cost cost = comparable(code, *recorded);
+        struct cost cost = *recorded;
+        TRY(make_comparable(&side->profile.code, &cost));
         amount_add_cost(&side->all, &cost);
         TRY(add_cost(&side->functions, function_key(code, cost.path), &cost));
         if (side->detail == DETAIL_LINES)
@@ -158,6 +173,8 @@ struct error *side_add(struct side *side, const struct slice *slice)
     vector_for_each (thread, &slice->threads)
         if (!role_is_helper(thread->role))
             TRY(add_thread(side, slice, thread));
+    side->has_io |= slice->rank.io.probe != RANK_IO_ABSENT;
+    side->has_heap |= slice->rank.heap.probe != RANK_HEAP_ABSENT;
     side->failed_ranks += slice->rank.info.ending == RANK_EXITED && slice->rank.info.status;
     const struct selection *selection = side->profile.selection;
     side->outlasts_window |=

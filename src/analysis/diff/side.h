@@ -34,6 +34,7 @@ struct side {
     struct numbers rank_compute_s; /* by rank */
     struct path_set programs;      /* the paths of the executables, interned in the code's texts */
     uint64_t failed_ranks;         /* that exited with a status other than 0 */
+    bool has_io, has_heap;         /* was recorded with those probes */
     bool outlasts_window;          /* a rank ran on after the end of --time */
 };
 

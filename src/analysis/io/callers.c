@@ -15,7 +15,8 @@ static bool starts_with_any(const char *text, const char *const *starts)
 /* Large C++ programs wrap the library's streams in classes of their own. */
 static bool is_of_stream(const char *name)
 {
-    return strstr(name, "stream::") || strstr(name, "operator<<") || strstr(name, "operator>>");
+    return strstr(name, "stream::") || strstr(name, "::endl") || strstr(name, "operator<<") ||
+           strstr(name, "operator>>");
 }
 
 static bool only_passes_on(const struct code *code, uint32_t path)

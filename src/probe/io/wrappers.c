@@ -122,7 +122,9 @@ static io_function *look_up(unsigned number)
         dlerror();
     errno = saved;
     const bool is_request = number == NUMBER_OF_aio_return || number == NUMBER_OF_aio_return64;
-    return targets[number] = found ? (io_function *)found : is_request ? request_result : absent;
+    io_function *target = found ? (io_function *)found : is_request ? request_result : absent;
+    targets[number] = target;
+    return target;
 }
 
 void wrappers_find_targets(void)
