@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -63,12 +64,26 @@ static void hang(void)
     open("fifo", O_RDONLY); /* hangs */
 }
 
+/* Signals the first thread once it sleeps in its call. */
+static void *break_in(void *first)
+{
+    for (char text[16] = ""; strtol(text, NULL, 10) != SYS_openat; usleep(1000)) {
+        const int fd = open("/proc/self/syscall", O_RDONLY);
+        if (read(fd, text, sizeof text - 1) <= 0 || close(fd))
+            exit(1);
+    }
+    pthread_kill(*(pthread_t *)first, SIGALRM);
+    return NULL;
+}
+
 static void leave_by_jump(void)
 {
+    static pthread_t self, other;
+    self = pthread_self();
     signal(SIGALRM, jump);
     mkfifo("fifo", 0600);
     if (!sigsetjmp(way_out, 1)) {
-        ualarm(20000, 0);
+        pthread_create(&other, NULL, break_in, &self);
         open("fifo", O_RDONLY);
     }
     compute(0.15);

@@ -44,7 +44,7 @@ static void write_on_one_rank(void)
 {
     FILE *file = rank ? NULL : fopen("output", "w");
     for (int step = 0; step < 4; step++) {
-        for (const double start = MPI_Wtime(); file && MPI_Wtime() < start + 0.1; rewind(file))
+        for (const double start = MPI_Wtime(); file && MPI_Wtime() < start + 0.05;)
             for (int i = 0; i < 10000; i++)
                 fprintf(file, "%.15e\n", i / 7.0); /* the lone writer */
         MPI_Barrier(MPI_COMM_WORLD);
