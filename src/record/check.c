@@ -172,6 +172,28 @@ static bool check_folder(const char *output, FILE *out)
     return !problem;
 }
 
+static bool check_probe(const struct preload_memory *memory, const char *part, FILE *out)
+{
+    if (memory->is_wanted)
+        say(out, memory->variable ? OK : FAILED, part, "%s",
+            memory->variable ? "can be recorded, if the program is linked dynamically"
+                             : memory->failure);
+    return !memory->failure;
+}
+
+/* Those that were asked for. */
+static bool check_probes(const struct job *job, FILE *out)
+{
+    struct preload preload = {.io.is_wanted = job->preload.io.is_wanted,
+                              .heap.is_wanted = job->preload.heap.is_wanted};
+    preload_prepare(&preload, "");
+    const bool has_io = check_probe(&preload.io, "file I/O", out);
+    const bool has_heap = check_probe(&preload.heap, "heap", out);
+    if (preload.paths.failure)
+        say(out, LIMITED, "callers", "%s", preload.paths.failure);
+    return has_io && has_heap;
+}
+
 bool check_machine(const struct job *job, FILE *out)
 {
     struct utsname names;
@@ -185,5 +207,6 @@ bool check_machine(const struct job *job, FILE *out)
             "none; compute nodes can differ, so try 'mpirun prof-run --check'");
     bool works = check_sampling(job, out);
     works &= check_access(out);
+    works &= check_probes(job, out);
     return check_folder(job->output, out) && works;
 }

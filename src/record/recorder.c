@@ -79,6 +79,8 @@ static void work(struct session *session, uint64_t *due_ns)
     const uint64_t now = clock_read(CLOCK_MONOTONIC);
     if (!is_asked || now >= *due_ns || session->checkpoints.hurried ||
         !paths_are_answerable(recording)) {
+        if (paths)
+            paths_catch_up(recording);
         turns_forgo(is_asked);
         const uint64_t timeout_ns = session_step(session);
         *due_ns = clock_read(CLOCK_MONOTONIC) + timeout_ns;
@@ -117,6 +119,8 @@ static void record_to_end(struct session *session, pid_t program)
         signalled = await_work(session->recording, signal_fd, &due_ns);
     }
     preload_recorder_ended(&session->job->preload); /* for what outlives the program */
+    if (session->recording)
+        paths_catch_up(session->recording);
     session_close(session, &ending, &usage);
 
     /* It may have stopped along with the program, and not have been woken with it. */

@@ -96,7 +96,7 @@ APART static void look(void)
 {
     struct climb climb = {.known = rig.known, .edition = rig.known->edition};
     errno = EDOM;
-    seen.id = path_store(&climb, 0, rig.known->memory->word_limit);
+    seen.id = path_store(&climb, (struct path_setting){0}, rig.known->memory->word_limit);
     assert_int_equal(errno, EDOM);
     if (seen.wants_oracle)
         seen.count = backtrace(seen.callers, COUNT_OF(seen.callers));

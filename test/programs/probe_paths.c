@@ -157,6 +157,8 @@ int main(int argc, char **argv)
         interruptions();
         crowd(argv[0]);
         plugins();
+        put_in_team(16); /* first team */
+        put_in_team(17); /* second team */
     }
     return 0;
 }

@@ -77,3 +77,14 @@ void put_past_bad_cfi(size_t size)
     hazard_with_wrong_frame(put_pending, (void *)0x7f0000000000);
     sink++;
 }
+
+void put_in_team(size_t size)
+{
+#pragma omp parallel num_threads(4)
+    {
+        put(size);
+#pragma omp atomic
+        sink++;
+    }
+    sink++;
+}

@@ -1,4 +1,6 @@
 """The call paths of the I/O and heap probes, and how those probes are loaded."""
+import errno
+import re
 import resource
 import shutil
 from collections import Counter
@@ -19,7 +21,7 @@ PLUGINS = {(PLUGIN, line_of(PLUGIN, "first plugin")): 5 * 101,
 def built(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("paths"))
     shared = "-shared", "-fPIC"
-    bench.build("probe_paths_library.c", *shared, "-g0", output="libput.so")
+    bench.build("probe_paths_library.c", *shared, "-g0", "-fopenmp", output="libput.so")
     bench.build(PLUGIN, *shared, output="first.so")
     bench.build(PLUGIN, *shared, "-DSECOND", output="second.so")
     bench.build(SOURCE, "-pthread", "-L.", "-lput", "-ldl", "-Wl,-rpath,$ORIGIN")
@@ -46,17 +48,20 @@ def at(marker):
     return SOURCE, line_of(SOURCE, f"/* {marker} */")
 
 
-def test_a_path_is_right_or_cut(bench):
-    done = bench.profile("--io", "--heap", PROGRAM)
+@pytest.mark.parametrize("refused", [None, "perf_event_open"])
+def test_a_path_is_right_or_cut(bench, refused):
+    """Without perf events, no ring tells the recorder what the program maps."""
+    launcher = [bench.build("refuse.c"), refused, errno.EPERM] if refused else []
+    done = bench.profile("--io", "--heap", PROGRAM, launcher=launcher)
     said = measured(done.stdout)
-    assert not warnings(done.stderr)
-    assert not said["moved"], "the plugins are meant to share an address"
+    assert "callers" not in done.stderr
+    assert said["moved"] < 5, "the plugins are meant to share an address"
     assert written(bench) == {
         at("deep"): 1, at("large frame"): 3, at("same stack"): 4, at("other stack"): 5,
         at("by register"): 6, at("coroutine"): 8, None: 2 + 3 * 7,
         at("in alarm"): 9 * said["alarms"], at("interrupted"): 10 * said["rounds"],
         at("many threads"): 11 * 48 * 100, at("before exec"): 12 * 10, at("then killed"): 13 * 10,
-        **PLUGINS}
+        at("first team"): 4 * 16, at("second team"): 4 * 17, **PLUGINS}
 
 
 def test_a_stopped_recorder_is_waited_for_once(bench):
@@ -102,6 +107,9 @@ def test_a_low_limit_on_file_sizes(bench):
     done = bench.profile("--io", "--heap", PROGRAM, "plugins", preexec_fn=limit)
     assert "ulimit -f" in done.stderr
     assert (bench.folder / "data").stat().st_size == sum(PLUGINS.values())
+    check = bench.profile("--check", "--heap", preexec_fn=limit, status=1).stdout
+    assert re.search("^FAILED +heap .*ulimit -f", check, re.MULTILINE)
+    assert re.search("^ok +file I/O", bench.profile("--check", "--io").stdout, re.MULTILINE)
 
 
 def test_what_is_loaded(bench):

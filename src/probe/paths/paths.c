@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "probe/memory.h"
+#include "probe/openmp_member.h"
 #include "probe/paths/store.h"
 #include "probe/regions/state.h"
 
@@ -58,7 +59,9 @@ uint32_t rankprof_path_here(void)
     /* Another thread may have unmapped a library, and we may be running its successor. */
     climb.edition =
         UNLIKELY(*paths.closing > own_closing) ? ++climb.known->edition : climb.known->edition;
-    return path_store(&climb, regions_context(), paths.word_limit);
+    const struct member *member = this_member;
+    const uint32_t opener = member && member->lane ? member->lane->place.path : 0;
+    return path_store(&climb, (struct path_setting){regions_context(), opener}, paths.word_limit);
 }
 
 uint64_t rankprof_path_waited(void)

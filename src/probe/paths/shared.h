@@ -88,10 +88,17 @@ enum path_ending {
     PATH_ASTRAY, /* a step led to a word that is no return address */
 };
 
+/* What belongs to a path besides its thread's stack. */
+struct path_setting {
+    uint32_t context; /* of named regions */
+    uint32_t opener;  /* the OpenMP probe's path that opened the region of a worker, or 0 */
+};
+
 struct path_record {
-    uint64_t hash;  /* of all the rest, which it stands for */
+    uint64_t hash;  /* stands for the whole path; written last */
     uint32_t first; /* among the words: its sites, innermost first */
-    uint32_t context;
+    struct path_setting setting;
+    uint32_t pid; /* of the first to have it, whose addresses the opener's are */
     uint16_t count, ending;
 };
 

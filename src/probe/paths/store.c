@@ -1,10 +1,14 @@
 #include "probe/paths/store.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #define MOST_PROBES 256
 
-static uint64_t hash_of(const struct climb *climb, uint32_t context)
+static uint64_t hash_of(const struct climb *climb, struct path_setting setting)
 {
-    return hash_add(climb->hash, (uint64_t)context << 32 | climb->count << 16 | climb->ending);
+    const uint64_t rest = (uint64_t)setting.context << 32 | climb->count << 16 | climb->ending;
+    return hash_add(setting.opener ? hash_add(climb->hash, setting.opener) : climb->hash, rest);
 }
 
 /* The id that has this hash. If there is none, `fresh` becomes it, unless that is PATH_NONE. */
@@ -32,15 +36,16 @@ static uint32_t frames_allowed(const struct paths_memory *memory, uint32_t word_
 }
 
 /* A second climb writes the sites in place: a signal handler's stack has no room to keep them. */
-RARE static uint32_t add(struct climb *climb, uint32_t context, uint32_t word_limit)
+RARE static uint32_t add(struct climb *climb, struct path_setting setting, uint32_t word_limit)
 {
     struct paths_memory *memory = climb->known->memory;
     const uint32_t allowed = frames_allowed(memory, word_limit);
     if (climb->count > allowed) {
         paths_tell(memory, PATH_CROWDED);
         climb->most = allowed;
+        setting.opener = 0;
         climb_stack(climb);
-        const uint32_t id = find_or_add(memory, hash_of(climb, context), PATH_NONE);
+        const uint32_t id = find_or_add(memory, hash_of(climb, setting), PATH_NONE);
         if (id)
             return id;
     }
@@ -55,18 +60,23 @@ RARE static uint32_t add(struct climb *climb, uint32_t context, uint32_t word_li
         return PATH_NONE;
     climb->sites = &memory->words[first];
     climb_stack(climb);
-    const uint64_t hash = hash_of(climb, context);
-    memory->records[id] =
-        (struct path_record){hash, first, context, (uint16_t)climb->count, (uint16_t)climb->ending};
+    const uint64_t hash = hash_of(climb, setting);
+    memory->records[id] = (struct path_record){0,
+                                               first,
+                                               setting,
+                                               (uint32_t)syscall(SYS_getpid),
+                                               (uint16_t)climb->count,
+                                               (uint16_t)climb->ending};
+    __atomic_store_n(&memory->records[id].hash, hash, __ATOMIC_RELEASE);
     return find_or_add(memory, hash, id);
 }
 
-uint32_t path_store(struct climb *climb, uint32_t context, uint32_t word_limit)
+uint32_t path_store(struct climb *climb, struct path_setting setting, uint32_t word_limit)
 {
     climb->most = PATH_MAX_FRAMES;
     climb->sites = NULL;
     climb_stack(climb);
-    const uint64_t hash = hash_of(climb, context), id_bits = PATH_MAX_IDS - 1;
+    const uint64_t hash = hash_of(climb, setting), id_bits = PATH_MAX_IDS - 1;
     /* The bits that give way to the id are those that chose its place, and a few more. */
     _Atomic uint64_t *recent = &climb->known->recent[(hash >> 1) % (1U << RECENT_BITS)];
     const uint64_t found = atomic_load_explicit(recent, memory_order_acquire);
@@ -74,7 +84,7 @@ uint32_t path_store(struct climb *climb, uint32_t context, uint32_t word_limit)
         return (uint32_t)(found & id_bits);
     const uint32_t id = find_or_add(climb->known->memory, hash, PATH_NONE);
     if (!id)
-        return add(climb, context, word_limit);
+        return add(climb, setting, word_limit);
     atomic_store_explicit(recent, (hash & ~id_bits) | id, memory_order_release);
     return id;
 }

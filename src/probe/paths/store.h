@@ -6,6 +6,6 @@
 
 /* The id of the calling thread's stack. `climb` needs `known` and `edition`. The memory holds
  * `word_limit` words. */
-uint32_t path_store(struct climb *climb, uint32_t context, uint32_t word_limit);
+uint32_t path_store(struct climb *climb, struct path_setting setting, uint32_t word_limit);
 
 #endif

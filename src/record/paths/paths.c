@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/scope.h"
+#include "record/follow.h"
+#include "record/openmp_code.h"
 #include "record/paths/state.h"
 #include "record/regions/samples.h"
 
@@ -115,6 +117,11 @@ static struct error *add_node(struct recording *recording, struct path_record re
     struct paths *paths = recording->paths;
     struct walk *walk = &recording->walk;
     read_walk(paths, record, walk);
+    if (record.setting.opener) {
+        TRY(openmp_lanes_refresh(&recording->openmp));
+        TRY(openmp_graft(recording, follow_process(recording, (pid_t)record.pid),
+                         record.setting.opener));
+    }
     const size_t before = recording->rank.nodes.count;
     const size_t most = paths->nodes_added < PATHS_MAX_NODES           ? PATH_MAX_FRAMES
                         : paths->nodes_added < PATHS_MAX_NODES / 2 * 3 ? PATH_FEW_FRAMES
@@ -123,7 +130,7 @@ static struct error *add_node(struct recording *recording, struct path_record re
         walk_cut(walk, most);
         paths_tell(paths->memory, PATH_CROWDED);
     }
-    TRY(regions_add_path(recording, walk, record.context, node));
+    TRY(regions_add_path(recording, walk, record.setting.context, node));
     paths->nodes_added += recording->rank.nodes.count - before;
     return NULL;
 }
@@ -146,4 +153,18 @@ struct error *paths_resolve(struct recording *recording, uint32_t id, uint32_t *
     }
     *node = paths->nodes.items[id];
     return NULL;
+}
+
+void paths_catch_up(struct recording *recording)
+{
+    struct paths *paths = recording->paths;
+    if (!paths || !recording->openmp.header)
+        return;
+    const uint32_t last = paths->memory->last_id;
+    for (uint32_t node; paths->last_seen < MIN(last, PATH_MAX_IDS - 1);) {
+        const struct path_record *record = &paths->memory->records[++paths->last_seen];
+        /* One that is still being written is left for whoever asks for it. */
+        if (__atomic_load_n(&record->hash, __ATOMIC_ACQUIRE) && record->setting.opener)
+            error_free(paths_resolve(recording, paths->last_seen, &node));
+    }
 }

@@ -23,6 +23,9 @@ struct paths *paths_begin(struct recording *recording, const struct preload *pre
 /* Tells the probes to ask no more. Takes NULL. */
 void paths_end(struct paths *paths);
 
+/* The path that opened an OpenMP worker's region can be read only while its process is known. */
+void paths_catch_up(struct recording *recording);
+
 /* Notes who is waiting, and returns whether anybody is. */
 bool paths_listen(struct paths *paths);
 

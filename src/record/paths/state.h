@@ -39,6 +39,7 @@ struct paths {
 
     struct u32_vector nodes; /* by id; 0 until asked for */
     size_t nodes_added;
+    uint32_t last_seen; /* by paths_catch_up */
 };
 
 /* Sets `*published` to NULL if no frame can be at that site, or there is no room. It lasts until
