@@ -119,9 +119,10 @@ struct error *quality_add_rank(struct quality *quality, const struct slice *slic
     uint64_t followed = 0;
     vector_for_each (thread, &slice->rank.threads)
         followed += ledger_cpu_ns(&thread->ledger);
-    quality->followed_cpu_s += seconds_of(followed) + slice->uncovered_cpu_s;
-    quality->unfollowed_cpu_s +=
-        fmax(seconds_of(subtract_or_zero(info->cpu_ns, followed)) - slice->uncovered_cpu_s, 0);
+    quality->followed_cpu_s += seconds_of(followed);
+    /* Of a part of the run, it is not known whether that time lay within it. */
+    if (!slice_is_partial(slice))
+        quality->unfollowed_cpu_s += seconds_of(subtract_or_zero(info->cpu_ns, followed));
 
     if (!slice->sampled)
         TRY(spans_add(&quality->unsampled, slice->number));
