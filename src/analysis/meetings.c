@@ -7,8 +7,9 @@
 
 #define NOTABLE_NO_CPU 0.02 /* of the run */
 
+/* With --region, the calls at a site that are in it and those that are not are two posts. */
 struct post_key {
-    uint32_t thread, site;
+    uint32_t thread, site, in_region;
 };
 
 DEFINE_MAP(post_index, struct post_key, uint32_t);
@@ -60,12 +61,27 @@ static struct error *find_spot(struct loader *loader, const struct rank_site *si
     return NULL;
 }
 
-static struct error *find_post(struct loader *loader, uint32_t thread, uint32_t site,
-                               uint32_t *index)
+static double seconds_at(const struct rank_thread *thread, uint32_t site)
+{
+    double seconds = 0;
+    vector_for_each (calls, &thread->mpi.calls)
+        seconds += calls->site == site ? seconds_of(calls->ns) : 0;
+    return seconds;
+}
+
+static double seconds_of_post(const struct slice *slice, struct post_key key)
+{
+    const double within_s = seconds_at(&slice->rank.threads.items[key.thread], key.site);
+    if (key.in_region)
+        return within_s;
+    return fmax(seconds_at(&slice_whole_threads(slice)->items[key.thread], key.site) - within_s, 0);
+}
+
+static struct error *find_post(struct loader *loader, struct post_key key, uint32_t *index)
 {
     const struct slice *slice = loader->slice;
-    struct post_index_entry *entry =
-        post_index_find(&loader->posts, (struct post_key){thread, site});
+    const uint32_t thread = key.thread, site = key.site;
+    struct post_index_entry *entry = post_index_find(&loader->posts, key);
     if (entry) {
         *index = entry->value;
         return NULL;
@@ -73,21 +89,20 @@ static struct error *find_post(struct loader *loader, uint32_t thread, uint32_t 
     const struct rank_thread *recorded = &slice->rank.threads.items[thread];
     struct post post = {.rank = loader->rank, .number = slice->number};
     TRY(find_spot(loader, &slice->rank.mpi.sites.items[site], &post.spot));
-    if (spans_admit(&loader->profile->selection->ranks, slice->number))
+    if (key.in_region && spans_admit(&loader->profile->selection->ranks, slice->number))
         vector_for_each (selected, &slice->threads)
             if (selected->recorded == recorded) {
                 post.is_selected = true;
                 post.thread = selected->number;
             }
-    vector_for_each (calls, &recorded->mpi.calls)
-        post.time_s += calls->site == site ? seconds_of(calls->ns) : 0;
+    post.time_s = seconds_of_post(slice, key);
     const struct rank_position *position = &recorded->mpi.position;
-    if (position->whereabouts == RANK_IN_CALL && position->site == site)
+    if (key.in_region && position->whereabouts == RANK_IN_CALL && position->site == site)
         post.time_s -= fmin(seconds_of(recorded->end_ns - position->since_ns), post.time_s);
     struct spot *spot = &loader->all->spots.items[post.spot].value;
     spot->selected_s += post.is_selected ? post.time_s : 0;
 
-    TRY(post_index_insert(&loader->posts, (struct post_key){thread, site}, &entry));
+    TRY(post_index_insert(&loader->posts, key, &entry));
     *index = entry->value = (uint32_t)loader->all->posts.count;
     return posts_push(&loader->all->posts, post);
 }
@@ -100,7 +115,11 @@ static struct error *find_stretch(struct loader *loader, uint32_t class, uint32_
         const struct rank_stretches *recorded =
             &loader->slice->rank.meetings.stretches.items[class];
         struct stretch stretch = {.first_outlay = (uint32_t)all->outlays.count};
-        TRY(find_post(loader, recorded->thread, recorded->site, &stretch.post));
+        const struct post_key outside = {recorded->thread, recorded->site, false};
+        struct post_key key = {recorded->thread, recorded->site, true};
+        if (loader->slice->region)
+            key.in_region = seconds_of_post(loader->slice, key) > seconds_of_post(loader->slice, outside);
+        TRY(find_post(loader, key, &stretch.post));
         TRY(stretch_book_copy(&loader->book, class, &all->outlays));
         stretch.outlay_count = (uint32_t)all->outlays.count - stretch.first_outlay;
         TRY(stretches_push(&all->stretches, stretch));
@@ -137,7 +156,9 @@ static struct error *add_meeting(struct loader *loader, const struct rank_meetin
         meeting.channel = (uint64_t)loader->rank << 32 | (uint32_t)recorded->partner;
     if (meeting.part == MEETING_RECEIVE)
         meeting.channel = recorded->partner << 32 | loader->rank;
-    TRY(find_post(loader, recorded->thread, recorded->site, &meeting.post));
+    const struct post_key key = {recorded->thread, recorded->site,
+                                 slice_selects_context(loader->slice, recorded->context)};
+    TRY(find_post(loader, key, &meeting.post));
     for (const struct rank_step *from = steps; from < steps + recorded->steps; from++) {
         struct step step = {0, (float)from->count / STEP_COUNT_UNIT, (float)(from->outside * unit),
                             (float)(from->inside * unit)};
@@ -152,10 +173,11 @@ static bool in_one_call(const struct rank_meeting *a, const struct rank_meeting 
     return a->thread == b->thread && a->left - a->lasted == b->left - b->lasted;
 }
 
-static double no_cpu_seconds(const struct rank *rank)
+static double no_cpu_seconds(const struct slice *slice)
 {
+    const struct rank *rank = &slice->rank;
     double most = 0;
-    vector_for_each (thread, &rank->threads)
+    vector_for_each (thread, slice_whole_threads(slice))
         if (thread->mpi.calls.count)
             most = fmax(most, seconds_of(thread->ledger.ns[RANK_RUNQUEUE]));
     return most >= NOTABLE_NO_CPU *
@@ -175,7 +197,7 @@ static struct error *add_attender(struct loader *loader, uint64_t threshold)
         (struct attender){.is_present = true,
                           .is_numbered = !rank->meetings.unnumbered && !loader->slice->mpi_bypassed,
                           .threshold_s = (double)threshold * loader->beat_s,
-                          .no_cpu_s = no_cpu_seconds(rank)};
+                          .no_cpu_s = no_cpu_seconds(loader->slice)};
     TRY(text_pool_intern(&loader->profile->code.texts, rank->info.host, &host));
     return clocks_add_host(&loader->all->clocks, host, rank, &attender->host);
 }

@@ -204,7 +204,7 @@ struct error *stretch_book_init(struct stretch_book *book, const struct slice *s
                                 const struct code *code, size_t most_hits)
 {
     *book = (struct stretch_book){.rank = &slice->rank};
-    vector_for_each (thread, &slice->rank.threads)
+    vector_for_each (thread, slice_whole_threads(slice))
         TRY(blind_spots_push(&book->threads, blind_spot_of(thread)));
     TRY(book_hits(book, slice, code, most_hits));
     TRY(sort_booked(book));

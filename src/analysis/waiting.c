@@ -47,7 +47,7 @@ static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
 {
     const struct rank *rank = &slice->rank;
     mpi->world_size = MAX(mpi->world_size, rank->mpi.world_size);
-    if (!slice->counted || slice->region)
+    if (!slice->counted)
         return NULL;
     mpi->has_pauses |= rank->pauses.count > 0;
     TRY(spans_add(&mpi->counted, slice->number));
@@ -55,7 +55,7 @@ static struct error *add_mpi(struct mpi_waits *mpi, struct profile *profile,
         return spans_add(&mpi->without_meetings, slice->number);
     if (spans_admit(&profile->selection->ranks, slice->number)) {
         mpi->thread_s += slice->thread_s;
-        mpi->split_s += seconds_of(rank->pauses.split_mpi_ns);
+        mpi->split_s += seconds_of(rank->pauses.split_mpi_ns); /* which may all be in a region */
         vector_for_each (thread, &slice->threads) {
             vector_for_each (calls, &thread->recorded->mpi.calls)
                 if (call_communicates(rank->mpi.sites.items[calls->site].kind))
@@ -100,10 +100,10 @@ void waiting_deinit(struct waiting *waiting)
 
 static const char *why_unknown(const struct mpi_waits *mpi, const struct profile *profile)
 {
-    if (profile->selection->region)
-        return "MPI's waits are not kept by region, so leave out --region";
     if (profile->selection->timed)
         return "without a trace, waits have no timeline, so leave out --time";
+    if (profile->selection->region && profile->quality.regions.overflows & REGIONS_TOO_MANY_SITES)
+        return "the probe had no room to keep regions apart, so leave out --region";
     if (!mpi->counted.count)
         return "the MPI calls were not counted";
     if (mpi->without_meetings.count)

@@ -53,6 +53,7 @@ struct rank_meeting {
     uint64_t left, lasted, posted, interval;
     uint32_t steps, steps_after_start;
     uint32_t roughness; /* how far out the steps' times may be, in their unit */
+    uint32_t context;   /* of named regions, of the call; stored with those */
 };
 
 DEFINE_VECTOR(rank_stretch_list, struct rank_stretches);

@@ -108,6 +108,9 @@ void encode_regions(const struct rank *rank, struct buffer *out)
     encode_totals(&regions->totals, out);
     encode_calls(&regions->calls, out);
     encode_teams(&regions->openmp, out);
+    buffer_add_varint(out, rank->meetings.list.count);
+    vector_for_each (meeting, &rank->meetings.list)
+        buffer_add_varint(out, meeting->context);
 }
 
 struct error *decode_regions(struct cursor *in, struct rank *rank)
@@ -135,7 +138,12 @@ struct error *decode_regions(struct cursor *in, struct rank *rank)
     }
     TRY(decode_totals(in, rank));
     TRY(decode_calls(in, rank));
-    return decode_teams(in, rank);
+    TRY(decode_teams(in, rank));
+    /* The meetings are not always read. */
+    if (cursor_varint(in) == rank->meetings.list.count)
+        vector_for_each (meeting, &rank->meetings.list)
+            meeting->context = get_index(in, regions->contexts.count);
+    return NULL;
 }
 
 void encode_pauses(const struct rank *rank, struct buffer *out)

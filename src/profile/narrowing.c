@@ -219,14 +219,30 @@ static struct error *refuse_unsampled_events(struct rank *rank)
     return NULL;
 }
 
-/* Sizes, peers, meetings and memory know nothing of regions. */
+static struct error *keep_whole_threads(struct slice *slice)
+{
+    TRY(rank_threads_resize(&slice->whole_threads, slice->rank.threads.count));
+    for (size_t i = 0; i < slice->whole_threads.count; i++) {
+        const struct rank_thread *thread = &slice->rank.threads.items[i];
+        struct rank_thread *copy = &slice->whole_threads.items[i];
+        copy->ledger = thread->ledger;
+        vector_for_each (weight, &thread->weights)
+            TRY(rank_weights_push(&copy->weights, *weight));
+        vector_for_each (calls, &thread->mpi.calls)
+            TRY(rank_call_list_push(&copy->mpi.calls, *calls));
+    }
+    return NULL;
+}
+
+/* Sizes, peers and memory know nothing of regions. */
 static struct error *narrow_totals(struct slice *slice)
 {
     struct rank *rank = &slice->rank;
     rank->memory.count = rank->openmp.others.count = 0;
     vector_for_each (thread, &rank->threads) {
         thread->mpi.calls.count = thread->mpi.sizes.count = thread->mpi.peers.count = 0;
-        thread->mpi.position.whereabouts = RANK_BEFORE_MPI;
+        if (!slice_selects_node(slice, thread->mpi.position.node))
+            thread->mpi.position.whereabouts = RANK_BEFORE_MPI;
         thread->openmp.totals.count = 0;
     }
     vector_for_each (row, &rank->regions.calls)
@@ -255,6 +271,8 @@ struct error *slice_narrow(struct slice *slice)
     TRY(select_contexts(slice, &stays));
     TRY(find_hosts(rank, &stays, &hosts));
     TRY(refuse_unsampled_events(rank));
+    if (rank->meetings.beats_per_ks)
+        TRY(keep_whole_threads(slice));
     slice->covered_s = 0;
     for (size_t i = 0; i < rank->threads.count; i++) {
         struct rank_thread *thread = &rank->threads.items[i];

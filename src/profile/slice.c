@@ -37,6 +37,9 @@ void slice_deinit(struct slice *slice)
     slice_threads_deinit(&slice->threads);
     u32_vector_deinit(&slice->paths);
     u32_vector_deinit(&slice->in_region);
+    vector_for_each (thread, &slice->whole_threads)
+        rank_thread_deinit(thread);
+    rank_threads_deinit(&slice->whole_threads);
     cast_deinit(&slice->cast);
     vector_for_each (list, &slice->tagged)
         tagged_list_deinit(list);

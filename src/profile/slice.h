@@ -82,6 +82,8 @@ struct slice {
     /* With --region, `rank` has been narrowed to that: ledgers, samples, counts and totals. */
     const char *region;
     struct u32_vector in_region; /* by context, 1 if it has that name in it */
+    /* If it has meetings: each thread's ledger, weights and MPI calls before that. */
+    struct rank_threads whole_threads;
     /* The rank's time in the ledgers, and their threads' CPU time that is not. They differ from
      * its wall time and from 0 with a region, or if recording was paused. */
     double covered_s, uncovered_cpu_s;
@@ -136,11 +138,21 @@ void slice_place_cost(const struct slice *slice, const struct code *code, enum r
 /* The highest resident size in a window of the launch's time, or NAN if none was seen. */
 double slice_peak_rss(const struct slice *slice, struct window window);
 
-/* Whether a node belongs to the selected region, or there is none. */
+/* Whether a context, or a node, belongs to the selected region, or there is none. */
+static inline bool slice_selects_context(const struct slice *slice, uint32_t context)
+{
+    return !slice->region || (context < slice->in_region.count && slice->in_region.items[context]);
+}
+
 static inline bool slice_selects_node(const struct slice *slice, uint32_t node)
 {
-    const uint32_t context = rank_node_context(&slice->rank.regions, node);
-    return !slice->region || (context < slice->in_region.count && slice->in_region.items[context]);
+    return slice_selects_context(slice, rank_node_context(&slice->rank.regions, node));
+}
+
+/* For finding the causes of waits, which can lie outside the region. */
+static inline const struct rank_threads *slice_whole_threads(const struct slice *slice)
+{
+    return slice->whole_threads.count ? &slice->whole_threads : &slice->rank.threads;
 }
 
 /* Whether its ledgers cover only a part of each thread's life. */

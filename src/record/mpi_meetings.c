@@ -4,6 +4,7 @@
 
 #include "record/mpi_stretches.h"
 #include "record/regions/pauses.h"
+#include "record/regions/regions.h"
 #include "record/turns.h"
 
 #define LEAST_STEP (1.0 / 256) /* of the interval */
@@ -85,9 +86,10 @@ static bool makes_sense(const struct probe_meeting *logged, const struct lane *l
            logged->size_class < SIZE_CLASS_COUNT;
 }
 
-static struct error *add_meeting(struct rank_meetings *all, const struct lane *lane,
+static struct error *add_meeting(struct recording *recording, const struct lane *lane,
                                  const struct probe_meeting *logged)
 {
+    struct rank_meetings *all = &recording->rank.meetings;
     const unsigned bits = probe_beat_bits();
     struct rank_meeting meeting = {
         .part = logged->part,
@@ -105,6 +107,8 @@ static struct error *add_meeting(struct rank_meetings *all, const struct lane *l
     };
     if (!meeting.interval || rank_meeting_priority(&meeting) < (double)all->threshold)
         return NULL;
+    const uint64_t marked = lane->memory->sites[logged->site - 1].return_address;
+    TRY(regions_number(recording, regions_context_in(marked), &meeting.context));
     struct account_of_steps account = {.interval = (double)(logged->left - logged->opened)};
     if (logged->posted < logged->entered)
         TRY(add_steps(all, &lane->history, MAX(logged->since, logged->posted), logged->entered,
@@ -134,7 +138,7 @@ struct error *mpi_meetings_read(struct recording *recording, struct lane *lane, 
             break;
         /* The others are in the probe's `split_ticks`. */
         if (pauses_share(recording, logged.entered, logged.left) == 1)
-            TRY(add_meeting(all, lane, &logged));
+            TRY(add_meeting(recording, lane, &logged));
     }
     lane->meetings_read = at;
     if (all->list.count <= 2 * (size_t)PROBE_KEPT_MEETINGS)

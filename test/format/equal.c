@@ -86,7 +86,7 @@ bool ranks_equal(const struct rank *a, const struct rank *b, enum rank_extent ex
     equal = equal && SAME(modules.count) && SAME(frames.count) && SAME(threads.count) &&
             SAME_ITEMS(nodes) && events_equal(a, b) && mpis_equal(&a->mpi, &b->mpi) &&
             (extent < RANK_READ_TOTALS || meetings_equal(&a->meetings, &b->meetings)) &&
-            openmps_equal(&a->openmp, &b->openmp) && io_equal(a, b) &&
+            openmps_equal(&a->openmp, &b->openmp) && io_equal(a, b) && regions_equal(a, b) &&
             heaps_equal(&a->heap, &b->heap) && (!all || SAME_ITEMS(memory));
     for (size_t i = 0; equal && i < a->modules.count; i++)
         equal = SAME_TEXT(modules.items[i].path) && SAME_TEXT(modules.items[i].id);

@@ -38,9 +38,12 @@ static inline char *any_text(uint64_t *seed)
 void fill_mpi(uint64_t *seed, uint64_t scale, struct rank *rank);
 void fill_openmp(uint64_t *seed, uint64_t scale, struct rank *rank);
 void fill_io(uint64_t *seed, uint64_t scale, struct rank *rank);
+void fill_regions(uint64_t *seed, uint64_t scale, struct rank *rank); /* after MPI and OpenMP */
 
 /* Parts of ranks_equal and rank_is_sound. */
 bool io_equal(const struct rank *left, const struct rank *right);
 bool io_is_sound(const struct rank *rank);
+bool regions_equal(const struct rank *left, const struct rank *right);
+bool regions_are_sound(const struct rank *rank);
 
 #endif

@@ -4,6 +4,7 @@ made_up_sources = files(
   'fill_io.c',
   'fill_mpi.c',
   'fill_openmp.c',
+  'fill_regions.c',
   'forge.c',
   'ranks.c',
   'sound.c',

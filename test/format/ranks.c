@@ -141,5 +141,6 @@ struct rank random_rank(uint64_t seed, uint64_t scale)
     fill_openmp(&seed, scale, &rank);
     fill_io(&seed, scale, &rank);
     fill_heap(&seed, scale, &rank);
+    fill_regions(&seed, scale, &rank);
     return rank;
 }

@@ -88,5 +88,5 @@ bool rank_is_sound(const struct rank *rank)
             sound &= term->counter < rank->counters.count;
     }
     return sound && meetings_are_sound(rank) && openmp_is_sound(rank) && io_is_sound(rank) &&
-           heap_is_sound(rank);
+           heap_is_sound(rank) && regions_are_sound(rank);
 }

@@ -66,6 +66,16 @@ static void *in_thread(void *name)
     return NULL;
 }
 
+/* Twice these are more than there are lanes. */
+static void brief_threads(void)
+{
+    for (int i = 0; i < 520; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, in_thread, "brief");
+        pthread_join(thread, NULL);
+    }
+}
+
 static void nest(void)
 {
     struct span setup = {0}, solve = {0}, halo = {0}, down = {0}, ping = {0};
@@ -73,6 +83,7 @@ static void nest(void)
     rankprof_begin("first");
     rankprof_end("first");
     tell("errno_kept", errno == EDOM);
+    brief_threads();
     REGION(setup, "setup", nap());
     unnamed(0.05);
     for (int step = 0; step < 5; step++) {
@@ -89,14 +100,7 @@ static void nest(void)
         in_thread(name);
     }
     in_thread("a \"<b>\",\n\xff=");
-    /* More than there are lanes, one after another. */
-    for (int i = 0; i < 1100; i++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, in_thread, "brief");
-        pthread_join(thread, NULL);
-        if (i % 100 == 99)
-            usleep(1000);
-    }
+    brief_threads();
     if (!fork()) {
         in_thread("child");
         _exit(0);

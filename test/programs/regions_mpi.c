@@ -45,7 +45,9 @@ int main(int argc, char **argv)
         uneven(rank);
         if (!rank)
             rankprof_end("alone");
+        rankprof_begin(step % 3 ? "often" : "seldom");
         MPI_Barrier(MPI_COMM_WORLD);
+        rankprof_end(NULL);
     }
     reduce(2, 1);
     rankprof_pause();

@@ -88,7 +88,7 @@ static void folding_deinit(struct folding *folding)
 
 static bool is_selected(const struct slice *slice, uint32_t context)
 {
-    return context != RANK_OUTSIDE_REGIONS && (!slice->region || slice->in_region.items[context]);
+    return context != RANK_OUTSIDE_REGIONS && slice_selects_context(slice, context);
 }
 
 static uint32_t index_of(const struct folding *folding, uint32_t context)
