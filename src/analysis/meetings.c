@@ -118,7 +118,8 @@ static struct error *find_stretch(struct loader *loader, uint32_t class, uint32_
         const struct post_key outside = {recorded->thread, recorded->site, false};
         struct post_key key = {recorded->thread, recorded->site, true};
         if (loader->slice->region)
-            key.in_region = seconds_of_post(loader->slice, key) > seconds_of_post(loader->slice, outside);
+            key.in_region =
+                seconds_of_post(loader->slice, key) > seconds_of_post(loader->slice, outside);
         TRY(find_post(loader, key, &stretch.post));
         TRY(stretch_book_copy(&loader->book, class, &all->outlays));
         stretch.outlay_count = (uint32_t)all->outlays.count - stretch.first_outlay;

@@ -166,8 +166,7 @@ static struct error *warn_of_pauses(struct quality *quality)
     const double count = (double)quality->ranks_read;
     const bool all = spans_size(&quality->regions.paused) == quality->ranks_read;
     TRY(spans_name_ranks(&quality->regions.paused, &ranks));
-    TRY(text_set(&text,
-                 "%s%srecording paused for %.2f of %.2f s%s; figures are of the rest",
+    TRY(text_set(&text, "%s%srecording paused for %.2f of %.2f s%s; figures are of the rest",
                  all ? "" : ranks, all ? "" : ": ", quality->regions.paused_s / count,
                  quality->regions.wall_s / count, count > 1 ? " per rank" : ""));
     TRY(quality_warn(quality, text));

@@ -45,7 +45,7 @@ WORKER(skipped)
 
 NOINLINE static void nap(void)
 {
-    usleep(400000);
+    usleep(500000);
     STAY;
 }
 
@@ -147,7 +147,8 @@ NOINLINE static void right(void)
 static void fine(void)
 {
     double rounds = 0;
-    FOR_CPU(0.3) {
+    FOR_CPU(0.3)
+    {
         for (int i = 0; i < 1000; i++, rounds++) {
             rankprof_begin("left");
             left();

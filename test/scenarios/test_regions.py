@@ -111,7 +111,8 @@ def test_recursion_counts_its_time_once(nest):
 
 def test_names_stay_text(nest):
     table = nest.text("--regions", "--format", "csv").stdout
-    assert ODD_NAME in {r["region"] for r in csv.DictReader(io.StringIO(table))}
+    names = {r["region"] for r in csv.DictReader(io.StringIO(table))}
+    assert ODD_NAME.replace("\n", " ") in names
     assert calls_of(nest.report("--regions", "--region", "level 1 ")) == {"level 1": 2}
 
 
@@ -205,7 +206,7 @@ def test_paused_time_is_in_no_figure(paused):
     assert paused.functions() & {"compute", "exchange", "skipped"} == {"compute", "exchange"}
     assert row(paused.report("--openmp"))["calls"] == 3
     # It had 20,000 while it was paused.
-    assert row(paused.report("--counters"), name="page-faults")["value"] < 2000
+    assert row(paused.report("--counters"), event="page-faults")["total"] < 2000
 
 
 def test_earlier_releases_refuse_pauses_but_not_regions(nest, paused):
