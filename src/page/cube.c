@@ -68,7 +68,7 @@ static struct error *add_rank(struct cube *cube, const struct slice *slice)
     extremes_add(&group->time, slice->number, slice->thread_s);
     for (int part = 0; part < PART_COUNT; part++)
         extremes_add(&group->parts[part], slice->number, usage.parts[part]);
-    memory_add(&cube->memory, &cube->bins, slice);
+    memory_add(&cube->memory, &cube->bins, slice, cube->profile->selection);
     if (cube->blocks.items[cube->open].first != cube->blocks.items[cube->open].last)
         TRY(uneven_add(&cube->uneven, &cube->profile->code, slice));
     return host_set_insert(&cube->open_hosts, host_of(&cube->profile->rank_hosts, slice->number),

@@ -50,7 +50,8 @@ static struct error *follow_row(struct excerpts *excerpts, const json_t *row, do
 
 struct error *excerpts_follow(struct excerpts *excerpts, json_t *tables)
 {
-    static const char *const keys[] = {"summary", "waits", "loops", "mpi_sites", "openmp"};
+    static const char *const keys[] = {"summary", "waits",    "loops", "mpi_sites",
+                                       "openmp",  "io_sites", "heap"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *rows = json_object_get(json_object_get(tables, keys[i]), "rows");
         for (size_t row = 0; row < json_array_size(rows); row++)

@@ -6,17 +6,43 @@
 #define MOST_SECTION_ROWS 10
 #define FEWEST_ROWS 20
 
+extern const struct view heap_view, heap_ranks_view;
+
+enum {
+    HAS_IO = 1,
+    HAS_HEAP = 2,
+    HAS_REGIONS = 4,
+};
+
+static const char *const io_amounts[] = {"time_s", "bytes_read", "bytes_written", "calls", NULL};
+static const char *const heap_amounts[] = {"peak_bytes", "allocated_bytes", "leaked_bytes",
+                                           "held_bytes", NULL};
+
 static const struct {
     const char *key;
     const struct view *view;
-    size_t bytes; /* of its rows in the page */
+    size_t bytes;               /* of its rows in the page */
+    const char *const *amounts; /* if a row can matter for any of several */
+    unsigned needs;             /* without that it stays empty, and warns of nothing */
+    bool at_a_glance;
 } views[TABLE_COUNT] = {
-    {"summary", &summary_view, 50 * KIB},      {"efficiency", &efficiency_view, 50 * KIB},
-    {"functions", &functions_view, 300 * KIB}, {"lines", &lines_view, 200 * KIB},
-    {"loops", &loops_view, 100 * KIB},         {"mpi", &mpi_view, 100 * KIB},
-    {"mpi_sites", &mpi_sites_view, 150 * KIB}, {"mpi_sizes", &mpi_sizes_view, 50 * KIB},
-    {"waits", &waits_view, 100 * KIB},         {"openmp", &openmp_view, 100 * KIB},
-    {"counters", &counters_view, 100 * KIB},
+    {"summary", &summary_view, .bytes = 50 * KIB},
+    {"efficiency", &efficiency_view, .bytes = 50 * KIB},
+    {"functions", &functions_view, .bytes = 300 * KIB},
+    {"lines", &lines_view, .bytes = 200 * KIB},
+    {"loops", &loops_view, .bytes = 100 * KIB},
+    {"mpi", &mpi_view, .bytes = 100 * KIB},
+    {"mpi_sites", &mpi_sites_view, .bytes = 150 * KIB},
+    {"mpi_sizes", &mpi_sizes_view, .bytes = 50 * KIB},
+    {"waits", &waits_view, .bytes = 100 * KIB},
+    {"openmp", &openmp_view, .bytes = 100 * KIB},
+    {"counters", &counters_view, .bytes = 100 * KIB},
+    {"io", &io_view, 300 * KIB, io_amounts, .needs = HAS_IO},
+    {"io_families", &io_view, 150 * KIB, io_amounts, .needs = HAS_IO, .at_a_glance = true},
+    {"io_sites", &io_sites_view, 200 * KIB, io_amounts, .needs = HAS_IO},
+    {"heap", &heap_view, 250 * KIB, heap_amounts, .needs = HAS_HEAP},
+    {"heap_ranks", &heap_ranks_view, 100 * KIB, .needs = HAS_HEAP},
+    {"regions", &regions_view, 150 * KIB, .needs = HAS_REGIONS},
 };
 
 struct error *tables_init(struct tables *tables, enum table_set set, struct question question)
@@ -24,9 +50,11 @@ struct error *tables_init(struct tables *tables, enum table_set set, struct ques
     question_direct(&question, &tables->waiting, false);
     question.waiting = &tables->waiting;
     tables->profile = question.profile;
-    for (size_t i = 0; i < TABLE_COUNT; i++)
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        question.at_a_glance = views[i].at_a_glance;
         if (set == TABLES_ALL || views[i].view->every_rank == (set == TABLES_OF_EVERY_RANK))
             TRY(analysis_init(&tables->analyses[i], views[i].view, question));
+    }
     return NULL;
 }
 
@@ -39,6 +67,10 @@ void tables_deinit(struct tables *tables)
 
 struct error *tables_add(struct tables *tables, const struct slice *slice)
 {
+    const struct rank *rank = &slice->rank;
+    tables->recorded |= (rank->io.probe != RANK_IO_ABSENT ? HAS_IO : 0U) |
+                        (rank->heap.probe != RANK_HEAP_ABSENT ? HAS_HEAP : 0U) |
+                        (rank->regions.list.count ? HAS_REGIONS : 0U);
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (tables->analyses[i].view)
             TRY(analysis_add(&tables->analyses[i], slice));
@@ -75,6 +107,8 @@ static json_t *row_value(const struct table *table, size_t row)
             value_set_cell(&object, column, value_shorten(cell_value(table, row, column)));
         else if (column_is_text(column) && holds_label(column, object))
             value_set(&object, "label", short_text_value(table_text(table, row, column)));
+        else if (!strcmp(column->heading, "files"))
+            value_set(&object, "files", integer_value(table_number(table, row, column)));
     }
     return object;
 }
@@ -113,13 +147,45 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     return quality_warn(&analysis->question.profile->quality, error->message);
 }
 
+static int compare_weights(const void *left, const void *right, void *weights)
+{
+    const struct table_row *a = left, *b = right;
+    const double *of = weights;
+    return of[a->id] != of[b->id] ? COMPARE(of[b->id], of[a->id]) : COMPARE(a->id, b->id);
+}
+
+/* By their largest share of any amount, so that the rows that fit serve for sorting by each. */
+static struct error *order_rows(struct table *table, const char *const *amounts)
+{
+    if (!amounts || !table->rows.count)
+        return NULL;
+    AUTO_FREE double *weights = calloc(table->rows.count + 1, sizeof *weights); /* by id */
+    if (!weights)
+        return error_no_memory();
+    for (; *amounts; amounts++) {
+        const struct column *column = column_find(table->columns, *amounts);
+        double sum = 0;
+        for (size_t row = 0; row < table->rows.count; row++)
+            sum += fmax(table_number(table, row, column), 0);
+        for (size_t row = 0; row < table->rows.count && sum > 0; row++) {
+            double *weight = &weights[table->rows.items[row].id];
+            *weight = fmax(*weight, table_number(table, row, column) / sum);
+        }
+    }
+    qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_weights,
+            weights);
+    return NULL;
+}
+
 struct error *tables_write(struct tables *tables, json_t **object)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         AUTO(table) struct table table = {0};
         if (!tables->analyses[i].view)
             continue;
-        TRY(tabulate(&tables->analyses[i], &table));
+        if (!(views[i].needs & ~tables->recorded))
+            TRY(tabulate(&tables->analyses[i], &table));
+        TRY(order_rows(&table, views[i].amounts));
         value_set(object, views[i].key, table_value(&table));
     }
     return *object ? NULL : error_no_memory();

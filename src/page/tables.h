@@ -6,13 +6,14 @@
 #include "analysis/waiting.h"
 #include "page/values.h"
 
-#define TABLE_COUNT 11
+#define TABLE_COUNT 17
 
 /* All zeroes is one with no views. */
 struct tables {
     struct analysis analyses[TABLE_COUNT]; /* without a view if it is left out */
     struct waiting waiting; /* three of them need it, and it takes most of the time and memory */
     struct profile *profile;
+    unsigned recorded; /* what any rank had of the data that a run need not have */
 };
 
 /* Which of them: views that read every rank, whatever is selected, can need a pass of their own. */

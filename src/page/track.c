@@ -41,9 +41,10 @@ json_t *bins_value(const struct bins *bins)
     return edges;
 }
 
-static void add_ledger(struct track *track, const struct bins *bins, double offset_s,
+static void add_ledger(struct track *track, const struct bins *bins, const struct slice *slice,
                        const struct rank_thread *thread)
 {
+    const double offset_s = slice->offset_s;
     double before[RANK_STATE_COUNT], after[RANK_STATE_COUNT];
     size_t passed = 0;
     thread_ledger_at(thread, bins->edges[0] - offset_s, &passed, before);
@@ -54,6 +55,12 @@ static void add_ledger(struct track *track, const struct bins *bins, double offs
             track->ledger[bin]
                          [state == RANK_USER && !thread->moments.count ? RANK_UNSAMPLED : state] +=
                 after[state] - before[state];
+        double left_out = fmin(bins->edges[bin + 1] - offset_s, seconds_of(thread->end_ns)) -
+                          fmax(bins->edges[bin] - offset_s, seconds_of(thread->start_ns));
+        for (int state = 0; state < RANK_STATE_COUNT; state++)
+            left_out -= after[state] - before[state];
+        if (slice_is_partial(slice))
+            track->left_out[bin] += fmax(left_out, 0);
         memcpy(before, after, sizeof before);
     }
 }
@@ -62,7 +69,7 @@ struct error *track_add(struct track *track, struct cell_sums *moments, uint32_t
                         const struct bins *bins, const struct code *code, const struct slice *slice,
                         const struct slice_thread *thread)
 {
-    add_ledger(track, bins, slice->offset_s, thread->recorded);
+    add_ledger(track, bins, slice, thread->recorded);
     uint32_t bin = 0;
     vector_for_each (moment, &thread->recorded->moments) {
         double time = (double)moment->time_ms / 1e3;
@@ -90,9 +97,11 @@ json_t *track_value(const struct track *track, const struct cells *moments, cons
     double sums[RANK_STATE_COUNT] = {0}, samples[MOST_BINS] = {0};
     vector_for_each (cell, moments)
         samples[cell->key.bucket / PART_COUNT / RANK_METRIC_COUNT] += cell->value.samples;
-    json_t *ledger = json_array(), *counts = json_array(), *value = json_object();
+    json_t *ledger = json_array(), *counts = json_array(), *left_out = json_array();
+    json_t *value = json_object();
     for (size_t bin = 0; bin < bins->count; bin++) {
         value_append(&counts, rounded_value(samples[bin]));
+        value_append(&left_out, rounded_value(track->left_out[bin] / unit));
         for (int state = 0; state < RANK_STATE_COUNT; state++) {
             double written = round(sums[state]);
             sums[state] += track->ledger[bin][state] / unit;
@@ -101,6 +110,7 @@ json_t *track_value(const struct track *track, const struct cells *moments, cons
     }
     value_set(&value, "unit", real_value(unit));
     value_set(&value, "ledger", ledger);
+    value_set(&value, "left_out", left_out);
     value_set(&value, "samples", counts);
     value_set(&value, "runs", cells_runs_value(moments, unit));
     value_set(&value, "thinned", json_boolean(cells_thinned(moments)));

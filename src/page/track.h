@@ -18,6 +18,7 @@ json_t *bins_value(const struct bins *bins);
 /* All zeroes is an empty one. */
 struct track {
     double ledger[MOST_BINS][RANK_STATE_COUNT];
+    double left_out[MOST_BINS]; /* of the threads' lives, by pauses or by --region */
 };
 
 /* The thread's moments go to that row of `moments`. */

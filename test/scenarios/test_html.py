@@ -80,7 +80,7 @@ def test_the_tables_are_the_json_views(recorded):
     assert data["quality"]["samples"] == report["quality"]["samples"]
     assert data["matrix"]["totals"] == recorded.report("--mpi-matrix")["totals"]
     peak = max(row["max_rss_bytes"] for row in recorded.report("--memory")["rows"])
-    assert max(filter(None, data["memory"]["max_rss_bytes"])) == peak
+    assert max(filter(None, data["memory"]["resident"]["max"])) == peak
     assert re.fullmatch(r"Wrote page.html \(\d+ KiB\): 2 ranks of \S+, "
                         r"with \d+ lines of \d source files?\n", done.stdout)
 

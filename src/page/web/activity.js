@@ -2,26 +2,61 @@
 
 import { h } from "./dom.js";
 import { count, percent } from "./format.js";
-import { PARTS } from "./model/index.js";
+import { PARTS, SHOWN_PARTS, timeline } from "./model/index.js";
+import { colour } from "./theme.js";
 import { swatch } from "./widgets.js";
 
 /**
- * Seconds by bin and part, of so many threads.
- * @typedef {{seconds: Float64Array, threads: number}} Activity
+ * Of so many threads, the seconds by bin and part, and by bin those that the page leaves out.
+ * @typedef {{seconds: Float64Array, leftOut: Float64Array, threads: number}} Activity
  */
+
+/** @typedef {import("./model/types.js").Model} Model */
+
+const STRIPE_PITCH = 6;
+/** Less than this of a step is the clocks' disagreement. */
+const LEAST_LEFT_OUT = 0.02;
 
 /** In fewer pixels than this, colours are mixed and not stacked. */
 export const LOWEST_STACK = 8;
 
 /** @type {Record<string, string>} */
-export const PART_HELP = {
+const PART_HELP = {
   compute: "in user mode, outside MPI and the OpenMP runtime",
   mpi: "inside MPI calls, waiting included",
   openmp: "at barriers and locks, idle between regions, and the runtime's overhead",
-  kernel: "system calls and page faults; I/O is here and in blocked",
-  blocked: "asleep, as in waiting for I/O",
+  io: "in calls on files, MPI-IO included",
+  kernel: "system calls and page faults",
+  blocked: "asleep",
   runqueue: "ready to run, with no CPU free",
 };
+
+/**
+ * @param {Model} model
+ * @param {string} id of a part
+ */
+export function partHelp({ ioGap }, id) {
+  const concerned = ioGap && ["io", "kernel", "blocked"].includes(id);
+  return concerned ? `${PART_HELP[id]}. ${ioGap}` : PART_HELP[id];
+}
+
+/**
+ * @param {Model} model
+ * @param {Iterable<number>} lanes
+ * @returns {Activity}
+ */
+export function activityOf(model, lanes) {
+  const bins = model.data.edges.length - 1;
+  const [seconds, leftOut] = [new Float64Array(bins * PARTS.length), new Float64Array(bins)];
+  let threads = 0;
+  for (const lane of lanes) {
+    const { track } = model.data.lanes[lane];
+    timeline(model).lanes[lane].forEach((value, index) => (seconds[index] += value));
+    track.left_out.forEach((value, bin) => (leftOut[bin] += value * track.unit));
+    threads += model.data.lanes[lane].threads;
+  }
+  return { seconds, leftOut, threads };
+}
 
 /**
  * From 0 to 1, where a time lies in the run.
@@ -33,17 +68,37 @@ export function positionOf(edges, time) {
 }
 
 /**
- * The parts' shares of a bin's time, and the share of the threads that lived in it.
+ * The parts' shares of a bin's time; and of all threads' time in it, the shares that are recorded
+ * and left out.
  * @param {number[]} edges
  * @param {Activity} activity
  * @param {number} bin
  */
-function stepOf(edges, { seconds, threads }, bin) {
+function stepOf(edges, { seconds, leftOut, threads }, bin) {
   const parts = seconds.subarray(bin * PARTS.length, (bin + 1) * PARTS.length);
   const sum = parts.reduce((a, b) => a + b, 0);
+  const room = threads * (edges[bin + 1] - edges[bin]);
+  const alive = Math.min(1, sum / room);
+  const unseen = Math.min(1 - alive, leftOut[bin] / room);
   return {
     shares: parts.map((part) => part / (sum || 1)),
-    alive: Math.min(1, sum / (threads * (edges[bin + 1] - edges[bin]))),
+    alive,
+    unseen: leftOut[bin] < LEAST_LEFT_OUT * (sum + leftOut[bin]) ? 0 : unseen,
+  };
+}
+
+/**
+ * The parts' colours, and stripes for time that is left out.
+ * @param {CanvasRenderingContext2D} context
+ */
+export function paintsFor(context) {
+  const tile = h("canvas", { width: STRIPE_PITCH, height: STRIPE_PITCH });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.fillStyle = colour("stripe");
+  for (let at = 0; at < STRIPE_PITCH; at++) pen.fillRect(at, STRIPE_PITCH - 1 - at, 1, 1);
+  return {
+    colours: PARTS.map(({ id }) => colour(id)),
+    stripes: /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat")),
   };
 }
 
@@ -61,15 +116,21 @@ function mixture(channels, shares) {
  * The height is left empty as far as threads had not started, or had ended. But one straggler
  * among thousands still shows.
  * @param {CanvasRenderingContext2D} context
- * @param {{top: number, width: number, height: number, colours: string[]}} box
+ * @param {{top: number, width: number, height: number} & ReturnType<typeof paintsFor>} box
  * @param {number[]} edges
  * @param {Activity} activity
  */
-export function drawActivity(context, { top, width, height, colours }, edges, activity) {
+export function drawActivity(context, box, edges, activity) {
+  const { top, width, height, colours, stripes } = box;
   const xs = edges.map((edge) => Math.round(width * positionOf(edges, edge)));
   const channels = colours.map((hex) => (hex.match(/\w\w/g) ?? []).map((c) => parseInt(c, 16)));
   for (let bin = 0; bin + 1 < edges.length; bin++) {
-    const { shares, alive } = stepOf(edges, activity, bin);
+    const { shares, alive, unseen } = stepOf(edges, activity, bin);
+    if (unseen) {
+      const lived = Math.round((alive + unseen) * height);
+      context.fillStyle = stripes;
+      context.fillRect(xs[bin], top + height - lived, xs[bin + 1] - xs[bin], lived);
+    }
     if (!alive) continue;
     const filled = Math.max(alive * height, height < LOWEST_STACK ? 1 : 2);
     /** @type {(style: string, from: number, to: number) => void} */
@@ -80,25 +141,31 @@ export function drawActivity(context, { top, width, height, colours }, edges, ac
     };
     let below = 0;
     if (height < LOWEST_STACK) paint(mixture(channels, shares), 0, 1);
-    else shares.forEach((share, part) => share && paint(colours[part], below, (below += share)));
+    else for (const part of SHOWN_PARTS) paint(colours[part], below, (below += shares[part]));
   }
 }
 
 /**
- * @param {number[]} edges
+ * @param {Model} model
  * @param {Activity} activity
  * @param {number} bin
  */
-export function describeActivity(edges, activity, bin) {
-  const { shares, alive } = stepOf(edges, activity, bin);
-  if (!alive) return [h("div", {}, "not running")];
+export function describeActivity(model, activity, bin) {
+  const { shares, alive, unseen } = stepOf(model.data.edges, activity, bin);
+  const lived = alive + unseen;
+  if (!lived) return [h("div", {}, "not running")];
   const { threads } = activity;
-  const lines = PARTS.flatMap(({ id, label }, part) => shares[part] < 0.0005
-    ? []
-    : [h("div", {}, swatch(id), `${percent(shares[part])} ${label}`)]);
-  if (alive < 0.95 && threads > 1) {
+  const lines = SHOWN_PARTS.flatMap((part) => {
+    const share = (shares[part] * alive) / lived;
+    const { id, label } = PARTS[part];
+    return share < 0.0005 ? [] : [h("div", {}, swatch(id), `${percent(share)} ${label}`)];
+  });
+  if (unseen) {
+    lines.push(h("div", {}, swatch("stripes"), `${percent(unseen / lived)} ${model.leftOut}`));
+  }
+  if (lived < 0.95 && threads > 1) {
     lines.push(h("div", {},
-      `About ${count(Math.max(1, alive * threads))} of ${count(threads)} threads exist then`));
+      `About ${count(Math.max(1, lived * threads))} of ${count(threads)} threads exist then`));
   }
   return lines;
 }

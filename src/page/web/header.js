@@ -28,14 +28,17 @@ function describe({ run, lanes, groups }) {
  * @param {() => void} toggleKeys
  */
 export function createHeader(data, toggleTheme, toggleKeys) {
-  const { command, label } = data.run;
-  document.title = `${label ?? command} – rankprof`;
+  const { command, label, region, paused_s: paused, ranks } = data.run;
+  document.title = `${region === null ? "" : `${region} in `}${label ?? command} – rankprof`;
   return h("header", {},
     h("div", { class: "what" },
       h("h1", { title: command }, label && h("span", { class: "label" }, label), command),
       h("p", { class: "muted" }, describe(data),
         data.quality.partial && h("span", { class: "badge" }, "partial profile"),
-        data.filter && h("span", { class: "badge" }, `only ${data.filter}`))),
+        data.filter && h("span", { class: "badge" }, `only ${data.filter}`),
+        region !== null && h("span", { class: "badge region" }, `only the region “${region}”`),
+        paused > 0 && h("span", { class: "badge" },
+          `${seconds(paused)}${ranks > 1 ? " a rank" : ""} paused and left out`))),
     h("span", { class: "muted" }, "rankprof"),
     h("button", { onclick: toggleKeys, "aria-controls": "keys" }, "Keys"),
     h("button", { onclick: toggleTheme }, "Light / dark"));

@@ -48,6 +48,14 @@ export function placeWords(model, lanes) {
 }
 
 /**
+ * As one word of a shell.
+ * @param {string} text
+ */
+function quoted(text) {
+  return /^[\w./:+-]+$/.test(text) ? text : `'${text.replace(/'/g, "'\\''")}'`;
+}
+
+/**
  * Such as "--time 1:2 --rank 0"; empty if there are none that say the same.
  * @param {Model} model
  * @param {import("./model/types.js").Selection} selection
@@ -60,5 +68,7 @@ export function equivalentOptions(model, { range, lanes }) {
   if (range) options.set("--time", `${range.from}:${range.to}`);
   if (places?.ranks) options.set("--rank", places.ranks);
   if (places?.threads) options.set("--thread", places.threads);
+  const { region } = model.data.run;
+  if (region !== null) options.set("--region", quoted(region));
   return [...options].flat().join(" ");
 }

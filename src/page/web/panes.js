@@ -1,8 +1,11 @@
 // The panes, in the order of their tabs.
 
 import { flamePane } from "./panes/flame.js";
+import { heapPane } from "./panes/heap.js";
+import { ioPane } from "./panes/io.js";
 import { mpiPane } from "./panes/mpi.js";
 import { overviewPane } from "./panes/overview.js";
+import { regionsPane } from "./panes/regions.js";
 import { rooflinePane } from "./panes/roofline.js";
 import { sourcePane } from "./panes/source.js";
 import { spreadPane } from "./panes/spread.js";
@@ -24,6 +27,9 @@ export const PANES = [
   mpiPane,
   waitsPane,
   openmpPane,
+  regionsPane,
+  ioPane,
+  heapPane,
   countersPane,
   rooflinePane,
 ];

@@ -1,7 +1,7 @@
 // Small pieces that every pane uses.
 
 import { h } from "./dom.js";
-import { fileLine } from "./format.js";
+import { fileLine, plural } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./app.js").App} App */
@@ -80,6 +80,27 @@ export function bar(share, label) {
 export function facts(pairs) {
   return h("dl", { class: "facts" },
     pairs.map(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : null)));
+}
+
+/**
+ * The report's warnings that a pane should repeat.
+ * @param {App} app
+ * @param {RegExp} topic
+ * @returns {HTMLElement[]}
+ */
+export function warningsOn({ model }, topic) {
+  /** @type {string[]} */
+  const texts = model.data.quality.warnings;
+  return texts.filter((text) => topic.test(text)).map(warning);
+}
+
+/**
+ * A sentence for under a table, with a space before it; null if the page has all rows.
+ * @param {{rows_cut: number}} table
+ * @param {string} noun
+ */
+export function cutWords({ rows_cut: cut }, noun) {
+  return cut > 0 ? ` The page leaves out ${plural(cut, noun)}.` : null;
 }
 
 /** @param {string} text */

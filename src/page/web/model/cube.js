@@ -21,11 +21,18 @@ const clockOf = (/** @type {Selection} */ { node, range }) => (node || range ? "
 
 /**
  * Why the stacks of those lanes cannot tell the metric, or null if they can.
+ * @param {Model} model
  * @param {Metric} metric
  * @param {Lane[]} lanes
  * @param {Selection} selection
  */
-function obstacle(metric, lanes, { range }) {
+function obstacle({ ioGap }, metric, lanes, { range }) {
+  if (metric.id === "io") {
+    if (lanes.some((lane) => lane.parts.io === null)) return "I/O was not measured on every rank.";
+    return lanes.some((lane) => !lane.sampled)
+      ? "Without samples, the time in I/O has neither call paths nor a timeline."
+      : ioGap;
+  }
   if (metric.kind !== "event") {
     const needsStacks = metric.id === "mpi" || metric.id === "openmp";
     return needsStacks && lanes.some((lane) => !lane.sampled)
@@ -60,7 +67,7 @@ function pathsIn({ tree, paths }, node, self) {
  */
 export function byPath(model, selection) {
   const metric = metricOf(model, selection);
-  if (obstacle(metric, chosenLanes(model, selection), selection)) return null;
+  if (obstacle(model, metric, chosenLanes(model, selection), selection)) return null;
   const inside = pathsIn(model, selection.node, false);
   const values = new Float64Array(inside.length);
   visitChosen(model, selection, (bucket, path, value) => {
@@ -93,14 +100,15 @@ export function byNode(model, selection) {
 }
 
 /**
+ * @param {Model} model
  * @param {Metric} metric
  * @param {Lane[]} lanes
  * @param {Selection} selection
  * @param {number} stacks what those say of it
  */
-function settle(metric, lanes, selection, stacks) {
+function settle(model, metric, lanes, selection, stacks) {
   if (metric.kind !== "part" || clockOf(selection) === "stacks") {
-    return obstacle(metric, lanes, selection) ? null : Math.max(stacks, 0);
+    return obstacle(model, metric, lanes, selection) ? null : Math.max(stacks, 0);
   }
   const seconds = lanes.map((lane) => lane.parts[PARTS[metric.bucket].id]);
   return seconds.includes(null) ? null : sum(seconds.map(Number));
@@ -118,7 +126,7 @@ export function byMetric(model, selection, self = false) {
   const lanes = chosenLanes(model, selection);
   const time = sum(sums.subarray(0, PARTS.length));
   return model.metrics.map((metric) =>
-    settle(metric, lanes, selection, metric.kind === "time" ? time : sums[metric.bucket]),
+    settle(model, metric, lanes, selection, metric.kind === "time" ? time : sums[metric.bucket]),
   );
 }
 
@@ -143,7 +151,7 @@ export function byPlace(model, selection, self = false) {
     sums[parent] += sums[id];
   }
   const values = places.map(({ id, lanes }) =>
-    settle(metric, lanes.map((lane) => data.lanes[lane]), selection, sums[id]),
+    settle(model, metric, lanes.map((lane) => data.lanes[lane]), selection, sums[id]),
   );
   return { values, clock: metric.kind === "part" ? clockOf(selection) : "stacks" };
 }
@@ -153,11 +161,13 @@ export function byPlace(model, selection, self = false) {
  * @param {Selection} selection its metric is ignored
  */
 export function timeSplit(model, selection) {
-  const [time, ...values] = byMetric(model, selection);
+  const values = byMetric(model, selection);
+  /** @param {string} id */
+  const valueOf = (id) => values[model.metrics.findIndex((metric) => metric.id === id)] ?? null;
   const parts = /** @type {import("./types.js").Parts} */ (
-    Object.fromEntries(PARTS.map(({ id }, part) => [id, values[part]]))
+    Object.fromEntries(PARTS.map(({ id }) => [id, valueOf(id)]))
   );
-  return { parts, thread_s: time ?? 0, clock: clockOf(selection) };
+  return { parts, thread_s: valueOf("time") ?? 0, clock: clockOf(selection) };
 }
 
 /**
@@ -174,7 +184,7 @@ export function basis(model, selection) {
   const some = lanes.length < model.data.lanes.length;
   return {
     value: values && Math.max(sum(values), 0),
-    reason: obstacle(metricOf(model, selection), lanes, selection),
+    reason: obstacle(model, metricOf(model, selection), lanes, selection),
     thread_s: sum(lanes.map((at) => (range ? sum(ledgerWithin(at, first, end)) : at.thread_s))),
     ranks: sum(groups.map((group) => group.ranks)),
     samples: sum(lanes.map((at) => (range ? sum(at.track.samples.slice(first, end)) : at.samples))),

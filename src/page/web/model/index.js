@@ -4,6 +4,6 @@ export { createModel } from "./model.js";
 export { matrix, roofline } from "./plots.js";
 export { hasRank, lanesOfRanks } from "./places.js";
 export { functionRows, lineRows } from "./rows.js";
-export { sourceOf } from "./source.js";
+export { sourceOf, textAt } from "./source.js";
 export { snapRange, timeline } from "./timeline.js";
-export { EVERYTHING, PARTS } from "./values.js";
+export { EVERYTHING, PARTS, SHOWN_PARTS } from "./values.js";

@@ -1,6 +1,7 @@
 /* Unpacks what every pane needs of the embedded data. */
+import { describeIoGap, timesIo } from "./io.js";
 import { createPlaces, laneLabels } from "./places.js";
-import { PARTS } from "./values.js";
+import { PARTS, SHOWN_PARTS } from "./values.js";
 
 /** @typedef {import("./types.js").Metric} Metric */
 /** @typedef {import("./types.js").PageData} PageData */
@@ -42,11 +43,14 @@ function unpackPaths({ paths: { up, place, places } }) {
 }
 
 /** @param {PageData} data */
-function listMetrics({ events }) {
+function listMetrics(data) {
   /** @type {Metric[]} */
   const metrics = [{ id: "time", label: "time", kind: "time", bucket: -1 }];
-  PARTS.forEach((part, bucket) => metrics.push({ ...part, kind: "part", bucket }));
-  events.forEach((label, index) => {
+  for (const bucket of SHOWN_PARTS) {
+    const part = PARTS[bucket];
+    if (part.id !== "io" || timesIo(data)) metrics.push({ ...part, kind: "part", bucket });
+  }
+  data.events.forEach((label, index) => {
     if (label === null) return;
     metrics.push({ id: `event:${label}`, label, kind: "event", bucket: PARTS.length + index });
   });
@@ -77,6 +81,12 @@ function writeNotes({ run, groups, lanes, paths, functions }) {
   return notes;
 }
 
+/** @param {PageData} data */
+function nameLeftOut({ run }) {
+  if (run.region !== null) return run.paused_s > 0 ? "outside, or paused" : "outside the region";
+  return run.paused_s > 0 ? "paused" : null;
+}
+
 /**
  * @param {PageData} data which the model keeps, and completes
  * @returns {import("./types.js").Model}
@@ -88,6 +98,8 @@ export function createModel(data) {
     data,
     ...unpackPaths(data),
     metrics: listMetrics(data),
+    ioGap: describeIoGap(data),
+    leftOut: nameLeftOut(data),
     places: createPlaces(data),
     laneLabels: laneLabels(data),
     notes: writeNotes(data),

@@ -48,3 +48,15 @@ export function sourceOf(model, selection, path) {
   });
   return { path, state: file.state, warning: file.warning, lines };
 }
+
+/**
+ * Null if the page does not have it.
+ * @param {import("./types.js").Model} model
+ * @param {string | null} path
+ * @param {number} line
+ */
+export function textAt({ data }, path, line) {
+  const stretch = data.files.find((file) => file.path === path)?.stretches
+    .find(({ first, lines }) => first <= line && line < first + lines.length);
+  return stretch?.lines[line - stretch.first] ?? null;
+}

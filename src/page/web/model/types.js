@@ -11,7 +11,7 @@
 
 /** @typedef {{from: number, to: number}} Range seconds from the start of the launch */
 
-/** @typedef {'compute' | 'mpi' | 'openmp' | 'kernel' | 'blocked' | 'runqueue'} Part */
+/** @typedef {'compute' | 'mpi' | 'openmp' | 'kernel' | 'blocked' | 'runqueue' | 'io'} Part */
 /** @typedef {Record<Part, number | null>} Parts seconds; null where a part cannot be told */
 
 /**
@@ -39,7 +39,8 @@
 
 /**
  * @typedef {'summary' | 'parts' | 'efficiency' | 'functions' | 'lines' | 'loops' | 'mpi'
- *     | 'mpi_sites' | 'mpi_sizes' | 'waits' | 'openmp' | 'counters'} TableName
+ *     | 'mpi_sites' | 'mpi_sizes' | 'waits' | 'openmp' | 'counters' | 'io' | 'io_families'
+ *     | 'io_sites' | 'heap' | 'heap_ranks' | 'regions'} TableName
  */
 
 /**
@@ -110,10 +111,11 @@
 /**
  * A lane over time.
  * @typedef {object} Track
- * @property {number} unit seconds, of `ledger` and `runs`
+ * @property {number} unit seconds, of `ledger`, `left_out` and `runs`
  * @property {number[]} ledger for each bin: user, kernel, blocked, waiting for a CPU, not sampled
+ * @property {number[]} left_out by bin, the threads' time in pauses or outside the page's region
  * @property {number[]} samples by bin
- * @property {number[]} runs as in Cells, with (bin * 3 + state) * 6 + part for the bucket
+ * @property {number[]} runs as in Cells, with (bin * 3 + state) * 7 + part for the bucket
  * @property {boolean} thinned
  */
 
@@ -139,9 +141,9 @@
  */
 
 /**
- * By bin, of the ranks' highest resident sizes in it; null where none was seen.
- * @typedef {Record<'ranks' | 'rss_bytes' | 'min_rss_bytes' | 'mean_rss_bytes' | 'max_rss_bytes'
- *     | 'max_rank', (number | null)[]>} Memory
+ * By bin, of the ranks' highest bytes in it; null where none was seen.
+ * @typedef {Record<'ranks' | 'sum' | 'min' | 'mean' | 'max' | 'max_rank',
+ *     (number | null)[]>} Course
  */
 
 /**
@@ -161,7 +163,8 @@
  * @property {number} schema
  * @property {Row} run as in JSON, with long lists cut, and `host_count`
  * @property {Row} quality as in JSON, with the warnings of all views
- * @property {string | null} filter the options that narrowed the page, such as "--rank 0-3"
+ * @property {string | null} filter the options that narrowed the page, such as "--rank 0-3"; its
+ *     region is in `run`
  * @property {Record<TableName, Table>} tables of the whole page, whatever is selected
  * @property {(string | null)[]} events names; null keeps the place of a derived metric
  * @property {Func[]} functions
@@ -171,7 +174,7 @@
  * @property {Group[]} groups
  * @property {Lane[]} lanes by group, then by thread
  * @property {number[]} edges of the timeline's bins, in seconds; one more than there are bins
- * @property {Memory} memory
+ * @property {{resident: Course, heap: Course}} memory
  * @property {Matrix} matrix
  */
 
@@ -202,7 +205,9 @@
 /**
  * @typedef {object} Model
  * @property {PageData} data
- * @property {Metric[]} metrics time, its parts, then the events
+ * @property {Metric[]} metrics time, its parts that were measured, then the events
+ * @property {string | null} ioGap why I/O has no colour of its own, or too little; in a sentence
+ * @property {string | null} leftOut what the time is that threads lived and the page leaves out
  * @property {Tree} tree
  * @property {Place[]} places the job first, and each before its children
  * @property {string[]} laneLabels such as "rank 3, thread 1"

@@ -9,7 +9,10 @@
 /** @type {Selection} */
 export const EVERYTHING = Object.freeze({ range: null, lanes: null, node: null, metric: "time" });
 
-/** @type {{id: import("./types.js").Part, label: string}[]} */
+/**
+ * In the order of their buckets.
+ * @type {{id: import("./types.js").Part, label: string}[]}
+ */
 export const PARTS = [
   { id: "compute", label: "compute" },
   { id: "mpi", label: "MPI" },
@@ -17,7 +20,11 @@ export const PARTS = [
   { id: "kernel", label: "kernel" },
   { id: "blocked", label: "blocked" },
   { id: "runqueue", label: "waiting for a CPU" },
+  { id: "io", label: "I/O" },
 ];
+
+/** Their buckets in the order for people, which has I/O beside the two that it comes out of. */
+export const SHOWN_PARTS = [0, 1, 2, 6, 3, 4, 5];
 
 /** By state of the ledger, its part where no stack says more. */
 export const PLAIN_PARTS = [0, 3, 4, 5, 0];

@@ -1,6 +1,6 @@
 // What the colour of a frame means.
 
-import { EVERYTHING, PARTS, byNode } from "../model/index.js";
+import { EVERYTHING, byNode } from "../model/index.js";
 
 /** @typedef {import("../model/types.js").Model} Model */
 /** @typedef {import("../model/types.js").Selection} Selection */
@@ -23,8 +23,9 @@ const MOST_MODULES = 6;
  * @returns {Colouring}
  */
 export function byKindOfTime(model, selection) {
-  const chosen = PARTS.filter(({ id }) => id === selection.metric);
-  const parts = (chosen.length ? chosen : PARTS).flatMap(({ id, label }) => {
+  const kinds = model.metrics.filter(({ kind }) => kind === "part");
+  const chosen = kinds.filter(({ id }) => id === selection.metric);
+  const parts = (chosen.length ? chosen : kinds).flatMap(({ id, label }) => {
     const total = byNode(model, { ...selection, metric: id })?.total;
     return total?.[0] ? [{ variable: id, label, total }] : [];
   });

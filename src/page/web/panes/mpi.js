@@ -1,9 +1,9 @@
 // MPI: the matrix, the sizes of messages, and the calls by function and by site.
 
 import { fill, h } from "../dom.js";
-import { bytes, count, percent, plural, seconds, shortName } from "../format.js";
+import { bytes, count, percent, seconds, shortName } from "../format.js";
 import { createTable } from "../table.js";
-import { bar, card, sourceLink, wholeRun } from "../widgets.js";
+import { bar, card, cutWords, sourceLink, wholeRun } from "../widgets.js";
 import { createMatrix } from "./matrix.js";
 import { createSizes } from "./sizes.js";
 
@@ -67,7 +67,7 @@ function createCalls(app, label, { rows, rows_cut, note, if_empty }, columns) {
   return {
     element: card([label, badge], table.element, h("p", { class: "note" },
       "Calls and bytes are sums over the ranks. ", note,
-      rows_cut > 0 && ` The page leaves out ${plural(rows_cut, "smaller row")}.`)),
+      cutWords({ rows_cut }, "smaller row"))),
     draw: () => fill(badge, wholeRun(app)),
   };
 }

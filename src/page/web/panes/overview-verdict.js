@@ -14,6 +14,14 @@ const PANE_OF_OPTION = new Map([
   ["--lines", "lines"], ["--functions", "functions"], ["--loops", "loops"], ["--callers", "flame"],
   ["--mpi", "mpi"], ["--mpi-sites", "mpi"], ["--mpi-sizes", "mpi"], ["--mpi-matrix", "mpi"],
   ["--waits", "waits"], ["--openmp", "openmp"], ["--threads", "spread"], ["--ranks", "spread"],
+  ["--io", "io"], ["--io-sites", "io"], ["--heap", "heap"], ["--heap-ranks", "heap"],
+  ["--memory", "timeline"], ["--regions", "regions"],
+]);
+
+/** The pane with the evidence for a kind of finding, which its advice need not name. */
+const PANE_OF_KIND = new Map([
+  ["tiny_writes", "io"], ["one_rank_writes", "io"], ["all_ranks_read", "io"],
+  ["heap_peak", "heap"], ["heap_leak", "heap"], ["heap_at_end", "heap"],
 ]);
 
 /**
@@ -49,12 +57,17 @@ function wayTo(app, role, name, file, line) {
  */
 function finding(app, row) {
   const [what, cause] = row.finding.split(/(?<=, )(?=caused by )/);
+  const pane = PANE_OF_KIND.get(row.kind);
+  const tab = pane && document.getElementById(`tab-${pane}`);
+  const isOwnCause = !row.wait_kind &&
+    ["function", "file", "line"].every((key) => row[key] === row[`cause_${key}`]);
   return h("li", { class: row.kind === "balanced" && "good" },
     h("h3", {}, what, cause && h("span", {}, cause)),
     row.advice && h("p", {}, withLinks(app, row.advice)),
     h("p", { class: "ways" },
-      wayTo(app, "Cause", row.cause_function, row.cause_file, row.cause_line),
-      wayTo(app, row.wait_kind ? "Wait" : "Code", row.function, row.file, row.line)));
+      !isOwnCause && wayTo(app, "Cause", row.cause_function, row.cause_file, row.cause_line),
+      wayTo(app, row.wait_kind ? "Wait" : "Code", row.function, row.file, row.line),
+      pane && tab && h("span", {}, "More in ", link(tab.textContent, () => app.showPane(pane)))));
 }
 
 /** @param {App} app */

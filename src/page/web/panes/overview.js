@@ -1,9 +1,9 @@
 // The first screen: the verdict, the time split, the efficiencies, and the hot code.
 
-import { PART_HELP } from "../activity.js";
+import { partHelp } from "../activity.js";
 import { fill, h } from "../dom.js";
 import { percent, seconds } from "../format.js";
-import { PARTS, basis, timeSplit } from "../model/index.js";
+import { PARTS, SHOWN_PARTS, basis, timeSplit } from "../model/index.js";
 import { createTable } from "../table.js";
 import { card, empty, link, swatch, wholeRun } from "../widgets.js";
 import { efficiencyCard, runCard } from "./overview-run.js";
@@ -23,15 +23,21 @@ function splitCard(app) {
     wholeRun(app, { range: true, lanes: true, node: true, metric: true })];
   if (!whole) return card(title, empty("No thread ran in this selection."));
 
-  const rows = PARTS.map((part) => ({ ...part, time: parts[part.id] }));
+  const rows = SHOWN_PARTS.map((at) => ({ ...PARTS[at], time: parts[PARTS[at].id] }));
   const stack = h("div", { class: "stack", "aria-hidden": true }, rows.map(({ id, time }) =>
     h("span", { style: { width: percent((time ?? 0) / whole, 2), background: `var(--${id})` } })));
   const list = h("ul", { class: "parts", "aria-label": "Time split" },
-    rows.map(({ id, label, time }) => h("li", { "data-key": id, title: PART_HELP[id] },
+    rows.map(({ id, label, time }) => h("li", { "data-key": id, title: partHelp(app.model, id) },
       h("span", {}, swatch(id), label),
       h("strong", {}, percent(time === null ? null : time / whole)),
       h("span", { class: "muted" }, seconds(time === null ? null : time / ranks)))));
-  return card([...title, h("small", {}, "times per rank, summed over its threads")], stack, list);
+  const { ioGap, data: { run } } = app.model;
+  const note = [
+    parts.io === null && (ioGap ?? "I/O was not measured on every rank, or has no samples."),
+    run.paused_s > 0 && `Pauses of ${seconds(run.paused_s)} a rank are left out.`,
+  ].filter(Boolean).join(" ");
+  return card([...title, h("small", {}, "times per rank, summed over its threads")], stack, list,
+    note && h("p", { class: "note" }, note));
 }
 
 /**

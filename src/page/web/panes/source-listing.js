@@ -1,7 +1,7 @@
-// The lines of one file, with their cost, and notes on loops and waits.
+// The lines of one file, with their cost, and notes on loops, waits, I/O and the heap.
 
 import { fill, h, set } from "../dom.js";
-import { count, percent, seconds } from "../format.js";
+import { bytes, count, percent, seconds } from "../format.js";
 import { basis } from "../model/index.js";
 import { moveAmongRows } from "../table.js";
 import { bar } from "../widgets.js";
@@ -12,10 +12,14 @@ import { vectorWords } from "./tables-whole.js";
 /** @typedef {import("../model/types.js").Row} Row */
 
 const LEAST_NOTED = 0.005;
+const ALWAYS = { share: 1 };
+const HEAP_NOTES = [
+  ["allocated_bytes", "allocated"], ["peak_bytes", "at the peak"], ["leaked_bytes", "never freed"],
+];
 const DEEPEST_HANG = 24;
 
 /**
- * By line. They come from the whole run, and so give no figures that a filter would change.
+ * By line. They come from the whole run, whatever the filter.
  * @param {App} app
  * @param {string} path
  */
@@ -33,6 +37,15 @@ function notesOn({ model }, path) {
   for (const row of model.data.tables.waits.rows) {
     add(row, row.file, row.line, "waits");
     add(row, row.cause_file, row.cause_line, "causes waits");
+  }
+  for (const { file, line, operation, calls, bytes: moved } of model.data.tables.io_sites.rows) {
+    if (moved !== null) add(ALWAYS, file, line, `${operation}s ${bytes(moved)}`);
+    else if (calls !== null) add(ALWAYS, file, line, `${count(calls)} × ${operation}`);
+  }
+  for (const row of model.data.tables.heap.rows) {
+    for (const [key, words] of HEAP_NOTES) {
+      if (row[key] > 0) add(ALWAYS, row.file, row.line, `${bytes(row[key])} ${words}`);
+    }
   }
   return notes;
 }
@@ -78,7 +91,7 @@ export function createListing(app) {
         h("td", { "data-key": "line" }, line || "?"),
         h("td", { "data-key": "text", colspan: notes.has(line) ? 1 : 2 },
           h("code", { style: { "--hang": `${hangOf(text)}ch` } }, text)),
-        notes.has(line) && h("td", { "data-key": "notes" },
+        notes.has(line) && h("td", { "data-key": "notes", title: "Of the whole run and all ranks" },
           [...(notes.get(line) ?? [])].map((note) => h("span", { class: "badge" }, note))));
 
     const { scrollTop } = element;

@@ -80,7 +80,8 @@ function mount(root, app) {
   }
 
   fill(root, h("div", { class: "spread" },
-    card("Metric", captions[0], metrics.element),
+    card("Metric", captions[0], metrics.element,
+      app.model.ioGap && h("p", { class: "note" }, app.model.ioGap)),
     card("Call path", captions[1], paths.element),
     card("Node, rank and thread", captions[2], onlyOwn, places.element)), help);
   return draw;

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { UNKNOWN, count, fileLine, number, percent, seconds, shortName } from "../format.js";
-import { bar } from "../widgets.js";
+import { bar, sourceLink } from "../widgets.js";
 
 /** @typedef {import("../model/types.js").Row} Row */
 /** @typedef {import("../table.js").Column<Row>} Column */
@@ -49,6 +49,48 @@ export const SOURCE = {
   text: true,
   show: (text) => h("code", {}, text?.trim()),
 };
+
+/**
+ * The function and line that a row of I/O or of the heap is charged to.
+ * @param {App} app
+ * @param {string} title
+ * @param {number} room for the name, in characters
+ * @returns {Column}
+ */
+export function callerColumn(app, title, room) {
+  return {
+    key: "function",
+    title,
+    text: true,
+    value: (row) => [row.file && fileLine(row.file, row.line), row.function, row.mpi_call]
+      .filter(Boolean).join(" "),
+    show: (_, row) => [
+      row.file && [sourceLink(app, row.file, row.line), " "],
+      shortName(row.function ?? UNKNOWN, room),
+      row.mpi_call && h("span", { class: "muted" }, ` in ${row.mpi_call}`),
+    ].flat(),
+  };
+}
+
+/**
+ * Opens a row's line; without one, the callers of its function, if that has samples.
+ * @param {App} app
+ * @param {Row} row
+ */
+export function openCaller(app, { file, line, function: name }) {
+  if (file || app.model.data.functions.some((func) => func.name === name)) {
+    app.showSource({ file, line, function: name });
+  }
+}
+
+/**
+ * Those that tell something about any row.
+ * @param {Row[]} rows
+ * @param {Column[]} columns
+ */
+export function unlessEmpty(rows, columns) {
+  return columns.filter(({ key }) => rows.some((row) => row[key]));
+}
 
 /**
  * Seconds that are summed over ranks, as the mean of a rank.

@@ -1,9 +1,10 @@
 // A lane for each thread, and memory, over time.
 
-import { LOWEST_STACK, describeActivity, drawActivity } from "../activity.js";
+import {
+  LOWEST_STACK, activityOf, describeActivity, drawActivity, paintsFor,
+} from "../activity.js";
 import { createBrush, timeAxis } from "../brush.js";
 import { fill, h, prepareCanvas } from "../dom.js";
-import { PARTS, timeline } from "../model/index.js";
 import { colour } from "../theme.js";
 import { card, empty } from "../widgets.js";
 import { createMemory } from "./timeline-memory.js";
@@ -31,12 +32,12 @@ function choose(app, lane, adding) {
 
 /** @param {App} app */
 function createLanes(app) {
-  const { data, laneLabels } = app.model;
-  const { edges, lanes } = timeline(app.model);
+  const { model } = app;
+  const { data, laneLabels } = model;
+  const { edges } = data;
+  const lanes = data.lanes.map((_, lane) => activityOf(model, [lane]));
   const pitch = Math.max(LOWEST_LANE, Math.min(HIGHEST_LANE, Math.floor(ROOM / lanes.length)));
   const stacked = pitch > LOWEST_STACK;
-  /** @param {number} lane */
-  const activityOf = (lane) => ({ seconds: lanes[lane], threads: data.lanes[lane].threads });
   const canvas = h("canvas");
   const labels = h("div", { class: "lane-labels", "aria-hidden": true });
   const brush = createBrush(app, {
@@ -46,7 +47,7 @@ function createLanes(app) {
     describe: (bin, lane) => [
       h("strong", {}, `${laneLabels[lane]} on ${data.groups[data.lanes[lane].group].host}`,
         data.groups[data.lanes[lane].group].hosts > 1 && " and others"),
-      describeActivity(edges, activityOf(lane), bin),
+      describeActivity(model, lanes[lane], bin),
     ],
   });
 
@@ -68,18 +69,19 @@ function createLanes(app) {
   function draw() {
     brush.draw();
     const chosen = app.selection.lanes;
-    const colours = PARTS.map(({ id }) => colour(id));
+    const theme = colour("compute");
     // A new range changes only the brush.
-    const wanted = [chosen, colours, canvas.parentElement?.clientWidth, devicePixelRatio].join(";");
+    const wanted = [chosen, theme, canvas.parentElement?.clientWidth, devicePixelRatio].join(";");
     if (wanted === drawn) return;
     drawn = wanted;
     const { context, width } = prepareCanvas(canvas, pitch * lanes.length);
+    const paints = paintsFor(context);
     data.lanes.forEach(({ group }, lane) => {
       const endsGroup = data.lanes[lane + 1]?.group !== group;
       const gap = pitch < LOWEST_STACK ? 0 : Math.max(1, Math.floor(pitch / (endsGroup ? 8 : 20)));
       context.globalAlpha = !chosen || chosen.includes(lane) ? 1 : 0.25;
-      const box = { top: lane * pitch, width, height: pitch - gap, colours };
-      drawActivity(context, box, edges, activityOf(lane));
+      const box = { top: lane * pitch, width, height: pitch - gap, ...paints };
+      drawActivity(context, box, edges, lanes[lane]);
     });
     drawLabels();
   }
@@ -89,8 +91,8 @@ function createLanes(app) {
       labels, h("div", { class: "plot lanes" }, canvas, brush.element), timeAxis(edges)),
     h("p", { class: "note" },
       "Drag to choose a time. Click a lane to choose it, with Shift for several. Colours are ",
-      `${stacked ? "stacked" : "mixed"} by their shares of each step. I/O is not measured on its `,
-      "own: it is part of kernel and blocked."),
+      `${stacked ? "stacked" : "mixed"} by their shares of each step. `,
+      model.leftOut && `Stripes are time that is ${model.leftOut}. `, model.ioGap),
     data.groups.length < data.run.ranks && h("p", { class: "note" },
       "Each lane is a group of ranks. A page made with --rank shows some of them one by one."));
   return { element, draw };

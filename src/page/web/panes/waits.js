@@ -3,7 +3,7 @@
 import { fill, h } from "../dom.js";
 import { count, percent, plural, seconds, shortName } from "../format.js";
 import { createTable } from "../table.js";
-import { bar, card, sourceLink, warning, wholeRun } from "../widgets.js";
+import { bar, card, cutWords, sourceLink, warningsOn, wholeRun } from "../widgets.js";
 
 /** @typedef {import("../app.js").App} App */
 /** @typedef {import("../model/types.js").Row} Row */
@@ -112,17 +112,15 @@ function mount(root, app) {
 
   table.setRows(rows);
   const badge = h("span");
-  /** @type {string[]} */
-  const warnings = app.model.data.quality.warnings;
   fill(root, card(["Waits and their causes", badge],
-    warnings.filter((text) => /\bwait(s|ing in)\b/.test(text)).map((text) => warning(text)),
+    warningsOn(app, /\bwait(s|ing in)\b/),
     note && h("p", {}, note),
     h("div", { class: "waits" }, table.element),
     rows.length > 0 && h("p", { class: "note" },
       "A wait is the time until the other side arrives. Its cause is what took longer on the late ",
       "side, followed through other waits to the root.",
       hasLines && " A row opens the line of its cause.",
-      rows_cut > 0 && ` The page leaves out ${plural(rows_cut, "smaller wait")}.`)));
+      cutWords({ rows_cut }, "smaller wait"))));
   return () => fill(badge, wholeRun(app));
 }
 
