@@ -47,8 +47,8 @@ struct view {
 extern const struct view summary_view, parts_view, functions_view, lines_view, tree_view,
     stacks_view, callers_view, ranks_view, threads_view, nodes_view, memory_view, counters_view,
     mpi_view, mpi_sites_view, mpi_sizes_view, mpi_matrix_view, stuck_view, waits_view, openmp_view,
-    efficiency_view, critical_path_view, loops_view, annotate_view, io_view, io_sites_view,
-    regions_view;
+    efficiency_view, critical_path_view, loops_view, annotate_view, heap_view, heap_ranks_view,
+    io_view, io_sites_view, regions_view;
 
 /* For a view that keeps a struct waiting, before each waiting_add. */
 void question_direct(const struct question *question, struct waiting *waiting, bool is_summary);

@@ -12,8 +12,8 @@ pytest.register_assert_rewrite("planted")
 # time that they leave. Any other file, and a test that is marked `alone`, runs by itself.
 SHARING_CORES = {
     "annotate", "counters", "crowds", "diff", "endings", "events", "export", "export_timeline",
-    "harmless", "html", "heap", "install", "io", "io_mpi", "launches", "limits", "loops",
-    "mpi_counts", "mpi_loading", "probe_paths", "regions",
+    "harmless", "html", "heap", "heap_ways", "install", "io", "io_mpi", "launches", "limits",
+    "loops", "mpi_counts", "mpi_loading", "probe_paths", "regions",
     "pack", "probe_openmp", "recall", "report", "report_events", "report_text", "stacks", "stuck",
     "symbols", "symbols_names", "trace", "trace_clocks", "trace_openmp"}
 

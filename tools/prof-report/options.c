@@ -42,7 +42,7 @@ static const struct view *const views[] = {
     &threads_view,    &nodes_view,     &memory_view,     &counters_view, &mpi_view,
     &mpi_sites_view,  &mpi_sizes_view, &mpi_matrix_view, &stuck_view,    &waits_view,
     &efficiency_view, &openmp_view,    &loops_view,      &annotate_view, &critical_path_view,
-    &io_view,         &io_sites_view,  &regions_view};
+    &io_view,         &io_sites_view,  &regions_view,    &heap_view,     &heap_ranks_view};
 
 static const struct option known[] = {
     {"functions", no_argument, NULL, OPTION_VIEW},
@@ -68,6 +68,8 @@ static const struct option known[] = {
     {"io", no_argument, NULL, OPTION_VIEW + 20},
     {"io-sites", no_argument, NULL, OPTION_VIEW + 21},
     {"regions", no_argument, NULL, OPTION_VIEW + 22},
+    {"heap", no_argument, NULL, OPTION_VIEW + 23},
+    {"heap-ranks", no_argument, NULL, OPTION_VIEW + 24},
     {"list", no_argument, NULL, OPTION_LIST},
     {"export", required_argument, NULL, OPTION_EXPORT},
     {"pack", required_argument, NULL, OPTION_PACK},

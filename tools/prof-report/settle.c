@@ -37,8 +37,9 @@ struct error *options_find_sort(const struct options *options, const struct colu
 static struct error *settle_mpi(const struct options *options)
 {
     bool of_calls = options->view && options->view->calls;
-    if (options->depth_given && options->view != &mpi_sites_view)
-        return error_new("--depth splits call sites by their callers; use it with --mpi-sites");
+    if (options->depth_given && options->view != &mpi_sites_view && options->view != &heap_view)
+        return error_new(
+            "--depth splits call sites by their callers; use it with --mpi-sites or --heap");
     if (options->by_node && !of_calls)
         return error_new("--by-node needs --mpi, --mpi-sites, --mpi-sizes or --mpi-matrix; "
                          "--nodes shows each host's time");
