@@ -22,19 +22,19 @@ struct frame {
 __attribute__((always_inline)) static inline void capture(struct registers *registers)
 {
 #ifdef __x86_64__
-    __asm__ volatile("mov %%rbx, 8*3(%0); mov %%rbp, 8*6(%0); mov %%rsp, 8*7(%0)\n"
-                     "mov %%r12, 8*12(%0); mov %%r13, 8*13(%0)\n"
-                     "mov %%r14, 8*14(%0); mov %%r15, 8*15(%0)\n"
-                     "1: lea 1b(%%rip), %%rax; mov %%rax, 8*16(%0)"
-                     :
+    __asm__ volatile("mov %%rbx, 8*3(%1); mov %%rbp, 8*6(%1); mov %%rsp, 8*7(%1)\n"
+                     "mov %%r12, 8*12(%1); mov %%r13, 8*13(%1)\n"
+                     "mov %%r14, 8*14(%1); mov %%r15, 8*15(%1)\n"
+                     "1: lea 1b(%%rip), %%rax; mov %%rax, 8*16(%1)"
+                     : "=m"(registers->value)
                      : "D"(registers->value)
                      : "rax", "memory");
 #else
-    __asm__ volatile("stp x19, x20, [%0, 8*19]\n stp x21, x22, [%0, 8*21]\n"
-                     "stp x23, x24, [%0, 8*23]\n stp x25, x26, [%0, 8*25]\n"
-                     "stp x27, x28, [%0, 8*27]\n str x29, [%0, 8*29]\n"
-                     "mov x16, sp\n 1: adr x17, 1b\n stp x16, x17, [%0, 8*31]"
-                     :
+    __asm__ volatile("stp x19, x20, [%1, 8*19]\n stp x21, x22, [%1, 8*21]\n"
+                     "stp x23, x24, [%1, 8*23]\n stp x25, x26, [%1, 8*25]\n"
+                     "stp x27, x28, [%1, 8*27]\n str x29, [%1, 8*29]\n"
+                     "mov x16, sp\n 1: adr x17, 1b\n stp x16, x17, [%1, 8*31]"
+                     : "=m"(registers->value)
                      : "r"(registers->value)
                      : "x16", "x17", "memory");
 #endif
