@@ -9,6 +9,12 @@ probe_code = declare_dependency(
   ),
 )
 unit_tests += {'probe-tables': {'sources': files('tables.c'), 'dependencies': [probe_code]}}
+unit_tests += {
+  'probe-heap': {
+    'sources': files('heap.c', '../../src/probe/heap/blocks.c'),
+    'dependencies': [probe_code, libm],
+  },
+}
 
 # As in the probe, since it reads the stack between a sanitizer's fences.
 probe_paths_code = static_library(

@@ -1,4 +1,4 @@
-foreach name : ['bounds', 'checkpoints', 'ledger', 'maps', 'pace', 'pages', 'renumber', 'turns']
+foreach name : ['bounds', 'checkpoints', 'ledger', 'maps', 'pace', 'pages', 'renumber', 'rises', 'turns']
   unit_tests += {'record-' + name: {'sources': files(name + '.c'), 'dependencies': [record]}}
 endforeach
 unit_tests += {
