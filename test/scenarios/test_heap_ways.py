@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -168,3 +169,15 @@ def test_a_run_without_the_flag_says_which_flag(bench):
     done = bench.text("--heap")
     assert "prof-run --heap" in done.stdout + done.stderr
     assert all(r["max_heap_bytes"] is None for r in bench.report("--memory")["rows"])
+
+
+def test_a_pause_hides_nothing_from_the_peak_and_a_region_has_its_blocks(bench):
+    source = "heap_regions.c"
+    bench.profile("--heap", bench.build(source, f"-I{Path(PROF_RUN).parents[1]}/include"))
+    report = bench.report("--heap")
+    paused = marked(report, "while paused", source)
+    assert (paused["peak_bytes"], paused["allocated_bytes"]) == (20 * MIB, 0)
+    assert report["totals"][0]["max_peak_bytes"] // MIB == 28
+    region = bench.report("--heap", "--region", "solve")
+    assert row(region) == marked(region, "in the region", source)
+    assert (row(region)["leaked_bytes"], region["totals"][0]["max_peak_bytes"]) == (3 * MIB, None)

@@ -1,13 +1,16 @@
 /* Which lines allocate the memory that is live at the peak, or is never freed? */
 #include "analysis/heap/overview.h"
 #include "analysis/heap/tallies.h"
+#include "base/amount.h"
 #include "base/scope.h"
+
+#define FEW_ROWS 15
 
 struct row {
     struct heap_cells heap;
     struct finding_place place;
     double share, max_peak_bytes, max_rank;
-    const char *module, *call, *max_host, *location, *path, *callers;
+    const char *module, *shown_module, *call, *max_host, *location, *path, *callers;
 };
 
 static const struct column columns[] = {
@@ -26,6 +29,7 @@ static const struct column columns[] = {
     {"max_host", NULL, CELL(TEXT, max_host)},
     HEAP_COLUMNS,
     {NULL, "allocated by", CELL(FUNCTION, location), .place = true},
+    {NULL, "module", CELL(TEXT, shown_module), .spare = 9},
     {"callers", NULL, CELL(TEXT, path)},
     {NULL, "callers", CELL(UNDER, callers)},
     {0},
@@ -87,8 +91,30 @@ static struct error *add_row(const struct heap_overview *overview, const struct 
     TRY(heap_place_describe(table, code, tally->caller, entry->key.call, &row.location));
     if (tally->caller == PATH_ROOT)
         row.place.function = row.location;
+    row.shown_module = row.place.file ? NULL : row.module;
     TRY(describe_route(table, code, entry->key.route, &row));
     return table_add(table, &row, sizeof row, 0);
+}
+
+/* The rows go by the peak, so the first in another measure can be far down. */
+static struct error *name_leader(const struct state *state, const struct code *code,
+                                 enum heap_measure measure, struct table *table)
+{
+    const struct heap_tally_map_entry *leader = NULL;
+    vector_for_each (entry, &state->tallies.all)
+        if (entry->value.sums.bytes[measure] > (leader ? leader->value.sums.bytes[measure] : 0))
+            leader = entry;
+    if (!leader || table->rows.count <= FEW_ROWS)
+        return NULL;
+    const bool is_leak = measure == HEAP_LEAKED;
+    const char *place;
+    char amount[AMOUNT_SIZE];
+    bytes_format(leader->value.sums.bytes[measure], amount);
+    TRY(heap_place_describe(table, code, leader->value.caller, leader->key.call, &place));
+    return table_print(table, &table->note, "%s%sMost %s (--sort %s): %s by %s.",
+                       table->note ? table->note : "", table->note ? " " : "",
+                       is_leak ? "never freed" : "allocated", is_leak ? "leaked" : "allocated",
+                       amount, place);
 }
 
 static struct error *tabulate(struct analysis *analysis, struct table *table)
@@ -104,6 +130,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     }
     if (!has_lines && table->rows.count)
         table->note = "These are functions, for want of lines: compile with -g and do not strip.";
+    TRY(name_leader(state, &profile->code, HEAP_ALLOCATED, table));
+    TRY(name_leader(state, &profile->code, HEAP_LEAKED, table));
     if (table->ranks == 1)
         table->caption = "Heap by line: the bytes that were live at the peak";
     TRY(heap_overview_describe(&state->overview, analysis, table));

@@ -74,6 +74,8 @@ struct error *heap_place_describe(struct table *table, const struct code *code, 
 {
     if (caller == PATH_ROOT)
         return table_print(table, cell, "[other sites]");
+    if (call && text_starts_with(code_path_function(code, caller)->name, "clone"))
+        return table_print(table, cell, "MPI's own threads");
     TRY(io_caller_describe(table, code, caller, cell));
     return call ? table_print(table, cell, "%s in %s", code_function(code, call)->name, *cell)
                 : NULL;
