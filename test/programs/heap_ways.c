@@ -76,6 +76,15 @@ static void alternate(void)
     }
 }
 
+/* It never has more than 200 KB beside its 4 MiB, but is soon sampled more coarsely than that. */
+static void transient(void)
+{
+    void *block = used(malloc(4 * MIB));
+    for (int i = 0; i < 200000; i++)
+        free(used(malloc(100000 + (size_t)i % 100000)));
+    free(block);
+}
+
 static atomic_bool is_over;
 
 static void *churn(void *unused)
@@ -113,6 +122,7 @@ static void forks(void)
         }
         CHECK(wait(&status) > 0 && !status);
     }
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     is_over = true;
     pthread_join(thread, NULL);
 }
@@ -150,9 +160,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"family", family}, {"mappings", mappings}, {"alternate", alternate},
-                {"forks", forks},   {"hold", hold},         {"refused", refused},
-                {"steps", steps}};
+    } ways[] = {{"family", family}, {"mappings", mappings},  {"alternate", alternate},
+                {"forks", forks},   {"hold", hold},          {"refused", refused},
+                {"steps", steps},   {"transient", transient}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
             if (!strcmp(argv[word], ways[i].name))

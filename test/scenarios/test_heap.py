@@ -102,7 +102,8 @@ def test_figures_are_within_5_percent_of_heaptracks(recorded, bench, source):
             "allocated_bytes": sum(int(size) * int(count) for size, count in sizes),
             "allocations": sum(int(count) for _, count in sizes)}.items():
         assert totals[key] == pytest.approx(theirs, rel=0.05), key
-    for key, what, count in ("peak_bytes", "peak memory consumed", 3), ("leaked_bytes", "leaked", 1):
+    for key, what, count in [("peak_bytes", "peak memory consumed", 3),
+                             ("leaked_bytes", "leaked", 1)]:
         lines = {line: size for line, size in heaptrack_lines(printed, source, what).items()
                  if size > MIB}
         assert len(lines) == count

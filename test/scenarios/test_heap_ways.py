@@ -71,6 +71,12 @@ def test_lines_that_take_turns_get_their_shares(counted):
         assert math.sqrt(truth * 512) < found["allocated_error_bytes"] < 1.2 * most_error
 
 
+def test_short_lived_samples_do_not_raise_the_peak(ways, bench):
+    bench.profile("--heap", ways, "transient")
+    # A sample of weight w raises it only if w > 2 sqrt(w (w - size)), so if w < 4/3 size.
+    assert 4 * MIB < row(bench.report("--heap-ranks"))["peak_bytes"] < 4 * MIB + 300000
+
+
 def test_children_leave_their_parents_figures_alone(ways, bench):
     bench.profile("--heap", "sh", "-c", f"{ways} forks; true")
     report = bench.report("--heap")

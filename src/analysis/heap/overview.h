@@ -39,8 +39,8 @@ MUST_USE struct error *heap_overview_add(struct heap_overview *overview, struct 
                                          const struct slice *slice, struct heap_slice *heap,
                                          struct heap_rank *rank);
 
-/* NAN if it is not known. */
-double heap_overview_host_peak(const struct heap_overview *overview, const char *host,
+/* Of the host with that interned name; NAN if it is not known. */
+double heap_overview_host_peak(const struct heap_overview *overview, const char *name,
                                double *at_s);
 
 MUST_USE struct error *heap_overview_warn(const struct heap_overview *overview,

@@ -23,7 +23,7 @@ static struct error *find_route(struct code *code, uint32_t caller, unsigned dep
 }
 
 static struct error *find_tally(struct heap_tallies *tallies, struct analysis *analysis,
-                                uint32_t path, struct heap_tally_map_entry **entry)
+                                uint32_t path, uint32_t *index)
 {
     struct code *code = &analysis->question.profile->code;
     struct heap_key key = {0};
@@ -34,9 +34,12 @@ static struct error *find_tally(struct heap_tallies *tallies, struct analysis *a
         key.call = code_call_of(code, caller) ? 0 : code_call_of(code, path);
         TRY(find_route(code, caller, analysis->question.depth, &key.route));
     }
-    TRY(heap_tally_map_insert(&tallies->all, key, entry));
-    if (!(*entry)->value.last_rank)
-        (*entry)->value.caller = caller;
+    const size_t known = tallies->all.count;
+    struct heap_tally_map_entry *entry;
+    TRY(heap_tally_map_insert(&tallies->all, key, &entry));
+    *index = (uint32_t)(entry - tallies->all.items);
+    if (*index == known)
+        tallies->all.items[*index].value.caller = caller;
     return NULL;
 }
 
@@ -46,14 +49,14 @@ struct error *heap_tallies_add(struct heap_tallies *tallies, struct analysis *an
 {
     tallies->last.count = 0;
     vector_for_each (site, &heap->sites) {
-        struct heap_tally_map_entry *entry;
-        TRY(find_tally(tallies, analysis, slice->paths.items[(*site)->node], &entry));
-        struct heap_tally *tally = &entry->value;
+        uint32_t index = 0;
+        TRY(find_tally(tallies, analysis, slice->paths.items[(*site)->node], &index));
+        struct heap_tally *tally = &tallies->all.items[index].value;
         if (tally->last_rank != slice->number + 1) {
             tally->last_rank = slice->number + 1;
             memset(tally->last_bytes, 0, sizeof tally->last_bytes);
             tally->last_untouched = 0;
-            TRY(u32_vector_push(&tallies->last, (uint32_t)(entry - tallies->all.items)));
+            TRY(u32_vector_push(&tallies->last, index));
         }
         heap_sums_add_site(&tally->sums, *site, &heap->known);
         for (int measure = 0; measure < HEAP_MEASURE_COUNT; measure++)

@@ -42,6 +42,7 @@ struct books {
     bool has_news; /* for the recorder */
     struct heap_process *process;
     uint32_t threads;
+    uint64_t sure_peak; /* the peak, less a margin for its error */
     uint64_t news_above;
     struct pace follow, trace;
     struct mappings mappings;

@@ -1,11 +1,19 @@
 /* The malloc family. A block that is not sampled costs a subtraction, and its free one load. */
 #include <errno.h>
-#include <malloc.h>
-#include <stdlib.h>
 
 #include "probe/heap/watch.h"
 
-/* C23 has these, which our headers may not. */
+/* Not from the C library's headers, which differ in what they have. */
+void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
+void *realloc(void *address, size_t size);
+void *reallocarray(void *address, size_t count, size_t size);
+void *aligned_alloc(size_t alignment, size_t size);
+void *memalign(size_t alignment, size_t size);
+void *valloc(size_t size);
+void *pvalloc(size_t size);
+int posix_memalign(void **address, size_t alignment, size_t size);
+void free(void *address);
 void free_sized(void *address, size_t size);
 void free_aligned_sized(void *address, size_t alignment, size_t size);
 

@@ -64,9 +64,10 @@ __attribute__((constructor)) static void find_operators(void)
     const int errnum = errno;
     bool is_any_missing = false, is_any_counted = false;
     watch_begin_trial();
-    for (unsigned i = 0; i < OPERATOR_COUNT && (!i || nexts[PLAIN]); i++)
-        if (symbols[i] && !(nexts[i] = dlsym(RTLD_NEXT, symbols[i])))
-            is_any_missing = true;
+    for (unsigned i = 0; i < OPERATOR_COUNT && (!i || nexts[PLAIN]); i++) {
+        nexts[i] = symbols[i] ? dlsym(RTLD_NEXT, symbols[i]) : NULL;
+        is_any_missing |= symbols[i] && !nexts[i];
+    }
     /* The first call takes the message, and the second frees it. */
     if (is_any_missing && dlerror())
         dlerror();

@@ -69,5 +69,6 @@ bool next_find(void)
     FIND(mprotect);
     describe_allocator(code);
     errno = errnum;
-    return original.are_found = true;
+    original.are_found = true;
+    return true;
 }

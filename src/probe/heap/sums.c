@@ -1,4 +1,5 @@
 /* Keeps a process's sums: by site, at the peak, and over time. All of it holds the lock. */
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #define MOST_THREADS 1024 /* that have sites of their own */
 #define FOLLOWED_PER_TRACED 4
 #define BLOCKS_PER_DOUBLING 16384
+#define PEAK_MARGIN 2           /* standard errors */
 #define NOTABLE_RISE (16 * MIB) /* and an eighth */
 
 static uint32_t thread_id(void)
@@ -110,9 +112,32 @@ static void list_huge(const struct block *block, bool is_live)
     }
 }
 
-static void note_high(struct heap_process *process, uint64_t now)
+/* By Newton's method, from half the exponent, since the probe has no libm. */
+static double square_root(double value)
+{
+    uint64_t bits;
+    double root;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits >> 1) + (UINT64_C(1023) << 51);
+    memcpy(&root, &bits, sizeof root);
+    for (int i = 0; i < 3; i++)
+        root = (root + value / root) / 2;
+    return root;
+}
+
+/* Moments compare by what is surely live. Otherwise any short-lived sample, which stands for many
+ * blocks that are not there, would make a new peak. */
+static void note_if_highest(struct heap_process *process, uint64_t now)
 {
     const uint64_t bytes = process->live.bytes;
+    const double variance = process->live.variance;
+    if (bytes <= books->sure_peak)
+        return;
+    const uint64_t sure = subtract_or_zero(
+        bytes, variance > 1 ? (uint64_t)(int64_t)(PEAK_MARGIN * square_root(variance)) : 0);
+    if (sure <= books->sure_peak)
+        return;
+    books->sure_peak = sure;
     process->peak = process->live;
     process->peaked = now;
     atomic_store_explicit(&process->highs_seen,
@@ -133,8 +158,7 @@ static void add_live(const struct block *block, uint64_t now)
         sum_add(site_live(block->site), block->size, block->site_weight);
     sum_add(&process->live, block->size, block->weight);
     *high = MAX(*high, process->live.bytes);
-    if (process->live.bytes > process->peak.bytes)
-        note_high(process, now);
+    note_if_highest(process, now);
     if (block->site && block->weight >= HEAP_HUGE_BYTES)
         list_huge(block, true);
 }

@@ -71,5 +71,8 @@ struct error *heap_settle_highs(struct recording *recording, double tick_ns)
             end->value = (uint64_t)MIN((double)subtract_or_zero(started, steps.origin) * tick_ns,
                                        (double)last_ns);
     }
+    /* What lies above the peak is noise. */
+    vector_for_each (high, &heap->highs)
+        *high = MIN(*high, heap->peak.bytes);
     return NULL;
 }

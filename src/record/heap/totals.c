@@ -110,30 +110,27 @@ static const char *busiest_program(const struct rank *rank)
     return path ? basename(path) : "";
 }
 
-static bool has_entry(const struct heap_memory *memory, const char *program)
+/* The last process that had that news; only of that program, unless it is NULL. */
+static const struct heap_process *find_process(const struct heap_memory *memory,
+                                               const char *program, uint32_t news)
 {
-    for (size_t i = 0; i < heap_process_count(memory); i++)
-        if (!strncmp(memory->processes[i].program, program, HEAP_NAME_SIZE - 1))
-            return true;
-    return false;
+    for (size_t i = heap_process_count(memory); i-- > 0;) {
+        const struct heap_process *process = &memory->processes[i];
+        if ((process->news & news) == news &&
+            (!program || !strncmp(process->program, program, HEAP_NAME_SIZE - 1)))
+            return process;
+    }
+    return NULL;
 }
 
-/* Says in `*problem` if a program that matters is not observed. */
-static struct error *find_unobserved(const struct recording *recording, bool is_any_observed,
-                                     char **problem)
+static struct error *explain_unobserved(const struct heap_process *bypassed, const char *program,
+                                        char **problem)
 {
-    const struct heap_memory *memory = recording->heap->memory;
-    for (size_t i = 0; i < heap_process_count(memory); i++) {
-        const struct heap_process *process = &memory->processes[i];
-        if (process->news & HEAP_BYPASSED)
-            return text_set(problem,
-                            "%.*s takes malloc from %.*s, ahead of the probe; link that allocator "
-                            "dynamically, or set LD_PRELOAD before prof-run",
-                            HEAP_NAME_SIZE, process->program, HEAP_NAME_SIZE, process->allocator);
-    }
-    const char *program = busiest_program(&recording->rank);
-    if (is_any_observed && (!*program || has_entry(memory, program)))
-        return NULL;
+    if (bypassed)
+        return text_set(problem,
+                        "%.*s takes malloc from %.*s, ahead of the probe; link that allocator "
+                        "dynamically, or set LD_PRELOAD before prof-run",
+                        HEAP_NAME_SIZE, bypassed->program, HEAP_NAME_SIZE, bypassed->allocator);
     return text_set(problem,
                     "the probe was not loaded into %s; link it dynamically, and keep LD_PRELOAD "
                     "in wrapper scripts",
@@ -196,13 +193,22 @@ struct error *heap_totals_settle(struct recording *recording)
         return NULL;
     heap_rises_note_save(&totals->rises, live_bytes(totals->memory));
     const struct heap_process *largest = heap_largest_process(totals->memory);
+    const char *program = busiest_program(&recording->rank);
+    const struct heap_process *bypassed = find_process(totals->memory, program, HEAP_BYPASSED);
+    const bool is_missed =
+        !largest || bypassed || (*program && !find_process(totals->memory, program, 0));
+    const bool is_small = !largest || largest->peak.bytes < SMALL_HEAP;
+    /* Some shells have a malloc of their own, which is of no interest beside a real program. */
+    if (!bypassed && is_small)
+        bypassed = find_process(totals->memory, NULL, HEAP_BYPASSED);
     AUTO_FREE char *problem = NULL;
-    TRY(find_unobserved(recording, largest, &problem));
-    if (problem && (!largest || largest->peak.bytes < SMALL_HEAP)) {
+    if (is_missed || bypassed)
+        TRY(explain_unobserved(bypassed, program, &problem));
+    if (is_missed && is_small) {
         rank_heap_deinit(heap);
         *heap = (struct rank_heap){0};
         return set_outcome(heap, RANK_HEAP_UNOBSERVED, problem);
     }
     TRY(set_outcome(heap, RANK_HEAP_OBSERVED, problem ? problem : limit_reached(totals->memory)));
-    return largest ? settle_peak(recording, largest) : NULL;
+    return settle_peak(recording, largest);
 }
