@@ -10,7 +10,7 @@
 #define KNOWN_BITS 16
 #define KNOWN_MOST (3U << (KNOWN_BITS - 2))
 #define NEARBY_BITS 12
-#define RECENT_BITS 10
+#define RECENT_BITS 12
 
 /* Between two climbs the program empties the caches, and each page that we touch costs a walk of
  * the page tables. So these lie close together, and each tells where the next is likely to be. */
