@@ -13,12 +13,15 @@ static bool ends_in_probe(const struct code *code, uint32_t path)
     return module && module->probe && !code_traits(code, path)->in_mpi;
 }
 
-/* The I/O and heap probes' own work is shown as that of the wrapper that the program called. */
+/* The I/O and heap probes' own work is shown as that of the wrapper that the program called, and
+ * that of named regions as their entry's. */
 static bool is_within_wrapper(const struct code *code, uint32_t path, uint32_t place)
 {
     const struct module *outer = code_module(code, code_place(code, path)->function);
-    if (!outer || !outer->probe || text_starts_with(outer->symbols->name, "librankprof-probe"))
+    if (!outer || !outer->probe)
         return false;
+    if (text_starts_with(outer->symbols->name, "librankprof-probe"))
+        return !strcmp(code_path_function(code, path)->name, "rankprof_region_call");
     const uint32_t function = code->places.items[place].key.function;
     const struct module *inner = code_module(code, function);
     return inner && (inner->probe || !strcmp(code_function(code, function)->name, "syscall"));
