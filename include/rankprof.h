@@ -24,7 +24,7 @@
 #define RANKPROF_QUESTION_ (0x52500000 + RANKPROF_INTERFACE)
 
 #if defined(__GNUC__) && defined(__ELF__)
-#define RANKPROF_FUNCTION_ static __inline__ __attribute__((__unused__))
+#define RANKPROF_FUNCTION_ static __inline__
 #define RANKPROF_LOAD_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define RANKPROF_STORE_(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #else

@@ -4,6 +4,7 @@
 
 #include "probe/abi.h"
 #include "probe/process.h"
+#include "probe/regions/state.h"
 #include "probe/thread.h"
 
 /*
@@ -73,7 +74,7 @@ static inline void call_stop_clock(const struct call *call)
     struct probe_site *site = call->site;
     /* The thread may have moved to a CPU whose clock is a little behind. */
     uint64_t ticks = LIKELY(now > entered) ? now - entered : 0;
-    if (!call->is_plain && process_follows_regions()) {
+    if (!call->is_plain && process_follows_regions() && regions_switch_count()) {
         const struct clipped clipped = call_clip(call->thread->tally.lane, site, entered, ticks);
         site = clipped.site;
         ticks = clipped.ticks;

@@ -12,6 +12,7 @@
 #define READS_PER_TRACED_MPI_CALL 8.5 /* by bench/trace_cost.py; also after a trace has stopped */
 #define READS_PER_REGION 16
 #define READS_PER_OTHER_ENTRY 6
+#define READS_PER_NAMED_REGION 3 /* a begin and an end; not fitted, but timed in a loop */
 #define READS_AT_ENDS 130e3
 /* A slower clock is a system call, and says nothing of the CPU. */
 #define LONGEST_READ_S 60e-9
@@ -92,12 +93,14 @@ void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
     overhead->openmp_region_entries += entries.regions;
     overhead->openmp_s += cost(entries.regions, READS_PER_REGION * read_s) +
                           cost(entries.others, READS_PER_OTHER_ENTRY * read_s);
+    vector_for_each (total, &rank->regions.totals)
+        overhead->named_regions_s += cost(total->calls, READS_PER_NAMED_REGION * read_s);
 }
 
 double overhead_seconds(const struct overhead *overhead)
 {
     return overhead->recorder_s + overhead->ends_s + overhead->samples_s + overhead->mpi_s +
-           overhead->openmp_s;
+           overhead->openmp_s + overhead->named_regions_s;
 }
 
 double overhead_share(const struct overhead *overhead)

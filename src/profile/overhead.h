@@ -12,7 +12,7 @@ struct overhead {
     double thread_s; /* without helpers' */
     double recorder_s;
     double ends_s; /* what the recorder cannot count: loading prof-run, and the last write */
-    double samples_s, mpi_s, openmp_s;
+    double samples_s, mpi_s, openmp_s, named_regions_s;
     double copied_bytes;
     uint64_t samples; /* of the timer and of counters, in helpers too */
     uint64_t mpi_calls, openmp_entries, openmp_region_entries;

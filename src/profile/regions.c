@@ -164,11 +164,12 @@ static struct error *warn_of_pauses(struct quality *quality)
 {
     AUTO_FREE char *ranks = NULL, *text = NULL;
     const double count = (double)quality->ranks_read;
-    const bool all = spans_size(&quality->regions.paused) == quality->ranks_read;
+    const double paused = (double)spans_size(&quality->regions.paused);
+    const bool all = paused >= count;
     TRY(spans_name_ranks(&quality->regions.paused, &ranks));
     TRY(text_set(&text, "%s%srecording paused for %.2f of %.2f s%s; figures are of the rest",
-                 all ? "" : ranks, all ? "" : ": ", quality->regions.paused_s / count,
-                 quality->regions.wall_s / count, count > 1 ? " per rank" : ""));
+                 all ? "" : ranks, all ? "" : ": ", quality->regions.paused_s / paused,
+                 quality->regions.wall_s / count, paused > 1 ? " per rank" : ""));
     TRY(quality_warn(quality, text));
     if (quality->regions.least_s >= (1 - NOTABLE_SPREAD) * quality->regions.most_s)
         return NULL;

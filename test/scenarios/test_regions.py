@@ -144,6 +144,7 @@ def test_exports_packs_and_windows(nest):
 def test_what_cannot_be_selected_is_refused(nest):
     said = nest.text("--region", "slove", status=1).stderr
     assert "'slove'" in said and "'halo'" in said and "'solve'" in said
+    assert "use --region 'solve'" in nest.bench.text("--regions", "solve", status=2).stderr
     for view in "--stuck", "--memory", "--critical-path", "--list":
         assert "leave out --region" in nest.text(view, "--region", "solve", status=2).stderr
 
@@ -166,6 +167,7 @@ def test_mistakes_limits_and_a_kill(known):
 def test_regions_shorter_than_a_sample(known):
     run = Run(known, "fine", "-F", "2000", "./known", "fine")
     assert calls_of(run.report("--regions")) == dict.fromkeys(["left", "right"], run.own["rounds"])
+    assert run.report("--regions")["quality"]["overhead"]["named_regions_s"] > 0
     for name, other in ("left", "right"), ("right", "left"):
         seconds = {r["function"]: r["self_s"]
                    for r in run.report("--functions", "--region", name)["rows"]}

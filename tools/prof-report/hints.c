@@ -159,6 +159,9 @@ struct error *hint_for_missing_value(const char *word)
 
 struct error *hint_for_operand(const char *word, const char *before)
 {
+    if (!strcmp(before, "--regions"))
+        return error_new("there is no profile '%s'; to select a region, use --region '%s'", word,
+                         word);
     if (!isdigit((unsigned char)*word) || word[strspn(word, "0123456789,-")])
         return NULL;
     if (!strcmp(before, "--ranks") || !strcmp(before, "--per-rank"))
