@@ -91,6 +91,11 @@ export function assertShows(text, value, slack = 0) {
   assert.ok(Math.abs(shown - value) <= 0.51 * digit + 1e-6 + slack, `'${text}' is not ${value}`);
 }
 
+/** The same for those keys of a row of readTable, and of a view's row. */
+export function assertRow(cells, row, keys) {
+  for (const key of keys) assertShows(cells[key], row[key]);
+}
+
 /** Drags over the strip above the panes, between two shares of its width. */
 export async function dragRange(page, from, to, target = page.locator(".strip .brush")) {
   const { x, y, width } = await target.boundingBox();
@@ -104,4 +109,21 @@ export async function dragRange(page, from, to, target = page.locator(".strip .b
 /** The options of prof-report that the page gives for its filter, such as ["--time", "1:2"]. */
 export async function shownOptions(page) {
   return (await page.locator(".filters code").textContent()).split(" ");
+}
+
+/** The share of each named colour in a box of the lanes' canvas. */
+export function painted(page, ids, ...box) {
+  return page.locator(".lanes canvas").evaluate((canvas, [names, ...within]) => {
+    // Of a copy, since Chromium warns when a canvas is read twice.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(...within);
+    const style = getComputedStyle(canvas);
+    return Object.fromEntries(names.map((id) => {
+      const rgb = style.getPropertyValue(`--${id}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
+      let pixels = 0;
+      for (let at = 0; at < data.length; at += 4) pixels += rgb.every((c, i) => data[at + i] === c);
+      return [id, (4 * pixels) / data.length];
+    }));
+  }, [ids, ...box]);
 }

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
-  EVERYTHING, PARTS, basis, byMetric, byNode, byPlace, functionRows, hasRank, lanesOfRanks,
-  lineRows, matrix, nodeLine, roofline, snapRange, sourceOf, timeSplit, timeline,
+  EVERYTHING, PARTS, basis, byMetric, byNode, byPlace, createModel, functionRows, hasRank,
+  lanesOfRanks, lineRows, matrix, nodeLine, roofline, snapRange, sourceOf, timeSplit, timeline,
 } from "../../src/page/web/model/index.js";
 import { assertLikeViews, assertNear, loadModel } from "./model-checks.js";
 import { counted, lineOf, once, phases } from "./recordings.js";
@@ -70,7 +70,7 @@ test("model: a part's spread over threads is that of --threads", () => {
   const threads = model.places.filter((place) => place.kind === "thread");
   const rows = phases().report("--threads").rows.filter((row) => /main|worker/.test(row.role));
   assert.equal(threads.length, 4);
-  for (const { id } of PARTS) {
+  for (const { id } of model.metrics.filter(({ kind }) => kind === "part")) {
     const { values, clock } = byPlace(model, { ...EVERYTHING, metric: id });
     assert.equal(clock, "probe");
     threads.forEach((place, at) => assertNear(values[place.id], rows[at][`${id}_s`], 1e-6, id));
@@ -161,6 +161,17 @@ test("model: the cube's events are those of --functions, and have no timeline", 
   assert.match(basis(model, { ...selection, range }).reason, /no timeline/);
   assert.equal(functionRows(model, { ...EVERYTHING, range })[0].events["page-faults"], null);
   assert.match(roofline(model).reason, /flops,memory-bytes/);
+});
+
+test("model: I/O that the stacks missed is not known over time, but its sum is", () => {
+  const data = structuredClone(phasesModel().data);
+  data.lanes.forEach((lane) => (lane.parts.io = lane.thread_s / 4));
+  // As where the kernel cannot be sampled: all of its time is on one stand-in.
+  data.cells = { units: [data.run.thread_s], runs: [3, 1, data.paths.pathless[1], 1] };
+  const model = createModel(data);
+  assert.match(model.ioGap, /no samples/);
+  assertNear(timeSplit(model, EVERYTHING).parts.io, data.run.thread_s / 4, 1e-4, "I/O");
+  assert.equal(timeSplit(model, { ...EVERYTHING, range: middle(model)[0] }).parts.io, null);
 });
 
 test("model: without samples, MPI's time has no path and no timeline", () => {

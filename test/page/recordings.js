@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -73,6 +73,18 @@ export const phases = once(() => {
   const program = bench.build("page_phases.c", ["-fopenmp"], "mpicc.mpich");
   bench.run(["mpiexec.mpich", "-n", 2, "prof-run", "-F", 1000, program],
     { OMP_NUM_THREADS: "2", OMP_WAIT_POLICY: "passive" });
+  return bench;
+});
+
+export const MARKUP = "</script><img src=x onerror=alert('a')> <!-- é";
+
+/** page_files.c on 2 ranks, with markup in its files' paths and in a region's name. */
+export const files = once(() => {
+  const bench = new Bench();
+  const program = bench.build("page_files.c", [`-I${PROGRAMS}/../../include`], "mpicc.mpich");
+  mkdirSync(join(bench.folder, "<"));
+  bench.run(["mpiexec.mpich", "-n", 2, "prof-run", "-F", 1000, "--io", "--heap", program,
+    MARKUP, MARKUP]);
   return bench;
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import {
-  assertShows, browserTest, dragRange, open, openPane, readTable, shownOptions,
+  assertShows, browserTest, dragRange, open, openPane, painted, readTable, shownOptions,
 } from "./browser.js";
 import { phases } from "./recordings.js";
 
@@ -86,23 +86,6 @@ browserTest("a click or Enter on a lane chooses its thread, and the list a rank"
   assert.ok(!shown.some((row) => row.function === "apply_boundary"));
 });
 
-/** The share of each part's colour in a box of the lanes' canvas. */
-function painted(page, ...box) {
-  return page.locator(".lanes canvas").evaluate((canvas, [ids, ...within]) => {
-    // Of a copy, since Chromium warns when a canvas is read twice.
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    const { data } = copy.getImageData(...within);
-    const style = getComputedStyle(canvas);
-    return Object.fromEntries(ids.map((id) => {
-      const rgb = style.getPropertyValue(`--${id}`).match(/\w\w/g).map((hex) => parseInt(hex, 16));
-      let pixels = 0;
-      for (let at = 0; at < data.length; at += 4) pixels += rgb.every((c, i) => data[at + i] === c);
-      return [id, (4 * pixels) / data.length];
-    }));
-  }, [Object.keys(LABELS), ...box]);
-}
-
 browserTest("a lane's colours and tooltip are that thread's time", async () => {
   const page = await open(phases().html(), { pane: "timeline" });
   const lanes = page.locator(".lanes .brush");
@@ -114,7 +97,7 @@ browserTest("a lane's colours and tooltip are that thread's time", async () => {
   const [step, place, ...parts] = await page.locator(".tooltip > *").allTextContents();
   assert.match(place, /^rank 1, thread 0 on /);
   const told = (id) => parts.find((p) => p.endsWith(`% ${LABELS[id]}`))?.split(" ")[0] ?? "0.0%";
-  const column = await painted(page, Math.floor(x), 2 * pitch, 1, pitch);
+  const column = await painted(page, Object.keys(LABELS), Math.floor(x), 2 * pitch, 1, pitch);
   const filled = Object.values(column).reduce((a, b) => a + b);
   for (const id in LABELS) assertShows(told(id), column[id] / filled, 0.03);
 
@@ -127,7 +110,7 @@ browserTest("a lane's colours and tooltip are that thread's time", async () => {
 
   const { mpi_s: inMpi } = receiver("0:1000");
   const [main, worker] = await Promise.all([2, 3].map((lane) =>
-    painted(page, 0, lane * pitch, width, pitch)));
+    painted(page, ["mpi"], 0, lane * pitch, width, pitch)));
   assert.ok(main.mpi > (0.5 * inMpi) / phases().report().run.wall_s);
   assert.equal(worker.mpi, 0);
 });

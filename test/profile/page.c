@@ -220,6 +220,67 @@ TEST(too_many_paths_are_folded_and_the_sums_stay)
     assert_int_equal(json_object_size(names), json_array_size(functions));
 }
 
+/* Each has files and lines of its own, whose names grow sixfold in a page. */
+static void save_rank_with_files(uint32_t number, uint32_t ranks, uint32_t each)
+{
+    char name[1024], frame[sizeof name + 64];
+    struct rank *rank = start_rank(number, ranks, 10);
+    start_thread(1, 1, 0, 10);
+    spend(RANK_KERNEL, 10);
+    rank->io.probe = RANK_IO_COUNTED;
+    rank->heap.probe = RANK_HEAP_OBSERVED;
+    assert_ok(text_set(&rank->io.detail, "%s", ""));
+    assert_ok(text_set(&rank->heap.problem, "%s", ""));
+    assert_ok(text_set(&rank->heap.allocator, "libc.so.6"));
+    memset(name, '<', sizeof name);
+    for (uint32_t i = 0, id = number * each; i < each; i++, id++) {
+        struct rank_io_file file = {0};
+        snprintf(name + 700, sizeof name - 700, "%u", id);
+        snprintf(frame, sizeof frame, "app!main;app!f%u@/src/%s.c:7", id, name);
+        assert_ok(text_set(&file.path, "/%s", name));
+        assert_ok(rank_io_files_push(&rank->io.files, file));
+        /* The last of each kind is small in what its view is sorted by, and large in another. */
+        const bool is_odd = id == ranks * each - 1;
+        const uint64_t bytes = is_odd ? GIB : KIB;
+        const struct rank_io_calls writes = {.file = IO_FILE_FIRST_NAMED + i,
+                                             .node = node_at(frame),
+                                             .operation = IO_WRITE,
+                                             .calls = 1,
+                                             .ns = is_odd ? 1 : MILLISECOND,
+                                             .bytes = bytes,
+                                             .min_bytes = bytes,
+                                             .max_bytes = bytes};
+        struct rank_heap_site site = {.node = writes.node, .calls = 1};
+        site.amounts[HEAP_ALLOCATED].bytes = bytes;
+        site.amounts[HEAP_AT_PEAK].bytes = is_odd ? 0 : bytes;
+        assert_ok(rank_io_list_push(&rank->io.calls, writes));
+        assert_ok(rank_heap_sites_push(&rank->heap.sites, site));
+    }
+    save_rank("x");
+}
+
+TEST(many_files_and_lines_are_cut_and_the_largest_of_each_amount_stays)
+{
+    enum {
+        RANKS = 20,
+        EACH = 60
+    };
+    for (uint32_t number = 0; number < RANKS; number++)
+        save_rank_with_files(number, RANKS, EACH);
+    json_auto_t *data = make_page();
+    static const char *const tables[][2] = {
+        {"io", "bytes_written"}, {"io_sites", "bytes_written"}, {"heap", "allocated_bytes"}};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        json_t *table = at(at(data, "tables"), tables[i][0]);
+        assert_true(number(table, "rows_cut") > 0);
+        assert_near(number(table, "rows_cut") + (double)json_array_size(at(table, "rows")),
+                    RANKS * EACH);
+        assert_near(number(at(table, "rows.0"), tables[i][1]), (double)GIB);
+        assert_near(number(at(table, "sections.0.rows.0"), tables[i][1]),
+                    (double)(GIB + (RANKS * EACH - 1) * KIB));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +288,7 @@ int main(void)
         cmocka_unit_test(thinning_keeps_sums_and_large_cells_and_is_fair_to_every_stretch),
         MADE_UP_TEST(a_straggler_shows_in_its_group_after_a_day_on_many_threads),
         MADE_UP_TEST(too_many_paths_are_folded_and_the_sums_stay),
+        MADE_UP_TEST(many_files_and_lines_are_cut_and_the_largest_of_each_amount_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,6 +85,15 @@ def test_the_tables_are_the_json_views(recorded):
                         r"with \d+ lines of \d source files?\n", done.stdout)
 
 
+def test_what_was_not_recorded_is_null_and_draws_no_warning(recorded):
+    data, done = page_data(recorded)
+    for name in "io", "io_sites", "heap", "heap_ranks", "regions":
+        assert not data["tables"][name]["rows"] and not data["tables"][name]["sections"]
+    assert not re.search("--io|--heap|rankprof_begin", done.stderr)
+    assert {lane["parts"]["io"] for lane in data["lanes"]} == {None}
+    assert set(data["memory"]["heap"]["max"]) == {None}
+
+
 def test_one_ranks_waits_are_still_traced_to_the_other(recorded):
     data, _ = page_data(recorded, "--rank", 1)
     assert data["run"]["ranks"] == 1 and [group["first"] for group in data["groups"]] == [1]

@@ -16,6 +16,7 @@ import { swatch } from "./widgets.js";
 const STRIPE_PITCH = 6;
 /** Less than this of a step is the clocks' disagreement. */
 const LEAST_LEFT_OUT = 0.02;
+const MOST_SEEPED = 0.1;
 
 /** In fewer pixels than this, colours are mixed and not stacked. */
 export const LOWEST_STACK = 8;
@@ -51,8 +52,16 @@ export function activityOf(model, lanes) {
   let threads = 0;
   for (const lane of lanes) {
     const { track } = model.data.lanes[lane];
-    timeline(model).lanes[lane].forEach((value, index) => (seconds[index] += value));
-    track.left_out.forEach((value, bin) => (leftOut[bin] += value * track.unit));
+    const own = timeline(model).lanes[lane];
+    for (let bin = 0; bin < bins; bin++) {
+      const parts = own.subarray(bin * PARTS.length, (bin + 1) * PARTS.length);
+      const [recorded, missing] = [parts.reduce((a, b) => a + b), track.left_out[bin] * track.unit];
+      // The ledger runs straight between its marks, so a little of it seeps into a pause.
+      const seeped = model.data.run.paused_s > 0 && !track.samples[bin] &&
+        recorded < MOST_SEEPED * missing;
+      leftOut[bin] += seeped ? missing + recorded : missing;
+      if (!seeped) parts.forEach((value, part) => (seconds[bin * PARTS.length + part] += value));
+    }
     threads += model.data.lanes[lane].threads;
   }
   return { seconds, leftOut, threads };

@@ -13,7 +13,7 @@ import { createMemory } from "./timeline-memory.js";
 /** @typedef {import("./tables-columns.js").Column} Column */
 
 const FIRST_ROWS = 12;
-const ERRORS = "± is one standard error; a figure without it was counted exactly. ";
+const ERRORS = "± is one standard error, where small blocks were sampled. ";
 
 /**
  * Bytes with their error, and a column for each.

@@ -37,7 +37,7 @@ function createFiles(app) {
   const choices = [
     { title: "By name pattern", source: families, note: "A * stands for numbers." },
     { title: "One by one", source: io, note: null },
-  ].slice(families.note ? 0 : 1).map((choice) => ({
+  ].slice(families.rows.some((row) => row.files) ? 0 : 1).map((choice) => ({
     ...choice,
     table: createSearchable({
       label: "Files", columns: fileColumns(app, choice.source.rows), sort: "share",

@@ -21,7 +21,11 @@ function splitCard(app) {
   const { thread_s: whole, ranks } = basis(app.model, app.selection);
   const title = ["Where the time went",
     wholeRun(app, { range: true, lanes: true, node: true, metric: true })];
-  if (!whole) return card(title, empty("No thread ran in this selection."));
+  const { ioGap, leftOut, data: { run } } = app.model;
+  if (!whole) {
+    return card(title,
+      empty("No thread ran in this selection", leftOut && `, or it was ${leftOut}`, "."));
+  }
 
   const rows = SHOWN_PARTS.map((at) => ({ ...PARTS[at], time: parts[PARTS[at].id] }));
   const stack = h("div", { class: "stack", "aria-hidden": true }, rows.map(({ id, time }) =>
@@ -31,7 +35,6 @@ function splitCard(app) {
       h("span", {}, swatch(id), label),
       h("strong", {}, percent(time === null ? null : time / whole)),
       h("span", { class: "muted" }, seconds(time === null ? null : time / ranks)))));
-  const { ioGap, data: { run } } = app.model;
   const note = [
     parts.io === null && (ioGap ?? "I/O was not measured on every rank, or has no samples."),
     run.paused_s > 0 && `Pauses of ${seconds(run.paused_s)} a rank are left out.`,

@@ -13,10 +13,16 @@ import { vectorWords } from "./tables-whole.js";
 
 const LEAST_NOTED = 0.005;
 const ALWAYS = { share: 1 };
-const HEAP_NOTES = [
-  ["allocated_bytes", "allocated"], ["peak_bytes", "at the peak"], ["leaked_bytes", "never freed"],
-];
 const DEEPEST_HANG = 24;
+
+/**
+ * The one figure that says most about a line's blocks.
+ * @param {Row} row
+ */
+function heapWords({ peak_bytes: peak, leaked_bytes: leaked, allocated_bytes: allocated }) {
+  if (leaked > peak / 2) return `${bytes(leaked)} never freed`;
+  return peak > 0 ? `${bytes(peak)} at the peak` : `${bytes(allocated)} allocated`;
+}
 
 /**
  * By line. They come from the whole run, whatever the filter.
@@ -38,15 +44,12 @@ function notesOn({ model }, path) {
     add(row, row.file, row.line, "waits");
     add(row, row.cause_file, row.cause_line, "causes waits");
   }
-  for (const { file, line, operation, calls, bytes: moved } of model.data.tables.io_sites.rows) {
-    if (moved !== null) add(ALWAYS, file, line, `${operation}s ${bytes(moved)}`);
-    else if (calls !== null) add(ALWAYS, file, line, `${count(calls)} × ${operation}`);
+  for (const row of model.data.tables.io_sites.rows) {
+    const { file, line, operation } = row;
+    if (row.bytes !== null) add(ALWAYS, file, line, `${operation}s ${bytes(row.bytes)}`);
+    else if (row.calls !== null) add(row, file, line, `${count(row.calls)} × ${operation}`);
   }
-  for (const row of model.data.tables.heap.rows) {
-    for (const [key, words] of HEAP_NOTES) {
-      if (row[key] > 0) add(ALWAYS, row.file, row.line, `${bytes(row[key])} ${words}`);
-    }
-  }
+  for (const row of model.data.tables.heap.rows) add(ALWAYS, row.file, row.line, heapWords(row));
   return notes;
 }
 

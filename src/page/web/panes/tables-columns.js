@@ -67,7 +67,7 @@ export function callerColumn(app, title, room) {
     show: (_, row) => [
       row.file && [sourceLink(app, row.file, row.line), " "],
       shortName(row.function ?? UNKNOWN, room),
-      row.mpi_call && h("span", { class: "muted" }, ` in ${row.mpi_call}`),
+      row.mpi_call && h("span", { class: "muted" }, ` through ${row.mpi_call}`),
     ].flat(),
   };
 }

@@ -86,13 +86,16 @@ function createLanes(app) {
     drawLabels();
   }
 
+  const gaps = [
+    data.run.region !== null && "outside the region", data.run.paused_s > 0 && "in pauses",
+  ].filter(Boolean);
   const element = card("Ranks and threads",
     h("div", { class: "over-time" },
       labels, h("div", { class: "plot lanes" }, canvas, brush.element), timeAxis(edges)),
     h("p", { class: "note" },
       "Drag to choose a time. Click a lane to choose it, with Shift for several. Colours are ",
       `${stacked ? "stacked" : "mixed"} by their shares of each step. `,
-      model.leftOut && `Stripes are time that is ${model.leftOut}. `, model.ioGap),
+      gaps.length > 0 && `Stripes are time ${gaps.join(" or ")}. `, model.ioGap),
     data.groups.length < data.run.ranks && h("p", { class: "note" },
       "Each lane is a group of ranks. A page made with --rank shows some of them one by one."));
   return { element, draw };
