@@ -6,8 +6,6 @@
 #define MOST_SECTION_ROWS 10
 #define FEWEST_ROWS 20
 
-extern const struct view heap_view, heap_ranks_view;
-
 enum {
     HAS_IO = 1,
     HAS_HEAP = 2,

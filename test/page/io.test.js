@@ -53,7 +53,7 @@ browserTest("lines are those of --io-sites, and lead to their source", async () 
 
   await page.keyboard.press("Escape");
   await openPane(page, "Overview");
-  await page.locator(".others").evaluate((others) => (others.open = true));
+  await page.locator(".others").evaluateAll((all) => all.forEach((one) => (one.open = true)));
   const finding = page.getByRole("listitem").filter({ hasText: "tiny writes" });
   assert.equal(await finding.getByRole("button", { name }).count(), 1);
   await finding.getByRole("button", { name: "I/O", exact: true }).click();
@@ -69,7 +69,7 @@ browserTest("I/O is a kind of time in the split, the metrics and the timeline", 
   }
   await page.getByRole("combobox", { name: "Metric" }).selectOption("I/O");
   await openPane(page, "Spread");
-  const rank = page.getByRole("treeitem").filter({ hasText: "rank 0" });
+  const rank = page.getByRole("treeitem").filter({ has: page.getByText("rank 0", { exact: true }) });
   assertShows(await rank.locator("[data-key=amount]").textContent(), rows[0].io_s, 1e-5);
 
   const pane = await openPane(page, "Timeline");

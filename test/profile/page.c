@@ -241,7 +241,7 @@ static void save_rank_with_files(uint32_t number, uint32_t ranks, uint32_t each)
         assert_ok(rank_io_files_push(&rank->io.files, file));
         /* The last of each kind is small in what its view is sorted by, and large in another. */
         const bool is_odd = id == ranks * each - 1;
-        const uint64_t bytes = is_odd ? GIB : KIB;
+        const uint64_t bytes = is_odd ? 1024 * MIB : KIB;
         const struct rank_io_calls writes = {.file = IO_FILE_FIRST_NAMED + i,
                                              .node = node_at(frame),
                                              .operation = IO_WRITE,
@@ -275,9 +275,9 @@ TEST(many_files_and_lines_are_cut_and_the_largest_of_each_amount_stays)
         assert_true(number(table, "rows_cut") > 0);
         assert_near(number(table, "rows_cut") + (double)json_array_size(at(table, "rows")),
                     RANKS * EACH);
-        assert_near(number(at(table, "rows.0"), tables[i][1]), (double)GIB);
+        assert_near(number(at(table, "rows.0"), tables[i][1]), 1024.0 * MIB);
         assert_near(number(at(table, "sections.0.rows.0"), tables[i][1]),
-                    (double)(GIB + (RANKS * EACH - 1) * KIB));
+                    (double)(1024 * MIB + (RANKS * EACH - 1) * KIB));
     }
 }
 
