@@ -47,10 +47,31 @@ TEST(the_pace_starts_exact_and_recovers_from_a_burst)
     struct pace pace = {0};
     assert_int_equal(pace_stratum(&pace), 1);
     for (int i = 0; i < 100000; i++)
-        pace_add(&pace, 0, 1, 0);
+        pace_add(&pace, 0, 0, 1, 0);
     assert_int_equal(pace_stratum(&pace), MIB);
-    pace_add(&pace, 100000000, 1, 0); /* ten seconds later */
+    pace_add(&pace, UINT64_C(100000000) << probe_beat_bits(), 0, 1, 0); /* ten seconds later */
     assert_int_equal(pace_stratum(&pace), KIB);
+}
+
+TEST(a_delay_in_a_sample_counts_only_so_far)
+{
+    struct pace pace = {0};
+    for (int i = 0; i < 1500; i++)
+        pace_add(&pace, 0, SECOND, 1, 0);
+    assert_int_equal(pace_stratum(&pace), 4 * KIB);
+}
+
+TEST(strata_are_longer_while_paths_are_new)
+{
+    struct novelty novelty = {0};
+    for (int i = 0; i < 1000; i++) {
+        assert_int_equal(novelty_least_bits(&novelty) > 0, i > NOVELTY_FREE_PATHS);
+        novelty_add(&novelty, true);
+    }
+    assert_int_equal(novelty_least_bits(&novelty), 16);
+    for (int i = 0; i < 100; i++)
+        novelty_add(&novelty, false);
+    assert_int_equal(novelty_least_bits(&novelty), 0);
 }
 
 TEST(a_mark_stays_while_any_block_has_it)
@@ -82,6 +103,8 @@ int main(void)
         cmocka_unit_test(weights_are_unbiased_while_strata_change),
         cmocka_unit_test(a_run_of_blocks_is_out_by_less_than_two_strata),
         cmocka_unit_test(the_pace_starts_exact_and_recovers_from_a_burst),
+        cmocka_unit_test(a_delay_in_a_sample_counts_only_so_far),
+        cmocka_unit_test(strata_are_longer_while_paths_are_new),
         cmocka_unit_test(a_mark_stays_while_any_block_has_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,15 +65,15 @@ def test_reservations_are_set_apart(counted):
 def test_lines_that_take_turns_get_their_shares(counted):
     for marker, size in ("the first of a pair", 64), ("the second of a pair", 192):
         found, truth = marked(counted, marker), 400000 * size
-        # These 102 MB are too few for strata of over 32 KiB, which bounds the standard error.
-        most_error = math.sqrt(truth * 32768)
-        assert abs(found["allocated_bytes"] - truth) < 6 * most_error
-        assert math.sqrt(truth * 512) < found["allocated_error_bytes"] < 1.2 * most_error
+        error = found["allocated_error_bytes"]
+        assert abs(found["allocated_bytes"] - truth) < 6 * error
+        # Strata start at 1 KiB, and these 102 MB are too few for any of over 128 KiB.
+        assert math.sqrt(truth * 512) < error < 1.2 * math.sqrt(truth * 131072)
 
 
 def test_short_lived_samples_do_not_raise_the_peak(ways, bench):
     bench.profile("--heap", ways, "transient")
-    # A sample of weight w raises it only if w > 2 sqrt(w (w - size)), so if w < 4/3 size.
+    # A sample of weight w raises it only if w > 3 sqrt(w (w - size)), so if w < 9/8 size.
     assert 4 * MIB < row(bench.report("--heap-ranks"))["peak_bytes"] < 4 * MIB + 300000
 
 

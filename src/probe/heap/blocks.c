@@ -42,6 +42,12 @@ static uint32_t free_entry(struct blocks *blocks)
     return blocks->used = number;
 }
 
+void blocks_prefetch(const struct blocks *blocks, uintptr_t address)
+{
+    __builtin_prefetch(&blocks->buckets[bucket_of(address)], 1);
+    __builtin_prefetch((const void *)&block_marks[block_mark(address) / 64], 1);
+}
+
 bool blocks_add(struct blocks *blocks, const struct block *block)
 {
     const uint32_t number = free_entry(blocks);

@@ -45,6 +45,9 @@ static inline bool block_is_marked(const void *address)
     return atomic_load_explicit(&block_marks[mark / 64], memory_order_relaxed) >> mark % 64 & 1;
 }
 
+/* Lets the waits for memory of a later blocks_add overlap. */
+void blocks_prefetch(const struct blocks *blocks, uintptr_t address);
+
 /* False if there is no room. */
 bool blocks_add(struct blocks *blocks, const struct block *block);
 

@@ -45,6 +45,7 @@ struct books {
     uint64_t sure_peak; /* the peak, less a margin for its error */
     uint64_t news_above;
     struct pace follow, trace;
+    struct novelty novelty;
     struct mappings mappings;
     uint32_t site_buckets[1 << SITE_BUCKET_BITS];
     struct blocks blocks;
@@ -63,11 +64,14 @@ void books_unlock(void);
 /* For the thread's samplers. */
 uint64_t books_stratum(const struct pace *pace);
 
-/* The rest need the lock. */
+/* The rest need the lock. Times are in ticks. */
 struct heap_site *books_site(uint32_t path);
-void books_allocate(const struct block *block, bool is_mapping);
-void books_add_live(const struct block *block);
+void books_allocate(const struct block *block, bool is_mapping, uint64_t now);
+void books_add_live(const struct block *block, uint64_t now);
 void books_remove_live(const struct block *block);
+
+/* After a sample, whose site was sought between those two times. */
+void books_adjust_paces(const struct block *block, uint64_t begun, uint64_t placed);
 
 /* Ends the counting in this process. Needs no lock. */
 void books_close(enum heap_news why);

@@ -70,7 +70,7 @@ bool mappings_add(const struct block *mapping)
 static void keep_rest(struct block rest)
 {
     if (rest.size && mappings_add(&rest) && rest.weight)
-        books_add_live(&rest);
+        books_add_live(&rest, probe_ticks());
 }
 
 void mappings_cut(uintptr_t start, uintptr_t end)

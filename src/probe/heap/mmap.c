@@ -70,7 +70,7 @@ static void add(uintptr_t start, size_t size, bool is_reservation, uint32_t path
     if (!mappings_add(&mapping))
         return;
     if (weight)
-        books_allocate(&mapping, true);
+        books_allocate(&mapping, true, probe_ticks());
     else if (!regions_are_paused())
         mapping.site->reserved += size;
 }
@@ -144,7 +144,7 @@ static void put_back(const struct block *old)
         return;
     mappings_cut(old->address, old->address + old->size);
     if (mappings_add(old) && old->weight)
-        books_add_live(old);
+        books_add_live(old, probe_ticks());
     books_unlock();
 }
 

@@ -1,42 +1,83 @@
 /*
  * Sets the length of strata, so that a small program is seen finely and a busy one cheaply. Each
- * sample adds to a debt, which time pays off, and the length doubles as the debt grows.
+ * sample adds to a debt, which time pays off, and the length doubles as the debt grows. The debt
+ * goes by the time that the sample took, which is ten times longer with cold caches.
  */
 #ifndef RANKPROF_PROBE_HEAP_PACE_H
 #define RANKPROF_PROBE_HEAP_PACE_H
+
+#include <stdbool.h>
 
 #include "base/numbers.h"
 #include "probe/heap/shared.h"
 
 #define PACE_EXACT_SAMPLES 512 /* at the start, every block is one */
 #define PACE_FINEST_BITS 10
-#define PACE_FINEST_SAMPLES 2048
 #define PACE_USUAL_BITS 12
-#define PACE_SAMPLES_PER_DOUBLING 4096
-#define PACE_BEATS_PER_SAMPLE 2048 /* so about 4,000 a second can go on for ever */
+/* The rest are in beats, of about 100 ns. */
+#define PACE_DEBT_PER_COST 512 /* so that in the long run samples take 0.2% of the time */
+#define PACE_DEBT_PER_DOUBLING (UINT64_C(1) << 23)
+#define PACE_FREE_DEBT (PACE_DEBT_PER_DOUBLING / 2)
+/* For a sample with a call path. So a doubling takes 1,024 to 8,192 of them, whatever delays. */
+#define PACE_LEAST_DEBT 1024
+#define PACE_MOST_DEBT 8192
 
 /* All zeroes is the start. */
 struct pace {
     uint64_t samples;
-    uint64_t paid_at;      /* in beats */
+    uint64_t paid_at;
     _Atomic unsigned bits; /* of the length; read with no lock */
 };
 
-/* `thrift` is how many such samples cost as much as one with a call path. */
-static inline void pace_add(struct pace *pace, uint64_t beats, unsigned thrift, unsigned least_bits)
+/* `thrift` is about how many such samples cost as much as one with a call path. */
+static inline void pace_add(struct pace *pace, uint64_t now, uint64_t cost_ticks, unsigned thrift,
+                            unsigned least_bits)
 {
-    const uint64_t free = (uint64_t)PACE_FINEST_SAMPLES * PACE_BEATS_PER_SAMPLE;
-    const uint64_t doubling = (uint64_t)PACE_SAMPLES_PER_DOUBLING * PACE_BEATS_PER_SAMPLE;
-    const uint64_t most = free + (HEAP_EXACT_BITS - PACE_USUAL_BITS + 1) * doubling;
-    const uint64_t debt =
-        MIN(subtract_or_zero(pace->paid_at, beats) + PACE_BEATS_PER_SAMPLE / thrift, most);
+    const uint64_t most =
+        PACE_FREE_DEBT + (HEAP_EXACT_BITS - PACE_USUAL_BITS + 1) * PACE_DEBT_PER_DOUBLING;
+    const uint64_t beats = now >> probe_beat_bits();
+    const uint64_t added =
+        MIN(MAX(cost_ticks * PACE_DEBT_PER_COST >> probe_beat_bits(), PACE_LEAST_DEBT / thrift),
+            PACE_MOST_DEBT / thrift);
+    const uint64_t debt = MIN(subtract_or_zero(pace->paid_at, beats) + added, most);
     pace->paid_at = beats + debt;
-    unsigned bits =
-        debt < free ? PACE_FINEST_BITS : PACE_USUAL_BITS + (unsigned)((debt - free) / doubling);
+    unsigned bits = PACE_FINEST_BITS;
     if (++pace->samples < (uint64_t)PACE_EXACT_SAMPLES * thrift)
         bits = 0;
+    else if (debt >= PACE_FREE_DEBT)
+        bits = PACE_USUAL_BITS + (unsigned)((debt - PACE_FREE_DEBT) / PACE_DEBT_PER_DOUBLING);
     atomic_store_explicit(&pace->bits, MIN(MAX(bits, least_bits), HEAP_EXACT_BITS),
                           memory_order_relaxed);
+}
+
+/*
+ * A new call path costs as much as fifty known ones, since the recorder must be asked about it. So
+ * strata are longer while many are new, as when a large program starts.
+ */
+#define NOVELTY_FREE_PATHS 256
+#define NOVELTY_PATHS_PER_DOUBLING 16
+#define NOVELTY_STREAK_PER_HALVING 16
+#define NOVELTY_MOST_BITS 16
+
+/* All zeroes is the start. */
+struct novelty {
+    uint32_t paths, level, streak;
+};
+
+static inline void novelty_add(struct novelty *novelty, bool is_new)
+{
+    const uint32_t most = (NOVELTY_MOST_BITS - PACE_FINEST_BITS) * NOVELTY_PATHS_PER_DOUBLING;
+    novelty->streak = is_new ? 0 : novelty->streak + 1;
+    if (is_new && ++novelty->paths > NOVELTY_FREE_PATHS)
+        novelty->level = MIN(novelty->level + 1, most);
+    else if (!is_new && novelty->streak % NOVELTY_STREAK_PER_HALVING == 0)
+        novelty->level -= MIN(novelty->level, NOVELTY_PATHS_PER_DOUBLING);
+}
+
+/* For pace_add. */
+static inline unsigned novelty_least_bits(const struct novelty *novelty)
+{
+    return novelty->level ? PACE_FINEST_BITS + novelty->level / NOVELTY_PATHS_PER_DOUBLING : 0;
 }
 
 static inline uint64_t pace_stratum(const struct pace *pace)

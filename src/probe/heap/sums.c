@@ -10,7 +10,7 @@
 #define MOST_THREADS 1024 /* that have sites of their own */
 #define FOLLOWED_PER_TRACED 4
 #define BLOCKS_PER_DOUBLING 16384
-#define PEAK_MARGIN 2           /* standard errors */
+#define PEAK_MARGIN 3           /* standard errors */
 #define NOTABLE_RISE (16 * MIB) /* and an eighth */
 
 static uint32_t thread_id(void)
@@ -30,8 +30,10 @@ struct heap_site *books_site(uint32_t path)
         &books->site_buckets[hash_bits((uint64_t)tid << 32 | path, SITE_BUCKET_BITS)];
     for (uint32_t number = *bucket; number;) {
         struct heap_site *site = &heap_memory->sites[(number - 1) % HEAP_MAX_SITES];
-        if (site->path == path && site->tid == tid)
+        if (site->path == path && site->tid == tid) {
+            novelty_add(&books->novelty, false);
             return site;
+        }
         number = site->next < number ? site->next : 0;
     }
     const uint32_t index =
@@ -39,6 +41,7 @@ struct heap_site *books_site(uint32_t path)
     if (index >= HEAP_MAX_SITES)
         return &books->process->others;
     struct heap_site *site = &heap_memory->sites[index];
+    novelty_add(&books->novelty, true);
     site->path = path;
     site->tid = tid;
     site->next = *bucket;
@@ -150,7 +153,7 @@ static void note_if_highest(struct heap_process *process, uint64_t now)
     }
 }
 
-static void add_live(const struct block *block, uint64_t now)
+void books_add_live(const struct block *block, uint64_t now)
 {
     struct heap_process *process = books->process;
     uint64_t *high = advance_steps(process, now);
@@ -161,11 +164,6 @@ static void add_live(const struct block *block, uint64_t now)
     note_if_highest(process, now);
     if (block->site && block->weight >= HEAP_HUGE_BYTES)
         list_huge(block, true);
-}
-
-void books_add_live(const struct block *block)
-{
-    add_live(block, probe_ticks());
 }
 
 void books_remove_live(const struct block *block)
@@ -179,24 +177,25 @@ void books_remove_live(const struct block *block)
         list_huge(block, false);
 }
 
-static void adjust_paces(const struct block *block, uint64_t now)
+void books_adjust_paces(const struct block *block, uint64_t begun, uint64_t placed)
 {
-    const uint64_t beats = now >> probe_beat_bits();
+    if (block->size >> HEAP_EXACT_BITS)
+        return;
+    const uint64_t now = probe_ticks();
     /* A large heap of small blocks must not fill the table. */
     const unsigned doublings = books->blocks.count / BLOCKS_PER_DOUBLING;
-    pace_add(&books->follow, beats, FOLLOWED_PER_TRACED,
+    /* Its free will cost as much again. */
+    pace_add(&books->follow, now, 2 * subtract_or_zero(now, placed), FOLLOWED_PER_TRACED,
              doublings ? PACE_USUAL_BITS + doublings : 0);
     if (block->site)
-        pace_add(&books->trace, beats, 1, 0);
+        pace_add(&books->trace, now, subtract_or_zero(placed, begun), 1,
+                 novelty_least_bits(&books->novelty));
 }
 
-void books_allocate(const struct block *block, bool is_mapping)
+void books_allocate(const struct block *block, bool is_mapping, uint64_t now)
 {
-    const uint64_t now = probe_ticks();
     struct heap_site *site = block->site;
-    add_live(block, now);
-    if (!is_mapping && !(block->size >> HEAP_EXACT_BITS))
-        adjust_paces(block, now);
+    books_add_live(block, now);
     if (!site || regions_are_paused())
         return;
     sum_add(&site->allocated, block->size, block->site_weight);

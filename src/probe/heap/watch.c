@@ -54,13 +54,17 @@ void watch_note(void *address, size_t size, uint64_t weight)
     struct block block = {(uintptr_t)address, size, weight,
                           sampler_draw(&heap_thread.trace, weight, books_stratum(&books->trace)),
                           NULL};
+    blocks_prefetch(&books->blocks, block.address);
+    const uint64_t begun = block.site_weight ? probe_ticks() : 0;
     const uint32_t path = block.site_weight ? path_here() : PATH_NONE;
     if (!books_lock())
         return;
     if (block.site_weight)
         block.site = books_site(path);
+    const uint64_t placed = probe_ticks();
     if (remember(&block))
-        books_allocate(&block, false);
+        books_allocate(&block, false, placed);
+    books_adjust_paces(&block, begun, placed);
     books_unlock();
 }
 
@@ -96,7 +100,7 @@ void watch_restore(const struct block *block)
     if (!books_lock())
         return;
     if (remember(block))
-        books_add_live(block);
+        books_add_live(block, probe_ticks());
     books_unlock();
 }
 
