@@ -81,7 +81,7 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 
 *--ranks*, *--threads*, *--nodes*
 	The time of each rank, thread or host, split into compute, MPI, OpenMP,
-	kernel, blocked and waiting for a CPU.
+	kernel, blocked, waiting for a CPU and, after *prof-run --io*, I/O.
 
 *--mpi*
 	Each MPI function's time, calls and bytes, as counted during the run. Where
@@ -102,6 +102,26 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	Parallel regions by source line: calls, time, waiting, imbalance and team
 	size.
 
+*--regions*
+	The regions that the program named with _rankprof.h_: calls, time, and the
+	region around each.
+
+*--io*
+	Each file's time, bytes and calls, with opens, stats and syncs apart, after
+	*prof-run --io*. A call is a system call, or one of MPI-IO. What the MPI
+	library does for itself is only in the totals.
+
+*--io-sites*
+	The same by line of your code and operation, with the least, mean and
+	greatest size of a call and the standard deviation.
+
+*--heap*
+	What each line of your code held at its rank's peak, never freed, and
+	allocated in all, after *prof-run --heap*. See *--depth*.
+
+*--heap-ranks*
+	The peak of each rank's heap and of its host's, beside the resident size.
+
 *--counters*
 	The total of each event of *prof-run -e* and the metrics that follow from
 	them, such as IPC and GFLOP/s, with their least, mean and most on a rank.
@@ -112,7 +132,8 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 	samples.
 
 *--memory*
-	Resident memory over the run, in up to 20 steps. *--time* zooms in.
+	Resident memory over the run, in up to 20 steps, and after *prof-run --heap*
+	the heap. *--time* zooms in.
 
 *--stuck*
 	For a running, hung or killed job: where each group of ranks was last seen,
@@ -125,8 +146,9 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 
 *--html* _FILE_
 	Write one page that opens offline: the verdict, a timeline, a flame graph,
-	tables, source, the spread over ranks and threads, MPI and waits. It holds
-	source text. *--rank*, *--thread* and *--time* apply.
+	tables, source, the spread over ranks and threads, MPI, waits, I/O, the heap
+	and regions. It holds source text. *--rank*, *--thread*, *--time* and
+	*--region* apply.
 
 *--export* _FORMAT_
 	Write the profile for another tool. See *EXPORTING*.
@@ -146,8 +168,8 @@ JSON hold every column, whole names, and seconds summed over ranks and threads.
 *--export* writes to the path of *-o*, or else to the launch's name with a
 suffix, in the current folder. The result appears only when it is whole, and
 replaces nothing but an earlier export in that format or something empty.
-*--rank*, *--thread*, *--time*, *--unfold-mpi* and *--no-trace* apply. _FORMAT_
-is one of:
+*--rank*, *--thread*, *--time*, *--region*, *--unfold-mpi* and *--no-trace*
+apply. _FORMAT_ is one of:
 
 *cube*
 	For Cube: time, MPI's calls, bytes and waits, and events, by call path and by
@@ -211,6 +233,11 @@ Long options must be spelled out.
 	left out. Events and MPI's counts have no timeline, so they then read as not
 	measured.
 
+*--region* _NAME_
+	Only the time in that named region, and in those within it. OpenMP's workers
+	follow the thread that opened their parallel region. *--memory*, *--stuck*
+	and *--critical-path* refuse it.
+
 *--user-code* _PREFIX_
 	Your code is that whose source path starts with _PREFIX_. By default it is
 	all code with line information that does not belong to the system, the
@@ -233,6 +260,8 @@ Long options must be spelled out.
 	the program calls MPI through wrappers of its own. Samples share out the
 	time, so a row that was split has an error, and no row of its site has calls
 	or bytes.
+
+	With *--heap*, split each line by _N_ levels of its callers.
 
 *--asm*
 	With *--annotate*, put the instructions under their source lines. It works
@@ -349,6 +378,12 @@ Which callers of a communication wrapper wait longest:
 prof-report --mpi-sites --depth 2
 ```
 
+The lines that held the memory of a job that was killed, after *prof-run --heap*:
+
+```
+prof-report --heap --depth 1
+```
+
 Every rank's functions, for a spreadsheet:
 
 ```
@@ -366,4 +401,5 @@ prof-report --lines run.pack
 
 *prof-run*(1). _docs/reports.md_ in the source explains the numbers and lists
 the keys. Beside it are pages on the summary (_verdict.md_), _loops.md_,
-_annotate.md_, _diff.md_, _html.md_ and _pack.md_.
+_annotate.md_, _diff.md_, _html.md_, _io.md_, _heap.md_, _regions.md_ and
+_pack.md_.

@@ -8,7 +8,7 @@ prof-run - record where a program's time goes
 
 *mpirun* -n 64 *prof-run* [_OPTION_...] [--] _PROGRAM_ [_ARG_...]
 
-*prof-run* --check [-e _EVENT_,...]
+*prof-run* --check [--io] [--heap] [-e _EVENT_,...]
 
 *prof-run* --list-events [_WORD_]
 
@@ -87,6 +87,26 @@ standard output.
 	the program starts. Exact waits and the critical path need all MPI calls and
 	all ranks. Implies *--trace*.
 
+*--io*
+	Count file I/O by file and by calling line: POSIX calls, stdio, Fortran's and
+	C++'s I/O, and MPI-IO. Every call that reaches the kernel is counted, once.
+	The program must be linked dynamically.
+
+*--heap*
+	Record what each line allocates, holds at the peak and never frees: the
+	*malloc*(3) family, C++'s new, Fortran's allocate and anonymous mappings.
+	Blocks of 1 MiB or more are all counted, and smaller ones are sampled by
+	size. The program and its allocator must be linked dynamically.
+
+*--delay* _SECONDS_
+	Record nothing for that long after each rank's start, to skip a set-up phase.
+
+*--duration* _SECONDS_
+	Record for that long from when recording began. The program runs on.
+
+*--start-paused*
+	Record nothing until the program calls *rankprof_resume*. See *REGIONS*.
+
 *--no-mpi*
 	Count no MPI calls or bytes. MPI time then comes from the call stacks. Without
 	it, calls are counted for Open MPI and for MPICH and its relatives, if they
@@ -95,7 +115,8 @@ standard output.
 *--no-openmp*
 	Time no OpenMP regions, barriers or locks. OpenMP time then comes from the
 	call stacks. Without it, they are timed on GCC's libgomp and LLVM's libomp.
-	With *--no-mpi* as well, nothing is loaded into the program.
+	With *--no-mpi* as well, and neither *--io* nor *--heap*, no library is
+	loaded into the program.
 
 *--label* _TEXT_
 	A name for this launch, of up to 200 bytes, which *prof-report* takes in
@@ -111,6 +132,24 @@ standard output.
 
 *--version*
 	Show the version.
+
+# REGIONS
+
+A program can name its phases, and pause the recording, with _rankprof.h_ or the
+Fortran module in _rankprof.f90_. It links no library, and runs without
+*prof-run* as before. *pkg-config --cflags rankprof* finds both files.
+
+```
+rankprof_begin("solve");
+solve();
+rankprof_end("solve");
+
+rankprof_pause();
+write_restart_files();
+rankprof_resume();
+```
+
+*prof-report --regions* lists them, and *--region* _NAME_ limits a view to one.
 
 # EXIT STATUS
 
@@ -128,10 +167,11 @@ It ends as the program did, by the same status or signal. Its own failures are:
 # ENVIRONMENT
 
 Unless both *--no-mpi* and *--no-openmp* are given, the program gets a library
-added to *LD_PRELOAD*, *RANKPROF_PROBE* and *RANKPROF_OPENMP* for that library,
-and an entry in *ASAN_OPTIONS* that lets a sanitizer build start behind it. A
-wrapper script must keep the first three, and with *--trace* also
-*RANKPROF_TRACE*.
+added to *LD_PRELOAD*, and an entry in *ASAN_OPTIONS* that lets a sanitizer
+build start behind it. *--io* and *--heap* each add a library. These find their
+memory through *RANKPROF_PROBE*, *RANKPROF_OPENMP*, *RANKPROF_REGIONS*,
+*RANKPROF_TRACE*, *RANKPROF_IO*, *RANKPROF_HEAP* and *RANKPROF_PATHS*. A wrapper
+script must keep those that are set, and *LD_PRELOAD*.
 
 The rank and the launch come from
 the first of these that is set:
@@ -187,6 +227,9 @@ prof-report --functions --sort flops
 
 mpirun -n 64 prof-run --trace --trace-limit 200M ./app
 prof-report --critical-path
+
+mpirun -n 64 prof-run --io --heap --delay 60 ./app
+prof-report --io-sites
 
 srun prof-run -o $SCRATCH/prof --label tuned ./run.sh
 ```

@@ -13,7 +13,8 @@ static bool has_one_of_everything(const struct rank *rank)
            rank->events.items[0].terms.count && thread->mpi.calls.count &&
            thread->mpi.sizes.count && rank->meetings.hits.count && rank->meetings.steps.count &&
            rank->openmp.constructs.count > 1 && rank->openmp.others.count &&
-           thread->openmp.totals.count && thread->openmp.tags.count;
+           thread->openmp.totals.count && thread->openmp.tags.count && rank->io.calls.count &&
+           rank->heap.sites.count && rank->regions.totals.count && rank->pauses.count;
 }
 
 static struct rank small_rank(void)
