@@ -39,7 +39,7 @@ browserTest("the heap's lines and ranks are those of --heap and --heap-ranks", a
   assert.match(await page.locator(":focus").textContent(), /malloc\(LOST\).*16 MiB never freed/);
 
   await openPane(page, "Overview");
-  await page.locator(".others").evaluateAll((all) => all.forEach((one) => (one.open = true)));
+  await page.locator(".others").evaluateAll((lists) => lists.forEach((one) => (one.open = true)));
   const finding = page.getByRole("listitem").filter({ hasText: "The heap peaks" });
   await finding.getByRole("button", { name: nameOf("the block") }).click();
   assert.match(await page.locator(":focus").textContent(), /the block/);

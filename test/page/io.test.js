@@ -69,7 +69,8 @@ browserTest("I/O is a kind of time in the split, the metrics and the timeline", 
   }
   await page.getByRole("combobox", { name: "Metric" }).selectOption("I/O");
   await openPane(page, "Spread");
-  const rank = page.getByRole("treeitem").filter({ has: page.getByText("rank 0", { exact: true }) });
+  const has = page.getByText("rank 0", { exact: true });
+  const rank = page.getByRole("treeitem").filter({ has });
   assertShows(await rank.locator("[data-key=amount]").textContent(), rows[0].io_s, 1e-5);
 
   const pane = await openPane(page, "Timeline");

@@ -3,7 +3,7 @@
 #include "base/scope.h"
 #include "made_up.h"
 
-#define MOST 256
+#define MOST 2048
 
 struct symbolizer {
     struct text_pool texts;

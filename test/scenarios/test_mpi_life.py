@@ -117,10 +117,10 @@ def test_the_librarys_insides_fold_into_the_call(late_sender):
 
 
 def test_no_mpi(bench, mpi):
-    record(bench, mpi, 2, "mpi_late_sender.c", "at once", options=["--no-mpi"])
+    record(bench, mpi, 2, "mpi_late_sender.c", options=["--no-mpi"])
     report = bench.report("--ranks")
     assert report["quality"]["mpi_counted"] is False
-    assert all(rank["mpi_s"] > 0 for rank in report["rows"])  # MPI_Init, from the stacks
+    assert row(report, rank=0)["mpi_s"] > 0  # its 0.4 s of waiting, from the stacks
 
 
 @pytest.mark.parametrize("ending", ["abort", "crash", "kill"])

@@ -124,7 +124,8 @@ def test_what_is_loaded(bench):
 
 
 def test_the_heap_probe_precedes_the_users_libraries(bench):
-    done = bench.profile("--io", "--heap", "printenv", "LD_PRELOAD",
+    # Under a folder with a space in its name, the probes go by links in /proc.
+    done = bench.profile("--io", "--heap", "sh", "-c", "IFS=:; realpath $LD_PRELOAD",
                          env={"LD_PRELOAD": "./libput.so"})
-    assert [Path(path).name for path in done.stdout.strip().split(":")] == [
+    assert [Path(path).name for path in done.stdout.splitlines()] == [
         "librankprof-heap.so", "libput.so", "librankprof-io.so", "librankprof-probe.so"]

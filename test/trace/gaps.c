@@ -102,7 +102,7 @@ TEST(a_pause_is_a_shortfall)
 {
     record_all(4)->is_paused = true;
     save_traced_rank("run");
-    expect("MPI_Pcontrol", 12, 4);
+    expect("pauses left out calls of rank 2", 12, 4);
 }
 
 TEST(a_rank_can_have_no_trace)

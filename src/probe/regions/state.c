@@ -24,7 +24,10 @@ struct switches *rankprof_find_switches(void)
     const int saved = errno;
     found = memory_find(&file, REGIONS_VARIABLE) ? regions_map(0, REGIONS_TABLES_AT) : NULL;
     errno = saved;
-    return rankprof_switches = found ? found : &absent;
+    if (!found)
+        found = &absent;
+    rankprof_switches = found;
+    return found;
 }
 
 uint64_t rankprof_recorded(uint64_t from, uint64_t to)

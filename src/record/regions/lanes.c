@@ -25,7 +25,7 @@ struct error *regions_begin_recording(struct recording *recording, const struct 
 {
     const struct preload_memory *memory = &job->preload.regions;
     struct regions *regions = recording->regions = calloc(1, sizeof *regions);
-    struct stat status;
+    struct stat status = {0};
     void *part = NULL;
     if (!regions)
         return error_no_memory();
@@ -172,7 +172,9 @@ struct error *regions_refresh(struct recording *recording)
     if (!regions)
         return NULL;
     tick_clock_refresh(&regions->clock);
-    const uint32_t claims = regions->tables ? regions->tables->claims : 0;
+    if (!regions->tables)
+        return NULL;
+    const uint32_t claims = regions->tables->claims;
     if (claims != regions->claims_seen)
         TRY(find_claims(regions));
     regions->claims_seen = claims;
