@@ -33,7 +33,7 @@ struct view {
     const char *caption;
     const char *order; /* the key to sort by; NULL for the order of making */
     bool ranked;       /* the first rows matter most, so people need not see all */
-    bool timeline, calls, hosts, every_rank, meetings, addresses; /* see struct needs */
+    bool timeline, calls, hosts, every_rank, meetings, addresses, no_samples; /* see struct needs */
     enum figures figures;
     size_t state_size;
     /* Keeps nothing of the slice but what it folds into its state. */
@@ -60,6 +60,7 @@ static inline struct needs view_needs(const struct view *view)
                           .meetings = view->meetings,
                           .addresses = view->addresses,
                           .hosts = view->hosts,
+                          .no_samples = view->no_samples,
                           .every_rank = view->every_rank,
                           .events = view->figures != FIGURES_NONE};
 }

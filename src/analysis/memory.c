@@ -123,6 +123,7 @@ const struct view memory_view = {
     .columns = columns,
     .caption = "Memory: a rank's highest resident size in each stretch of seconds",
     .timeline = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

@@ -46,6 +46,7 @@ analysis_sources = files(
   'portions.c',
   'rank_seconds.c',
   'ranks.c',
+  'requesters.c',
   'slow_hosts.c',
   'stretches.c',
   'stuck.c',

@@ -59,6 +59,7 @@ struct error *profile_open(struct profile *profile, const struct launch *launch,
                          length);
     TRY(code_init(&profile->code, launch->archive, &selection->user_code));
     profile->code.by_address = needs.addresses;
+    profile->quality.shows_no_samples = needs.no_samples && !selection->timed;
     if (launch->pack) {
         symbolizer_use_glossary(profile->code.symbolizer, &launch->pack->tables.glossary);
         disassembler_use_listings(profile->code.disassembler, &launch->pack->tables.listings);

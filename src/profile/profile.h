@@ -18,6 +18,7 @@ struct needs {
     bool events, meetings;
     bool addresses;  /* each cost's node is its own */
     bool calls;      /* it shows MPI's counts, so their gaps need warnings */
+    bool no_samples; /* without --time, so their faults need no warnings */
     bool every_rank; /* is read, and the view applies the selection of ranks itself */
     bool hosts;      /* of all ranks, selected or not, which also takes a look at every file */
 };

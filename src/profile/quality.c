@@ -222,6 +222,22 @@ static bool notable(double seconds, double whole)
     return seconds > NOTABLE_SECONDS && seconds > NOTABLE_SHARE * whole;
 }
 
+static struct error *warn_of_unshown_threads(struct quality *quality)
+{
+    struct text_vector *warnings = &quality->warnings;
+    if (notable(quality->unfollowed_cpu_s, quality->followed_cpu_s))
+        TRY(text_list_add(warnings,
+                          "%.2f s of CPU time ran in threads or processes too short-lived to "
+                          "follow, and are in no row",
+                          quality->unfollowed_cpu_s));
+    if (notable(quality->helper_cpu_s, quality->thread_s))
+        TRY(text_list_add(warnings,
+                          "helper threads and processes used %.2f s of CPU time, which only "
+                          "--threads shows",
+                          quality->helper_cpu_s));
+    return NULL;
+}
+
 static struct error *warn_of_sampling(struct quality *quality)
 {
     struct text_vector *warnings = &quality->warnings;
@@ -238,16 +254,6 @@ static struct error *warn_of_sampling(struct quality *quality)
                           "kernel time (%.0f%%) has no lines; that needs "
                           "kernel.perf_event_paranoid=1",
                           100 * quality->unplaced_kernel_s / quality->thread_s));
-    if (notable(quality->unfollowed_cpu_s, quality->followed_cpu_s))
-        TRY(text_list_add(warnings,
-                          "%.2f s of CPU time ran in threads or processes too short-lived to "
-                          "follow, and are in no row",
-                          quality->unfollowed_cpu_s));
-    if (notable(quality->helper_cpu_s, quality->thread_s))
-        TRY(text_list_add(warnings,
-                          "helper threads and processes used %.2f s of CPU time, which only "
-                          "--threads shows",
-                          quality->helper_cpu_s));
     if (quality->samples >= FEW_SAMPLES && complete < FEW_COMPLETE_STACKS)
         TRY(text_list_add(warnings,
                           "%.0f%% of the stacks are cut at [unknown], so callers' totals are too "
@@ -293,7 +299,9 @@ struct error *quality_conclude(struct quality *quality, const struct launch *lau
                       "not sampled, so CPU time has no functions or lines", untold(quality)));
     vector_for_each (warning, &from_views)
         TRY(quality_warn(quality, *warning));
-    TRY(warn_of_sampling(quality));
+    TRY(warn_of_unshown_threads(quality));
+    if (!quality->shows_no_samples)
+        TRY(warn_of_sampling(quality));
     vector_for_each (module, &code->modules)
         if (module->value.symbols->problem)
             TRY(quality_warn(quality, module->value.symbols->problem));

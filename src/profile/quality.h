@@ -25,7 +25,7 @@ DEFINE_MAP(region_facts_map, const char *, struct region_facts); /* by its inter
 struct quality {
     uint64_t samples, samples_with_path, complete_samples, looks, lost_samples;
     uint64_t ranks_read, ranks_present, ranks_expected;
-    bool partial;
+    bool partial, shows_no_samples;
     struct text_vector warnings; /* sentences without a full stop, the gravest first */
 
     double thread_s, unsampled_s, unplaced_kernel_s, unfollowed_cpu_s, followed_cpu_s, helper_cpu_s;

@@ -67,7 +67,7 @@ static struct error *judge_end(struct heap_findings *findings, const struct code
     findings->end = end;
     findings->refused_bytes = refused;
     findings->was_killed = rank->info.ending != RANK_UNFINISHED;
-    return io_caller_find(&findings->tallies.callers, code,
+    return requester_find(&findings->tallies.callers, code,
                           slice->paths.items[rank->heap.failed_node], &findings->refused_caller);
 }
 
@@ -104,7 +104,7 @@ static struct error *add_case(struct table *table, const struct code *code, stru
     }
     if (found->caller != PATH_ROOT) {
         bytes_format(found->caller_bytes, amount);
-        finding.cause = io_caller_cells(code, found->caller);
+        finding.cause = requester_cells(code, found->caller);
         if (!finding.place.function)
             finding.place = finding.cause;
         TRY(heap_place_describe(table, code, found->caller, found->call, &cause));
@@ -125,8 +125,8 @@ static struct error *find_end(const struct heap_findings *findings, struct analy
     if (findings->refused_bytes > 0) {
         const char *place;
         bytes_format(findings->refused_bytes, refused);
-        finding.place = io_caller_cells(code, findings->refused_caller);
-        TRY(io_caller_describe(table, code, findings->refused_caller, &place));
+        finding.place = requester_cells(code, findings->refused_caller);
+        TRY(requester_describe(table, code, findings->refused_caller, &place));
         TRY(table_print(table, &finding.text, "Rank %u was refused %s in %s, and held %s",
                         end->rank, refused, place, held));
         finding.advice = "check that size and the limits on memory; see --heap for the other lines";
@@ -179,7 +179,7 @@ static struct error *find_leak(const struct heap_findings *findings, struct anal
     char amount[AMOUNT_SIZE];
     bytes_format(worst->value.sums.bytes[HEAP_LEAKED], amount);
     finding.tier = TIER_GENERAL;
-    finding.place = io_caller_cells(code, worst->value.caller);
+    finding.place = requester_cells(code, worst->value.caller);
     finding.advice =
         "if --memory shows the heap growing, free those blocks once they are done with";
     TRY(heap_place_describe(table, code, worst->value.caller, worst->key.call, &finding.text));

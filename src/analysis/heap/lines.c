@@ -63,7 +63,7 @@ static struct error *describe_route(struct table *table, const struct code *code
     AUTO_FREE char *lines = NULL;
     for (; route != PATH_ROOT; route = code_caller(code, route)) {
         const char *step;
-        TRY(io_caller_describe(table, code, route, &step));
+        TRY(requester_describe(table, code, route, &step));
         TRY(text_set(&path, "%s%s%s", path ? path : "", path ? " < " : "", step));
         TRY(text_set(&lines, "%s%s%s", lines ? lines : "", lines ? "\n" : "", step));
     }
@@ -81,7 +81,7 @@ static struct error *add_row(const struct heap_overview *overview, const struct 
     const bool has_peak = overview->known.measures[HEAP_AT_PEAK];
     struct row row = {
         .heap = heap_cells(&tally->sums, &overview->known),
-        .place = io_caller_cells(code, tally->caller),
+        .place = requester_cells(code, tally->caller),
         .share = has_peak && whole > 0 ? tally->sums.bytes[HEAP_AT_PEAK] / whole : NAN,
         .max_peak_bytes = has_peak ? tally->max_peak_bytes : NAN,
         .max_rank = tally->max_host ? (double)tally->max_rank : NAN,
@@ -147,6 +147,7 @@ const struct view heap_view = {
     .order = "peak_bytes",
     .ranked = true,
     .timeline = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

@@ -72,6 +72,7 @@ const struct view heap_ranks_view = {
     .order = "peak_bytes",
     .ranked = true,
     .timeline = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

@@ -4,7 +4,7 @@
 
 void heap_tallies_deinit(struct heap_tallies *tallies)
 {
-    io_callers_deinit(&tallies->callers);
+    requesters_deinit(&tallies->callers);
     heap_tally_map_deinit(&tallies->all);
     u32_vector_deinit(&tallies->last);
 }
@@ -29,8 +29,8 @@ static struct error *find_tally(struct heap_tallies *tallies, struct analysis *a
     struct heap_key key = {0};
     uint32_t caller = PATH_ROOT;
     if (path != PATH_ROOT) {
-        TRY(io_caller_find(&tallies->callers, code, path, &caller));
-        key.place = io_caller_key(code, caller);
+        TRY(requester_find(&tallies->callers, code, path, &caller));
+        key.place = requester_key(code, caller);
         key.call = code_call_of(code, caller) ? 0 : code_call_of(code, path);
         TRY(find_route(code, caller, analysis->question.depth, &key.route));
     }
@@ -79,7 +79,7 @@ struct error *heap_place_describe(struct table *table, const struct code *code, 
         return table_print(table, cell, "[other sites]");
     if (call && text_starts_with(code_path_function(code, caller)->name, "clone"))
         return table_print(table, cell, "MPI's own threads");
-    TRY(io_caller_describe(table, code, caller, cell));
+    TRY(requester_describe(table, code, caller, cell));
     return call ? table_print(table, cell, "%s in %s", code_function(code, call)->name, *cell)
                 : NULL;
 }

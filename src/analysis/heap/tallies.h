@@ -3,7 +3,7 @@
 #define RANKPROF_ANALYSIS_HEAP_TALLIES_H
 
 #include "analysis/heap/sums.h"
-#include "analysis/io/callers.h"
+#include "analysis/requesters.h"
 
 struct heap_key {
     struct place place;
@@ -25,7 +25,7 @@ DEFINE_MAP(heap_tally_map, struct heap_key, struct heap_tally);
 
 /* All zeroes is the start. */
 struct heap_tallies {
-    struct io_callers callers;
+    struct requesters callers;
     struct heap_tally_map all;
     struct u32_vector last; /* those that the last rank had */
 };

@@ -34,7 +34,7 @@ static void gathering_deinit(struct gathering *gathering)
 
 void io_evidence_deinit(struct io_evidence *evidence)
 {
-    io_callers_deinit(&evidence->callers);
+    requesters_deinit(&evidence->callers);
     spans_deinit(&evidence->ranks);
     vector_for_each (line, &evidence->small)
         spans_deinit(&line->value.ranks);
@@ -57,7 +57,7 @@ static struct error *add_small(struct gathering *gathering, const struct rank_io
 {
     struct small_writes_by_line_entry *entry;
     TRY(small_writes_by_line_insert(&gathering->evidence->small,
-                                    io_caller_key(gathering->code, caller), &entry));
+                                    requester_key(gathering->code, caller), &entry));
     struct small_writes *line = &entry->value;
     line->calls += calls->small_calls;
     line->seconds += seconds_of(calls->small_ns);
@@ -80,7 +80,7 @@ static struct error *add_output(struct gathering *gathering, const struct io_pie
     writer->output_s += seconds_of(calls->ns);
     if (calls->operation != IO_WRITE)
         return NULL;
-    TRY(line_set_insert(&gathering->writing_lines, io_caller_key(gathering->code, caller), &line));
+    TRY(line_set_insert(&gathering->writing_lines, requester_key(gathering->code, caller), &line));
     return consider(gathering, &writer->example, calls, caller, calls->ns);
 }
 
@@ -113,7 +113,7 @@ static struct error *add_input(struct gathering *gathering, const struct rank_io
     common->bytes += MIN(use->bytes_read, file->size);
     common->size = MAX(common->size, file->size);
     uint32_t caller;
-    TRY(io_caller_find(&evidence->callers, gathering->code,
+    TRY(requester_find(&evidence->callers, gathering->code,
                        gathering->slice->paths.items[use->longest_read->node], &caller));
     return consider(gathering, &common->example, use->longest_read, caller, use->longest_read->ns);
 }
@@ -122,7 +122,7 @@ static struct error *add_piece(struct gathering *gathering, const struct io_piec
 {
     const struct rank_io_calls *calls = piece->calls;
     uint32_t caller;
-    TRY(io_caller_find(&gathering->evidence->callers, gathering->code,
+    TRY(requester_find(&gathering->evidence->callers, gathering->code,
                        gathering->slice->paths.items[calls->node], &caller));
     if (calls->operation == IO_WRITE && calls->small_calls)
         TRY(add_small(gathering, calls, caller));
@@ -145,9 +145,9 @@ static struct error *add_formatting(struct gathering *gathering)
         if (cost->part != PART_COMPUTE || cost->node == RANK_ROOT_NODE ||
             slice->threads.items[cost->thread].role != ROLE_MAIN)
             continue;
-        TRY(io_caller_find(&gathering->evidence->callers, gathering->code, path, &caller));
+        TRY(requester_find(&gathering->evidence->callers, gathering->code, path, &caller));
         if (caller != path &&
-            line_set_find(&gathering->writing_lines, io_caller_key(gathering->code, caller)))
+            line_set_find(&gathering->writing_lines, requester_key(gathering->code, caller)))
             gathering->writer.output_s += cost->seconds;
     }
     return NULL;

@@ -2,7 +2,7 @@
 #ifndef RANKPROF_ANALYSIS_IO_EVIDENCE_H
 #define RANKPROF_ANALYSIS_IO_EVIDENCE_H
 
-#include "analysis/io/callers.h"
+#include "analysis/requesters.h"
 #include "profile/io_calls.h"
 #include "profile/profile.h"
 
@@ -44,7 +44,7 @@ DEFINE_MAP(small_writes_by_line, struct place, struct small_writes);
 DEFINE_MAP(common_files, uint64_t, struct common_file);
 
 struct io_evidence {
-    struct io_callers callers;
+    struct requesters callers;
     struct spans ranks;
     size_t rank_count;
     struct small_writes_by_line small;

@@ -150,6 +150,7 @@ const struct view io_view = {
     .caption = "Files: time per rank; bytes and calls (reads and writes) are sums over the ranks",
     .order = "time_s",
     .ranked = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

@@ -50,7 +50,7 @@ static struct finding finding_at(const struct writer *writer, const char *kind, 
 static struct error *place(const struct writer *writer, const struct io_example *example,
                            struct finding_place *cells, char **text)
 {
-    *cells = io_caller_cells(&writer->profile->code, example->caller);
+    *cells = requester_cells(&writer->profile->code, example->caller);
     TRY(finding_name(writer->table, cells->function, &cells->function));
     return cells->file ? text_set(text, "in %s, %s:%.0f", cells->function, basename(cells->file),
                                   cells->line)

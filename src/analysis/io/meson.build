@@ -1,1 +1,1 @@
-analysis_sources += files('callers.c', 'evidence.c', 'families.c', 'files.c', 'findings.c', 'overview.c', 'sites.c', 'sums.c')
+analysis_sources += files('evidence.c', 'families.c', 'files.c', 'findings.c', 'overview.c', 'sites.c', 'sums.c')

@@ -1,7 +1,7 @@
 /* Which lines of the program do I/O, and in pieces of what size? */
-#include "analysis/io/callers.h"
 #include "analysis/io/families.h"
 #include "analysis/io/sums.h"
+#include "analysis/requesters.h"
 #include "base/scope.h"
 
 struct row {
@@ -52,7 +52,7 @@ DEFINE_MAP(site_sums, struct key, struct site_sum);
 
 struct state {
     struct io_overview totals;
-    struct io_callers callers;
+    struct requesters callers;
     struct site_sums sites;
 };
 
@@ -60,7 +60,7 @@ static void deinit(void *memory)
 {
     struct state *state = memory;
     io_overview_deinit(&state->totals);
-    io_callers_deinit(&state->callers);
+    requesters_deinit(&state->callers);
     vector_for_each (site, &state->sites)
         family_deinit(&site->value.leader);
     site_sums_deinit(&state->sites);
@@ -95,10 +95,10 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         uint32_t caller;
         if (piece->owner != IO_OF_PROGRAM)
             continue;
-        TRY(io_caller_find(&state->callers, code, slice->paths.items[calls->node], &caller));
+        TRY(requester_find(&state->callers, code, slice->paths.items[calls->node], &caller));
         TRY(site_sums_insert(
             &state->sites,
-            (struct key){io_caller_key(code, caller), calls->operation, calls->layer}, &site));
+            (struct key){requester_key(code, caller), calls->operation, calls->layer}, &site));
         if (!site->value.caller)
             site->value.caller = caller;
         io_sum_add(&site->value.sum, slice->number, piece);
@@ -119,7 +119,7 @@ static struct error *add_row(struct analysis *analysis, struct table *table,
     const struct site_sum *site = &entry->value;
     const uint32_t operation = entry->key.operation;
     struct row row = {.io = io_cells(&site->sum, &analysis->whole),
-                      .place = io_caller_cells(code, site->caller),
+                      .place = requester_cells(code, site->caller),
                       .module =
                           function_cells(code, code_place(code, site->caller)->function).module,
                       .operation = names[operation],
@@ -134,7 +134,7 @@ static struct error *add_row(struct analysis *analysis, struct table *table,
     row.shown_path = io_short_path(profile, row.path);
     TRY(table_print(table, &row.shown_operation, "%s%s", entry->key.layer == IO_MPI ? "MPI " : "",
                     row.operation));
-    TRY(io_caller_describe(table, code, site->caller, &row.location));
+    TRY(requester_describe(table, code, site->caller, &row.location));
     return table_add(table, &row, sizeof row, 0);
 }
 
@@ -156,6 +156,7 @@ const struct view io_sites_view = {
     .caption = "I/O by line: time per rank; calls and bytes are sums over the ranks",
     .order = "time_s",
     .ranked = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

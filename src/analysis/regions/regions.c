@@ -296,6 +296,7 @@ const struct view regions_view = {
     .caption = "Named regions: share of the wall time; seconds per rank; calls of all ranks",
     .order = "time_s",
     .ranked = true,
+    .no_samples = true,
     .state_size = sizeof(struct state),
     .add = add,
     .tabulate = tabulate,

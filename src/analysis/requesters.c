@@ -1,6 +1,6 @@
-#include "analysis/io/callers.h"
+#include "analysis/requesters.h"
 
-void io_callers_deinit(struct io_callers *callers)
+void requesters_deinit(struct requesters *callers)
 {
     u32_vector_deinit(&callers->by_path);
 }
@@ -56,7 +56,7 @@ static uint32_t search(const struct code *code, uint32_t path)
     return outermost;
 }
 
-struct error *io_caller_find(struct io_callers *callers, const struct code *code, uint32_t path,
+struct error *requester_find(struct requesters *callers, const struct code *code, uint32_t path,
                              uint32_t *caller)
 {
     TRY(u32_vector_resize(&callers->by_path, code->paths.count));
@@ -72,24 +72,24 @@ static bool has_line(const struct code *code, uint32_t caller)
     return code_traits(code, caller)->user_path == caller && code_place(code, caller)->line;
 }
 
-struct place io_caller_key(const struct code *code, uint32_t caller)
+struct place requester_key(const struct code *code, uint32_t caller)
 {
     const struct place *place = code_place(code, caller);
     return has_line(code, caller) ? (struct place){place->file, place->line, 0}
                                   : (struct place){.function = place->function};
 }
 
-struct finding_place io_caller_cells(const struct code *code, uint32_t caller)
+struct finding_place requester_cells(const struct code *code, uint32_t caller)
 {
-    const struct place key = io_caller_key(code, caller);
+    const struct place key = requester_key(code, caller);
     return (struct finding_place){code_path_function(code, caller)->name, key.file,
                                   key.line ? (double)key.line : NAN};
 }
 
-struct error *io_caller_describe(struct table *table, const struct code *code, uint32_t caller,
+struct error *requester_describe(struct table *table, const struct code *code, uint32_t caller,
                                  const char **cell)
 {
-    const struct place key = io_caller_key(code, caller);
+    const struct place key = requester_key(code, caller);
     const struct function *function = code_path_function(code, caller);
     TRY(finding_name(table, key.line ? function->name : function->label, cell));
     return key.line ? table_print(table, cell, "%s (%s:%u)", *cell, basename(key.file), key.line)
