@@ -11,22 +11,24 @@ import re
 import shutil
 import statistics
 import sys
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from binutils import output_of
 from estimates import CONFIDENCE, Interval, paired_ratio, student_t
 from runs import (Failure, Table, Workload, command_path, conclude, largest_file, percent,
-                  read_meter, report)
+                  report, run_job)
 
 MOST_SHARE = 0.03
 MOST_OF_HEAPTRACK = 1 / 5
-RATE = 997
+RATE = 2999
+KERNEL = "[kernel.kallsyms]"
 BARE, PLAIN, OURS, THEIRS = "no tool", "prof-run", "prof-run --io --heap", "heaptrack"
 
 
 class Parts(NamedTuple):
-    """Each is a share of the CPU time that is the program's own, in user mode."""
+    """Each is a share of the CPU time that is the program's own."""
     probes: float
     kernel: float
     recorder: float
@@ -34,22 +36,28 @@ class Parts(NamedTuple):
 
 class Run(NamedTuple):
     wall_s: float
-    parts: Parts
     peak_bytes: float
 
 
-def sampled_seconds(folder: Path) -> tuple[float, float]:
-    """The ranks' programs in user mode: in the probes, and elsewhere."""
-    probes = rest = 0
-    for data in folder.glob("*.data"):
-        samples = output_of("perf", "script", "--fields", "comm,ip,dso", "--input", data)
-        for sample in samples.splitlines():
-            if sample.split()[0] not in ("prof-run", "prof-recorder"):
-                probes += "/librankprof-" in sample
-                rest += "/librankprof-" not in sample
-    if not rest:
-        raise Failure("perf took no samples")
-    return probes / RATE, rest / RATE
+def sampled_parts(data: Path) -> Parts:
+    """A sample in the kernel belongs to the code that entered it."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    samples = output_of("perf", "script", "--fields", "comm,ip,sym,dso", "--no-inline", "--input",
+                        data)
+    for sample in samples.strip().split("\n\n"):
+        command, *frames = (line.strip() for line in sample.splitlines())
+        entry = next((frame for frame in frames if KERNEL not in frame), "")
+        # The probes call the kernel through that function of the C library's.
+        if "/librankprof-" not in entry and " syscall (" not in entry:
+            counts[command]["own"] += 1
+        else:
+            counts[command]["kernel" if KERNEL in frames[0] else "probes"] += 1
+    recorder = sum(counts.pop(name, Counter()).total() for name in ("prof-run", "prof-recorder"))
+    program = counts[max(counts, key=lambda name: counts[name]["probes"], default="")]
+    if not program["probes"]:
+        raise Failure("perf took no samples in the probe")
+    return Parts(*(count / program["own"]
+                   for count in (program["probes"], program["kernel"], recorder)))
 
 
 def our_peak(output: Path) -> float:
@@ -70,32 +78,34 @@ def their_peak(output: Path) -> float:
     return max(peaks)
 
 
-def run_once(workload: Workload, tool: str, length: float, is_checked: bool) -> Run:
-    folder = workload.new_folder()
-    output, outer, inner = folder / "output", folder / "outer", folder / "inner"
-    output.mkdir()
+def prefix_of(tool: str, output: Path) -> list[object]:
     prefixes: dict[str, list[object]] = {
         BARE: [], PLAIN: ["prof-run", "-o", output],
         OURS: ["prof-run", "-o", output, "--io", "--heap"],
         THEIRS: ["sh", "-c", 'exec env -u DISPLAY heaptrack -o "$0/$$" "$@"', output]}
-    # Outermost, so that neither tool takes perf for a part of the program.
-    perf = ["sh", "-c", 'exec perf record --output "$0/$$.data" "$@"', folder, "--quiet", "--event",
-            "cpu-clock:u", "--freq", RATE, "--no-buildid-cache", "--no-buildid", "--no-bpf-event",
-            "--"]
-    # heaptrack follows only the process that it starts.
-    wall_s = workload.run([*perf, workload.meter, outer, *prefixes[tool],
-                           *([] if tool == THEIRS else [workload.meter, inner])], length)
-    parts, peak = Parts(math.nan, math.nan, math.nan), math.nan
-    if tool != THEIRS:
-        all_s, program_s = (sum(reading.cpu_s for reading in read_meter(file).values())
-                            for file in (outer, inner))
-        probes_s, own_s = sampled_seconds(folder)
-        parts = Parts(probes_s / own_s, (program_s - probes_s - own_s) / own_s,
-                      (all_s - program_s) / own_s)
+    return prefixes[tool]
+
+
+def run_once(workload: Workload, tool: str, length: float, is_checked: bool) -> Run:
+    output, peak = workload.new_folder(), math.nan
+    wall_s = workload.run(prefix_of(tool, output), length)
     if tool == OURS or (tool == THEIRS and is_checked):
         peak = our_peak(output) if tool == OURS else their_peak(output)
-    shutil.rmtree(folder)
-    return Run(wall_s, parts, peak)
+    shutil.rmtree(output)
+    return Run(wall_s, peak)
+
+
+def sample_once(workload: Workload, tool: str, length: float) -> Parts:
+    output = workload.new_folder()
+    # On the CPUs and not on the job, where its timers would add to each switch to the recorder.
+    perf = ["perf", "record", "--all-cpus", "-g", "--quiet", "--event", "cpu-clock", "--freq",
+            round(RATE / length), "--no-buildid-cache", "--no-buildid", "--no-bpf-event",
+            "--output", output / "perf.data", "--"]
+    run_job([*perf, workload.script, *prefix_of(tool, output)], workload.folder,
+            {"LENGTH": f"{length:g}"})
+    parts = sampled_parts(output / "perf.data")
+    shutil.rmtree(output)
+    return parts
 
 
 def mean_of(values: list[float]) -> Interval:
@@ -108,14 +118,12 @@ def cells(share: Interval) -> tuple[str, str]:
     return percent(share.middle), f"{100 * share.low:.2f} to {100 * share.high:.2f}"
 
 
-def show_parts(table: Table, rounds: list[dict[str, Run]], tool: str, base: str) -> Interval:
-    """Shows and returns what the tool adds, as a share of the bare program's CPU time."""
-    added = [[(new - old) / (1 + runs[BARE].parts.kernel)
-              for new, old in zip(runs[tool].parts, runs[base].parts)] for runs in rounds]
-    whole = mean_of([sum(parts) for parts in added])
-    target = (f"<= {MOST_SHARE:.0%}", whole.middle <= MOST_SHARE) if base == PLAIN else ("", None)
-    table.row(f"{tool} adds to {base}", *cells(whole), *target)
-    for name, values in zip(("in the probes", "in the kernel", "in the recorder"), zip(*added)):
+def show_parts(table: Table, title: str, rounds: list[list[float]], most: float | None) -> Interval:
+    whole = mean_of([sum(parts) for parts in rounds])
+    target = (f"<= {most:.0%}", whole.middle <= most) if most else ("", None)
+    table.row(title, *cells(whole), *target)
+    for name, values in zip(("in the probes", "in the kernel for them", "in the recorder"),
+                            zip(*rounds)):
         table.row("  " + name, *cells(mean_of(list(values))))
     return whole
 
@@ -123,17 +131,22 @@ def show_parts(table: Table, rounds: list[dict[str, Run]], tool: str, base: str)
 def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     for command in "prof-run", "prof-report", "perf", "heaptrack", "heaptrack_print":
         command_path(command)
+    if os.geteuid():
+        raise Failure("run it as root, since perf must sample the kernel on all CPUs")
     print(f"Load average {os.getloadavg()[0]:.2f}.")
-    workload, rounds = Workload(options.workload, scratch), []
+    workload, rounds, sampled = Workload(options.workload, scratch), [], []
     for turn in range(options.repeats):
         print(f"{workload.name}: round {turn + 1} of {options.repeats}", file=sys.stderr)
         order = [PLAIN, OURS, BARE, THEIRS][::-1 if turn % 2 else 1]
         rounds.append({tool: run_once(workload, tool, options.length, not turn) for tool in order})
+        sampled.append({tool: sample_once(workload, tool, options.length) for tool in order
+                        if tool in (PLAIN, OURS)})
 
     table, interval = Table(), f"{CONFIDENCE:.0%} interval"
     table.heading(workload.name, "CPU time, by its parts", "Mean", interval)
-    show_parts(table, rounds, OURS, PLAIN)
-    whole = show_parts(table, rounds, OURS, BARE)
+    added = [[new - old for new, old in zip(runs[OURS], runs[PLAIN])] for runs in sampled]
+    show_parts(table, f"--io --heap adds to {PLAIN}", added, MOST_SHARE)
+    whole = show_parts(table, f"{OURS} in all", [list(runs[OURS]) for runs in sampled], None)
 
     bare = [runs[BARE].wall_s for runs in rounds]
     table.heading(workload.name, f"added to {statistics.median(bare):.2f} s of wall time", "Mean",
@@ -157,7 +170,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", type=Path, help="a folder with a run script")
     parser.add_argument("--repeats", type=int, default=6, choices=range(2, 100), metavar="N",
-                        help="rounds of four runs, 2 or more (default: 6)")
+                        help="rounds of six runs, 2 or more (default: 6)")
     parser.add_argument("--length", type=float, default=1, metavar="X",
                         help="run X times the usual number of steps (default: 1)")
     options = parser.parse_args()
