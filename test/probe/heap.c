@@ -49,7 +49,7 @@ TEST(the_pace_starts_exact_and_recovers_from_a_burst)
     for (int i = 0; i < 100000; i++)
         pace_add(&pace, 0, 0, 1, 0);
     assert_int_equal(pace_stratum(&pace), MIB);
-    pace_add(&pace, UINT64_C(100000000) << probe_beat_bits(), 0, 1, 0); /* ten seconds later */
+    pace_add(&pace, UINT64_C(200000000) << probe_beat_bits(), 0, 1, 0); /* 20 s later */
     assert_int_equal(pace_stratum(&pace), KIB);
 }
 
@@ -82,11 +82,11 @@ TEST(a_mark_stays_while_any_block_has_it)
     struct blocks *blocks = calloc(1, sizeof *blocks);
     struct block block;
     assert_non_null(blocks);
-    /* Neighbours 8 bytes apart share a mark. */
+    /* Neighbours 32 bytes apart share a mark. */
     for (uintptr_t i = 0; i < COUNT; i++)
-        assert_true(blocks_add(blocks, &(struct block){.address = 0x10000 + 8 * i, .size = i}));
+        assert_true(blocks_add(blocks, &(struct block){.address = 0x10000 + 32 * i, .size = i}));
     for (uintptr_t i = 0; i < COUNT; i++) {
-        const uintptr_t address = 0x10000 + 8 * i;
+        const uintptr_t address = 0x10000 + 32 * i;
         assert_true(blocks_may_hold(blocks, address) && block_is_marked((void *)address));
         assert_true(blocks_take(blocks, address, &block));
         assert_int_equal(block.size, i);

@@ -1,16 +1,16 @@
 #include "probe/heap/blocks.h"
 
-#include "probe/hash.h"
 #include "probe/memory.h"
 
 #define LONGEST_UNLOCKED_WALK 64
 
 _Atomic uint64_t block_marks[(1 << BLOCK_MARK_BITS) / 64];
 
-/* Blocks with one mark share a bucket, so it tells when the mark can be cleared. */
+/* Blocks with one mark share a bucket, so it tells when the mark can be cleared. Neighbours have
+ * neighbouring buckets, which spares a small heap many misses of the caches. */
 static unsigned bucket_of(uintptr_t address)
 {
-    return hash_bits(block_mark(address), BLOCK_BUCKET_BITS);
+    return block_mark(address) >> (BLOCK_MARK_BITS - BLOCK_BUCKET_BITS);
 }
 
 static struct block_entry *entry_at(const struct blocks *blocks, uint32_t number)

@@ -5,7 +5,7 @@
 #include "probe/heap/next.h"
 #include "probe/heap/shared.h"
 
-#define BLOCK_MARK_BITS 22
+#define BLOCK_MARK_BITS 20
 #define BLOCK_BUCKET_BITS 16
 #define BLOCKS_PER_SHELF 4096
 
@@ -32,10 +32,10 @@ struct blocks {
 /* A bit is set while a sampled block has that mark. A forked child keeps its parent's bits. */
 extern HEAP_HIDDEN _Atomic uint64_t block_marks[(1 << BLOCK_MARK_BITS) / 64];
 
-/* Neighbours share a cache line of marks. The second term keeps the threads' arenas apart. */
+/* A cache line of marks covers 32 KiB. The second term keeps the threads' arenas apart. */
 static inline uint32_t block_mark(uintptr_t address)
 {
-    return ((uint32_t)(address >> 4) + (uint32_t)(address >> 26) * 0x278dde6d) &
+    return ((uint32_t)(address >> 6) + (uint32_t)(address >> 26) * 0x278dde6d) &
            ((1 << BLOCK_MARK_BITS) - 1);
 }
 

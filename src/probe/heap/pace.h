@@ -15,12 +15,13 @@
 #define PACE_FINEST_BITS 10
 #define PACE_USUAL_BITS 12
 /* The rest are in beats, of about 100 ns. */
-#define PACE_DEBT_PER_COST 512 /* so that in the long run samples take 0.2% of the time */
-#define PACE_DEBT_PER_DOUBLING (UINT64_C(1) << 23)
+#define PACE_DEBT_PER_COST 2048
+#define PACE_DEBT_PER_DOUBLING (UINT64_C(1) << 24)
 #define PACE_FREE_DEBT (PACE_DEBT_PER_DOUBLING / 2)
-/* For a sample with a call path. So a doubling takes 1,024 to 8,192 of them, whatever delays. */
-#define PACE_LEAST_DEBT 1024
-#define PACE_MOST_DEBT 8192
+/* For a sample with a call path. So a doubling takes 1,024 to 8,192 of them, whatever delays, and
+ * 600 to 5,000 a second can go on for ever. */
+#define PACE_LEAST_DEBT 2048
+#define PACE_MOST_DEBT 16384
 
 /* All zeroes is the start. */
 struct pace {
@@ -54,7 +55,7 @@ static inline void pace_add(struct pace *pace, uint64_t now, uint64_t cost_ticks
  * A new call path costs as much as fifty known ones, since the recorder must be asked about it. So
  * strata are longer while many are new, as when a large program starts.
  */
-#define NOVELTY_FREE_PATHS 256
+#define NOVELTY_FREE_PATHS 64
 #define NOVELTY_PATHS_PER_DOUBLING 16
 #define NOVELTY_STREAK_PER_HALVING 16
 #define NOVELTY_MOST_BITS 16

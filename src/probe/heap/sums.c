@@ -26,8 +26,9 @@ static uint32_t thread_id(void)
 struct heap_site *books_site(uint32_t path)
 {
     const uint32_t tid = thread_id();
+    /* Paths count up from 1, so a thread's buckets share few pages. */
     uint32_t *bucket =
-        &books->site_buckets[hash_bits((uint64_t)tid << 32 | path, SITE_BUCKET_BITS)];
+        &books->site_buckets[(hash_bits(tid, SITE_BUCKET_BITS) + path) % (1U << SITE_BUCKET_BITS)];
     for (uint32_t number = *bucket; number;) {
         struct heap_site *site = &heap_memory->sites[(number - 1) % HEAP_MAX_SITES];
         if (site->path == path && site->tid == tid) {
