@@ -208,6 +208,73 @@ TEST(version_1_with_openmp)
     assert_near(late_work_ns, worker->ledger.ns[RANK_USER]);
 }
 
+static const char *region_of(const struct rank_regions *regions, uint32_t context)
+{
+    return regions->list.items[regions->contexts.items[context].region].name;
+}
+
+TEST(version_1_with_io)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/phases.prof", RANK_READ_TOTALS, &rank));
+    assert_true(rank_is_sound(&rank));
+    assert_int_equal(rank.io.probe, RANK_IO_COUNTED);
+    assert_int_equal(rank.io.files.count, 1);
+    assert_string_equal(rank.io.files.items[0].path, "/tmp/example/results");
+    uint64_t calls[IO_OPERATION_COUNT] = {0};
+    vector_for_each (row, &rank.io.calls) {
+        assert_true(row->file == IO_FILE_FIRST_NAMED && row->layer == IO_SYSTEM);
+        calls[row->operation] += row->calls;
+        if (row->operation != IO_WRITE)
+            continue;
+        assert_true(row->bytes == 1200 && row->min_bytes == 200 && row->max_bytes == 600);
+        assert_int_equal((int)row->squares, 200 * 200 + 400 * 400 + 600 * 600);
+        assert_near(row->last_ms - row->first_ms, 400);
+        assert_string_equal(region_of(&rank.regions, rank_node_context(&rank.regions, row->node)),
+                            "output");
+    }
+    assert_true(calls[IO_OPEN] == 1 && calls[IO_WRITE] == 3 && calls[IO_CLOSE] == 1);
+}
+
+TEST(version_1_with_the_heap)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/phases.prof", RANK_READ_ALL, &rank));
+    assert_true(rank.heap.probe == RANK_HEAP_OBSERVED && rank.heap.has_exited);
+    assert_string_equal(rank.heap.allocator, "libc.so.6");
+    assert_int_equal(rank.heap.peak.bytes, 10 * MIB);
+    uint64_t sums[HEAP_MEASURE_COUNT] = {0}, highest = 0;
+    vector_for_each (site, &rank.heap.sites)
+        for (int measure = 0; measure < HEAP_MEASURE_COUNT; measure++)
+            sums[measure] += site->amounts[measure].bytes;
+    assert_true(sums[HEAP_ALLOCATED] == 10 * MIB && sums[HEAP_AT_PEAK] == 10 * MIB);
+    assert_true(sums[HEAP_LEAKED] == 2 * MIB && sums[HEAP_HELD] == 0);
+    vector_for_each (high, &rank.heap.highs)
+        highest = MAX(highest, *high);
+    assert_int_equal(highest, 10 * MIB);
+}
+
+TEST(version_1_with_regions_and_a_pause)
+{
+    AUTO(rank) struct rank rank = {0};
+    assert_ok(rank_read(TEST_FOLDER "/version-1/phases.prof", RANK_READ_TOTALS, &rank));
+    assert_int_equal(rank.pauses.count, 1);
+    assert_near(rank.pauses.ns, 300 * MILLISECOND);
+    const struct rank_regions *regions = &rank.regions;
+    uint64_t calls = 0, ns = 0;
+    vector_for_each (total, &regions->totals) {
+        const uint32_t outer = regions->contexts.items[total->context].parent;
+        if (outer == RANK_OUTSIDE_REGIONS)
+            continue;
+        assert_string_equal(region_of(regions, outer), "solve");
+        assert_string_equal(region_of(regions, total->context), "output");
+        calls += total->calls;
+        ns += total->ns;
+    }
+    assert_int_equal(calls, 3);
+    assert_near(ns, 600 * MILLISECOND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +284,9 @@ int main(void)
         cmocka_unit_test(version_1_before_waits_were_recorded),
         cmocka_unit_test(version_1_with_meetings),
         cmocka_unit_test(version_1_with_openmp),
+        cmocka_unit_test(version_1_with_io),
+        cmocka_unit_test(version_1_with_the_heap),
+        cmocka_unit_test(version_1_with_regions_and_a_pause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
