@@ -236,6 +236,7 @@ static json_t *overhead_value(const struct overhead *overhead)
     value_set(&object, "mpi_s", real_value(overhead->mpi_s));
     value_set(&object, "openmp_s", real_value(overhead->openmp_s));
     value_set(&object, "named_regions_s", real_value(overhead->named_regions_s));
+    value_set(&object, "io_heap_s", real_value(overhead->io_heap_s));
     value_set(&object, "samples", integer_value((double)overhead->samples));
     value_set(
         &object, "stack_bytes",

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "binary/binary.h"
 #include "profile/mpi_names.h"
+#include "profile/probe_folding.h"
 
 static struct path_traits traits_extend(struct path_traits traits, struct place_traits place,
                                         bool in_library, uint32_t path)
@@ -160,6 +161,10 @@ struct error *code_add_function(struct code *code, uint32_t module,
 static struct error *add_place(struct code *code, uint32_t module, const struct symbol_place *found,
                                enum origin *origin)
 {
+    const struct symbol_place stand_in = {
+        .function = probe_stand_in(&code->modules.items[module].value, found->function)};
+    if (stand_in.function)
+        found = &stand_in;
     const struct symbol_function *symbol = found->function;
     uint32_t function;
     TRY(code_add_function(code, module, symbol, &function));

@@ -19,6 +19,7 @@ profile_sources = files(
   'openmp_time.c',
   'origin.c',
   'overhead.c',
+  'probe_folding.c',
   'profile.c',
   'quality.c',
   'readings.c',

@@ -5,7 +5,7 @@
  *     relax > probe > GOMP_parallel > probe > relax [OpenMP region] > GOMP_barrier > syscall
  *     relax > relax [OpenMP region] > [OpenMP runtime]
  */
-#include "profile/code.h"
+#include "profile/probe_folding.h"
 
 static bool ends_in_probe(const struct code *code, uint32_t path)
 {
@@ -13,24 +13,10 @@ static bool ends_in_probe(const struct code *code, uint32_t path)
     return module && module->probe && !code_traits(code, path)->in_mpi;
 }
 
-/* The I/O and heap probes' own work is shown as that of the wrapper that the program called, and
- * that of named regions as their entry's. */
-static bool is_within_wrapper(const struct code *code, uint32_t path, uint32_t place)
-{
-    const struct module *outer = code_module(code, code_place(code, path)->function);
-    if (!outer || !outer->probe)
-        return false;
-    if (text_starts_with(outer->symbols->name, "librankprof-probe"))
-        return !strcmp(code_path_function(code, path)->name, "rankprof_region_call");
-    const uint32_t function = code->places.items[place].key.function;
-    const struct module *inner = code_module(code, function);
-    return inner && (inner->probe || !strcmp(code_function(code, function)->name, "syscall"));
-}
-
 struct error *code_enter(struct code *code, uint32_t place, uint32_t *path)
 {
     enum origin origin = code->places.items[place].value.origin;
-    if (is_within_wrapper(code, *path, place))
+    if (probe_absorbs(code, *path, place))
         return NULL;
     if (code_in_runtime(code, *path)) {
         if (origin == ORIGIN_OPENMP || origin == ORIGIN_LIBC)

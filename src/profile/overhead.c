@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "profile/probe_folding.h"
+
 /*
  * Unit costs, as multiples of what the recorder timed on its host: an interrupt, and a reading of
  * the clock. They are fitted to `bench/overhead.py --part cost`, which prints both.
@@ -52,13 +54,30 @@ static void count_entries(const struct rank *rank, const struct rank_openmp_tota
     }
 }
 
+/* Measured, by samples. A wait for the recorder is in that one's CPU time. */
+static double io_heap_seconds(const struct slice *slice, const struct code *code,
+                              const struct rank_thread *thread)
+{
+    double all[RANK_METRIC_COUNT] = {0}, own[RANK_METRIC_COUNT] = {0}, seconds = 0;
+    vector_for_each (weight, &thread->weights) {
+        all[weight->metric] += (double)weight->value;
+        if (probe_is_counting(code, slice->paths.items[weight->node]))
+            own[weight->metric] += (double)weight->value;
+    }
+    for (int metric = 0; metric < RANK_METRIC_COUNT; metric++)
+        if (metric != RANK_BLOCKED && own[metric] > 0)
+            seconds += seconds_of(thread->ledger.ns[metric]) * own[metric] / all[metric];
+    return seconds;
+}
+
 /* None of a thing costs nothing, even at an unknown price. */
 static double cost(uint64_t count, double unit_s)
 {
     return count ? (double)count * unit_s : 0;
 }
 
-void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
+void overhead_add_rank(struct overhead *overhead, const struct slice *slice,
+                       const struct code *code)
 {
     const struct rank *rank = &slice->rank;
     const struct rank_info *info = &rank->info;
@@ -95,12 +114,15 @@ void overhead_add_rank(struct overhead *overhead, const struct slice *slice)
                           cost(entries.others, READS_PER_OTHER_ENTRY * read_s);
     vector_for_each (total, &rank->regions.totals)
         overhead->named_regions_s += cost(total->calls, READS_PER_NAMED_REGION * read_s);
+    if (rank->io.probe != RANK_IO_ABSENT || rank->heap.probe != RANK_HEAP_ABSENT)
+        vector_for_each (thread, &rank->threads)
+            overhead->io_heap_s += io_heap_seconds(slice, code, thread);
 }
 
 double overhead_seconds(const struct overhead *overhead)
 {
     return overhead->recorder_s + overhead->ends_s + overhead->samples_s + overhead->mpi_s +
-           overhead->openmp_s + overhead->named_regions_s;
+           overhead->openmp_s + overhead->named_regions_s + overhead->io_heap_s;
 }
 
 double overhead_share(const struct overhead *overhead)

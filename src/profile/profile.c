@@ -124,7 +124,7 @@ struct error *profile_next(struct profile *profile, const struct slice **next)
                                                           profile->survey.started_unix_ns));
         /* These are of the whole rank, which filling can narrow to a region. */
         TRY(cast_assign(&slice->cast, &slice->rank, &profile->code, &slice->paths));
-        overhead_add_rank(&profile->quality.overhead, slice);
+        overhead_add_rank(&profile->quality.overhead, slice, &profile->code);
         slice->number = (uint32_t)slice->rank.info.rank;
         TRY(trace_quality_add_rank(&profile->quality, slice, profile->launch));
         TRY(slice_fill(slice, &profile->code, profile->events ? &profile->measures : NULL,
