@@ -97,6 +97,12 @@ const char *table_lines_under(const struct table *table, size_t row)
     return NULL;
 }
 
+double table_error(const struct table *table, size_t row, const struct column *column)
+{
+    const struct column error = {.type = COLUMN_REAL, .offset = column->error_offset};
+    return column->error_offset ? table_number(table, row, &error) : NAN;
+}
+
 uint64_t table_whole(const struct table *table, size_t row, const struct column *column)
 {
     return ((const struct exact *)cell_of(table, &table->rows.items[row], column))->whole;

@@ -62,22 +62,25 @@ struct column {
     const char *heading; /* for people; NULL to leave it out of their tables */
     enum column_type type;
     size_t offset;
-    unsigned spare;     /* a narrow table drops the highest first, and never 0 */
-    bool keep_whole;    /* useless when shortened, so the other texts give way first */
-    bool across_ranks;  /* tells people nothing about a single rank */
-    bool hide_zeroes;   /* tells people nothing if every cell is 0 */
-    bool show_unknown;  /* tells people something even if no cell is known */
-    bool place;         /* a function with its line, which outlasts the name */
-    bool in_pipes;      /* a bar that is the point of its table */
-    bool spell_unknown; /* as "not measured" */
-    unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
-    const char *group;  /* the object that holds its key in JSON; in CSV, the key's prefix */
+    size_t error_offset; /* of an estimate's standard error, by which people see if it is rough; or
+                            0 */
+    unsigned spare;      /* a narrow table drops the highest first, and never 0 */
+    bool keep_whole;     /* useless when shortened, so the other texts give way first */
+    bool across_ranks;   /* tells people nothing about a single rank */
+    bool hide_zeroes;    /* tells people nothing if every cell is 0 */
+    bool show_unknown;   /* tells people something even if no cell is known */
+    bool place;          /* a function with its line, which outlasts the name */
+    bool in_pipes;       /* a bar that is the point of its table */
+    bool spell_unknown;  /* as "not measured" */
+    unsigned priority;   /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
+    const char *group;   /* the object that holds its key in JSON; in CSV, the key's prefix */
 };
 
 DEFINE_VECTOR(columns, struct column);
 
 /* For a file whose rows are `struct row`. */
 #define CELL(kind, member) .type = COLUMN_##kind, .offset = offsetof(struct row, member)
+#define CELL_ERROR(member) .error_offset = offsetof(struct row, member)
 
 static inline bool column_exists(const struct column *column)
 {
@@ -144,6 +147,8 @@ MUST_USE PRINTF_LIKE(3, 4) struct error *table_print(struct table *table, const 
 
 const char *table_text(const struct table *table, size_t row, const struct column *column);
 double table_number(const struct table *table, size_t row, const struct column *column);
+/* The standard error of that number; NAN if the column has none. */
+double table_error(const struct table *table, size_t row, const struct column *column);
 /* The cell of its COLUMN_UNDER, or NULL. */
 const char *table_lines_under(const struct table *table, size_t row);
 uint64_t table_whole(const struct table *table, size_t row, const struct column *column);

@@ -147,6 +147,8 @@ struct error *text_print_legend(const struct layout *layout)
     struct legend legend = {0};
     bool any = false, counts = false, spelled = false;
     vector_for_each (slot, &layout->slots) {
+        for (size_t row = 0; row < table->rows.count; row++)
+            legend.rough |= cell_is_rough(table, row, slot->column);
         if (slot->column->type != COLUMN_FIGURE)
             continue;
         any = true;

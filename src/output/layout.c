@@ -110,8 +110,10 @@ struct error *layout_cell(const struct layout *layout, size_t row, const struct 
         bool spelled = column->spell_unknown && isnan(figure->counted);
         return text_set(text, "%s", spelled ? "not measured" : amount);
     }
-    if (!column_is_text(column))
-        return number_format(layout, column->type, shown_number(table, row, column), text);
+    if (!column_is_text(column)) {
+        TRY(number_format(layout, column->type, shown_number(table, row, column), text));
+        return cell_is_rough(table, row, column) ? text_set(text, "%s?", *text) : NULL;
+    }
     const char *cell = table_text(table, row, column);
     TRY(printable_line(cell ? cell : "", text));
     if (column->place)

@@ -12,6 +12,12 @@ static bool is_rough(const struct figure *figure)
     return figure->error > ROUGH_ERROR * figure->value;
 }
 
+bool cell_is_rough(const struct table *table, size_t row, const struct column *column)
+{
+    return column->error_offset &&
+           table_error(table, row, column) > ROUGH_ERROR * table_number(table, row, column);
+}
+
 /* For three significant digits. */
 static int decimals_for(double value)
 {

@@ -15,6 +15,9 @@ struct legend {
     double least_counted, most_counted;
 };
 
+/* Of a plain number that has a standard error. */
+bool cell_is_rough(const struct table *table, size_t row, const struct column *column);
+
 void legend_add(struct legend *legend, const struct figure *figure);
 
 /* Sets `*text` as text_set does; to "" if there is nothing to explain. */

@@ -9,7 +9,7 @@
 struct row {
     struct heap_cells heap;
     struct finding_place place;
-    double share, max_peak_bytes, max_rank;
+    double share, max_peak_bytes, max_peak_error, max_rank;
     const char *module, *shown_module, *call, *max_host, *location, *path, *callers;
 };
 
@@ -21,10 +21,11 @@ static const struct column columns[] = {
     {"mpi_call", NULL, CELL(TEXT, call)},
     {"share", "share", CELL(SHARE, share), .spare = 3},
     {NULL, "", CELL(BAR, share), .spare = 8},
-    {"peak_bytes", "at peak", CELL(BYTES, heap.bytes[HEAP_AT_PEAK])},
+    {"peak_bytes", "at peak", HEAP_CELL(HEAP_AT_PEAK)},
     {"peak_error_bytes", "+/-", CELL(BYTES, heap.errors[HEAP_AT_PEAK]), .spare = 2,
      .hide_zeroes = true},
-    {"max_peak_bytes", "max", CELL(BYTES, max_peak_bytes), .spare = 4, .across_ranks = true},
+    {"max_peak_bytes", "max", CELL(BYTES, max_peak_bytes), CELL_ERROR(max_peak_error), .spare = 4,
+     .across_ranks = true},
     {"max_rank", "at", CELL(ID, max_rank), .spare = 5, .across_ranks = true},
     {"max_host", NULL, CELL(TEXT, max_host)},
     HEAP_COLUMNS,
@@ -84,6 +85,7 @@ static struct error *add_row(const struct heap_overview *overview, const struct 
         .place = requester_cells(code, tally->caller),
         .share = has_peak && whole > 0 ? tally->sums.bytes[HEAP_AT_PEAK] / whole : NAN,
         .max_peak_bytes = has_peak ? tally->max_peak_bytes : NAN,
+        .max_peak_error = sqrt(tally->max_peak_variance),
         .max_rank = tally->max_host ? (double)tally->max_rank : NAN,
         .max_host = tally->max_host,
         .module = function_cells(code, code_place(code, tally->caller)->function).module,

@@ -13,7 +13,7 @@ struct row {
 };
 
 static const struct column columns[] = {
-    {"peak_bytes", "at peak", CELL(BYTES, heap.bytes[HEAP_AT_PEAK])},
+    {"peak_bytes", "at peak", HEAP_CELL(HEAP_AT_PEAK)},
     {"peak_error_bytes", NULL, CELL(BYTES, heap.errors[HEAP_AT_PEAK])},
     {"max_peak_bytes", NULL, CELL(BYTES, worst.peak_bytes)},
     {"max_peak_error_bytes", NULL, CELL(BYTES, worst.peak_error)},

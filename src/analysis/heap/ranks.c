@@ -11,7 +11,8 @@ struct row {
 
 static const struct column columns[] = {
     {"rank", "rank", CELL(ID, rank.number)},
-    {"peak_bytes", "peak", CELL(BYTES, rank.peak_bytes), .show_unknown = true},
+    {"peak_bytes", "peak", CELL(BYTES, rank.peak_bytes), CELL_ERROR(rank.peak_error),
+     .show_unknown = true},
     {"peak_error_bytes", "+/-", CELL(BYTES, rank.peak_error), .spare = 5, .hide_zeroes = true},
     {"peak_s", "after", CELL(SECONDS, rank.peak_s)},
     {"max_rss_bytes", "resident", CELL(BYTES, rank.max_rss_bytes), .spare = 2},

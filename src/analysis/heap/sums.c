@@ -19,7 +19,12 @@ void heap_sums_add_site(struct heap_sums *sums, const struct rank_heap_site *sit
         sums->bytes[measure] += (double)site->amounts[measure].bytes;
         sums->variances[measure] += error * error;
     }
+    /* As if the blocks of one call path were all of one size. */
+    const struct heap_amount allocated = site->amounts[HEAP_ALLOCATED];
+    const double calls_error =
+        (double)site->calls * (double)allocated.error / fmax((double)allocated.bytes, 1);
     sums->calls += (double)site->calls;
+    sums->calls_variance += calls_error * calls_error;
     sums->mapped += (double)site->mapped_bytes;
     sums->reserved += (double)site->reserved_bytes;
     sums->untouched += known->untouched ? (double)site->untouched_bytes : 0;
@@ -32,6 +37,7 @@ void heap_sums_add(struct heap_sums *sums, const struct heap_sums *more)
         sums->variances[measure] += more->variances[measure];
     }
     sums->calls += more->calls;
+    sums->calls_variance += more->calls_variance;
     sums->mapped += more->mapped;
     sums->reserved += more->reserved;
     sums->untouched += more->untouched;
@@ -48,6 +54,7 @@ struct heap_cells heap_cells(const struct heap_sums *sums, const struct heap_kno
 {
     const bool has_calls = known->measures[HEAP_ALLOCATED];
     struct heap_cells cells = {.calls = has_calls ? sums->calls : NAN,
+                               .calls_error = sqrt(sums->calls_variance),
                                .mapped = has_calls ? sums->mapped : NAN,
                                .reserved = has_calls ? sums->reserved : NAN,
                                .untouched = known->untouched ? sums->untouched : NAN};

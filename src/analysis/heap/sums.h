@@ -13,7 +13,7 @@ struct heap_known {
 /* All zeroes is an empty one. */
 struct heap_sums {
     double bytes[HEAP_MEASURE_COUNT], variances[HEAP_MEASURE_COUNT];
-    double calls, mapped, reserved, untouched;
+    double calls, calls_variance, mapped, reserved, untouched;
 };
 
 DEFINE_VECTOR(heap_site_list, const struct rank_heap_site *);
@@ -43,22 +43,25 @@ double slice_peak_heap(const struct slice *slice, const struct selection *select
 
 struct heap_cells {
     double bytes[HEAP_MEASURE_COUNT], errors[HEAP_MEASURE_COUNT];
-    double calls, mapped, reserved, untouched;
+    double calls, calls_error, mapped, reserved, untouched;
 };
 
 struct heap_cells heap_cells(const struct heap_sums *sums, const struct heap_known *known);
 
-/* For a `struct row` with a `struct heap_cells heap`: all but the peak. */
+/* These are for a `struct row` with a `struct heap_cells heap`. */
+#define HEAP_CELL(measure) CELL(BYTES, heap.bytes[measure]), CELL_ERROR(heap.errors[measure])
+
+/* All but the peak. */
 /* clang-format off */
 #define HEAP_COLUMNS                                                                               \
     {"untouched_bytes", "untouched", CELL(BYTES, heap.untouched), .hide_zeroes = true},            \
-    {"held_bytes", "at the end", CELL(BYTES, heap.bytes[HEAP_HELD])},                              \
+    {"held_bytes", "at the end", HEAP_CELL(HEAP_HELD)},                                            \
     {"held_error_bytes", NULL, CELL(BYTES, heap.errors[HEAP_HELD])},                               \
-    {"leaked_bytes", "never freed", CELL(BYTES, heap.bytes[HEAP_LEAKED]), .spare = 1},             \
+    {"leaked_bytes", "never freed", HEAP_CELL(HEAP_LEAKED), .spare = 1},                           \
     {"leaked_error_bytes", NULL, CELL(BYTES, heap.errors[HEAP_LEAKED])},                           \
-    {"allocated_bytes", "allocated", CELL(BYTES, heap.bytes[HEAP_ALLOCATED]), .spare = 1},         \
+    {"allocated_bytes", "allocated", HEAP_CELL(HEAP_ALLOCATED), .spare = 1},                       \
     {"allocated_error_bytes", NULL, CELL(BYTES, heap.errors[HEAP_ALLOCATED])},                     \
-    {"allocations", "blocks", CELL(COUNT, heap.calls), .spare = 6},                                \
+    {"allocations", "blocks", CELL(COUNT, heap.calls), CELL_ERROR(heap.calls_error), .spare = 6},  \
     {"mapped_bytes", NULL, CELL(BYTES, heap.mapped)},                                              \
     {"reserved_bytes", "reserved", CELL(BYTES, heap.reserved), .spare = 7, .hide_zeroes = true}
 /* clang-format on */

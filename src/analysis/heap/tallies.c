@@ -55,7 +55,7 @@ struct error *heap_tallies_add(struct heap_tallies *tallies, struct analysis *an
         if (tally->last_rank != slice->number + 1) {
             tally->last_rank = slice->number + 1;
             memset(tally->last_bytes, 0, sizeof tally->last_bytes);
-            tally->last_untouched = 0;
+            tally->last_untouched = tally->last_peak_variance = 0;
             TRY(u32_vector_push(&tallies->last, index));
         }
         heap_sums_add_site(&tally->sums, *site, &heap->known);
@@ -63,8 +63,10 @@ struct error *heap_tallies_add(struct heap_tallies *tallies, struct analysis *an
             if (heap->known.measures[measure])
                 tally->last_bytes[measure] += (double)(*site)->amounts[measure].bytes;
         tally->last_untouched += heap->known.untouched ? (double)(*site)->untouched_bytes : 0;
+        tally->last_peak_variance += pow((double)(*site)->amounts[HEAP_AT_PEAK].error, 2);
         if (tally->last_bytes[HEAP_AT_PEAK] > tally->max_peak_bytes) {
             tally->max_peak_bytes = tally->last_bytes[HEAP_AT_PEAK];
+            tally->max_peak_variance = tally->last_peak_variance;
             tally->max_rank = slice->number;
             tally->max_host = host;
         }

@@ -15,8 +15,8 @@ struct heap_tally {
     uint32_t caller; /* one of its paths; PATH_ROOT for the sites beyond a full table */
     struct heap_sums sums;
     uint32_t last_rank; /* plus 1 */
-    double last_bytes[HEAP_MEASURE_COUNT], last_untouched;
-    double max_peak_bytes;
+    double last_bytes[HEAP_MEASURE_COUNT], last_untouched, last_peak_variance;
+    double max_peak_bytes, max_peak_variance;
     uint32_t max_rank;
     const char *max_host;
 };
