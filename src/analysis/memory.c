@@ -83,11 +83,16 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         lay_out(state, analysis->question.profile);
     for (struct row *row = state->rows; row < state->rows + state->count; row++) {
         const struct window step = {row->from_s, row->to_s};
-        add_heap(row, slice_peak_heap(slice, analysis->question.profile->selection, step, NULL),
-                 slice->number);
         double bytes = slice_peak_rss(slice, step);
         if (isnan(bytes))
             continue;
+        /* The heap is followed to the very end, a moment beyond the last resident size. */
+        const struct window rest = {row->to_s, state->rows[state->count - 1].to_s};
+        const struct window heap_step = {step.from,
+                                         isnan(slice_peak_rss(slice, rest)) ? rest.to : step.to};
+        add_heap(row,
+                 slice_peak_heap(slice, analysis->question.profile->selection, heap_step, NULL),
+                 slice->number);
         if (isnan(row->max) || bytes > row->max)
             row->max_rank = slice->number;
         row->ranks++;
@@ -105,10 +110,8 @@ static struct error *tabulate(struct analysis *analysis, struct table *table)
     for (size_t i = 0; i < state->count; i++)
         peak = fmax(peak, state->rows[i].max);
     for (struct row *row = state->rows; row < state->rows + state->count; row++) {
-        if (row->ranks < 1 && isnan(row->heap_max))
-            continue;
         if (row->ranks < 1)
-            row->sum = NAN;
+            continue;
         if (!isnan(row->heap_max))
             table->caption = "Memory: a rank's highest resident size and heap in each stretch of "
                              "seconds";

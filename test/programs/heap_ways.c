@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "heap_known.h"
@@ -145,14 +146,56 @@ static void refused(void)
         exit(1);
 }
 
+static double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* From `fallen_s` after its peak, and for 0.15 s more, it has just 8 MiB. */
 static void steps(void)
 {
+    const double before = now_s();
     void *block = used(malloc(64 * MIB));
+    const double doubt = now_s() - before;
     usleep(150000);
     free(block);
     used(malloc(8 * MIB));
-    usleep(150000);
+    char line[64]; /* a stream would allocate */
+    CHECK(write(1, line, (size_t)sprintf(line, "fallen_s %f\n", now_s() - before)) > 0);
+    usleep(150000 + (unsigned)(doubt * 1e6));
     _exit(0);
+}
+
+static void replaced(void)
+{
+    used(malloc(12 * MIB)); /* wiped out */
+    execlp("true", "true", NULL);
+}
+
+static void leaks(void)
+{
+    for (int i = 0; i < 200; i++)
+        used(malloc(MIB));   /* again and again */
+    used(malloc(300 * MIB)); /* to the end */
+}
+
+/* Past the exact samples, the second line gets one to nine, of 1 or 4 KiB. */
+static void rare(void)
+{
+    for (int i = 0; i < 600; i++)
+        free(used(malloc(2048)));
+    for (int i = 0; i < 512; i++)
+        free(used(malloc(16))); /* too few to tell */
+}
+
+/* Until it has had 0.3 s of CPU time, nearly all of it in the probe. */
+static void busy(void)
+{
+    while (clock() < CLOCKS_PER_SEC * 3 / 10)
+        for (int i = 0; i < 10000; i++)
+            free(used(malloc(MIB)));
 }
 
 int main(int argc, char **argv)
@@ -160,9 +203,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"family", family}, {"mappings", mappings},  {"alternate", alternate},
-                {"forks", forks},   {"hold", hold},          {"refused", refused},
-                {"steps", steps},   {"transient", transient}};
+    } ways[] = {{"family", family}, {"mappings", mappings},   {"alternate", alternate},
+                {"forks", forks},   {"hold", hold},           {"refused", refused},
+                {"steps", steps},   {"transient", transient}, {"replaced", replaced},
+                {"leaks", leaks},   {"busy", busy},           {"rare", rare}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
             if (!strcmp(argv[word], ways[i].name))

@@ -111,7 +111,7 @@ static void plugins(void)
     printf("moved %d\n", moved);
 }
 
-static int is_running(pid_t pid)
+static char state_of(pid_t pid)
 {
     char path[32], state = 'T';
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
@@ -120,21 +120,23 @@ static int is_running(pid_t pid)
         state = 'T';
     if (file)
         fclose(file);
-    return state != 'T' && state != 'Z';
+    return state;
 }
 
 static void without_recorder(int signal_number)
 {
     const pid_t recorder = getppid();
-    is_running(recorder);
+    state_of(recorder);
     kill(recorder, signal_number);
-    while (is_running(recorder))
+    while (!strchr("TZ", state_of(recorder)))
         usleep(1000);
     for (int i = 0; i < 200; i++)
         put_deep(14, i); /* unanswered */
     if (signal_number != SIGSTOP)
         return;
     kill(recorder, SIGCONT);
+    while (state_of(recorder) != 'S') /* it has caught up */
+        usleep(1000);
     for (int i = 0; i < 40; i++) {
         usleep(10000);
         put(15); /* answered again */

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROF_RUN, PROGRAMS, Bench, await_value, line_of, row
+from harness import PROF_RUN, PROGRAMS, Bench, await_value, line_of, measured, row
 
 MIB = 1 << 20
 SOURCE = "heap_ways.c"
@@ -87,15 +87,47 @@ def test_children_leave_their_parents_figures_alone(ways, bench):
     assert 30 * MIB <= report["totals"][0]["max_peak_bytes"] < 32 * MIB
 
 
+def test_what_an_exec_wipes_out_is_no_leak(ways, bench):
+    bench.profile("--heap", ways, "replaced")
+    wiped = marked(bench.report("--heap"), "wiped out")
+    assert (wiped["peak_bytes"], wiped["leaked_bytes"], wiped["held_bytes"]) == (12 * MIB, 0, None)
+
+
+def test_many_lost_blocks_are_a_leak_and_one_array_is_not(ways, bench):
+    bench.profile("--heap", ways, "leaks")
+    leak = row(bench.report("--top", 0), kind="heap_leak")
+    assert leak["line"] == line_of(SOURCE, "again and again") and "200 MiB" in leak["finding"]
+
+
+def test_the_probes_time_has_one_name_and_counts_as_overhead(ways, bench):
+    bench.profile("--heap", ways, "busy")
+    report = bench.report("--functions", "--top", 0)
+    probe = row(report, module="librankprof-heap.so")
+    assert probe["function"] == "[rankprof heap probe]"
+    overhead = report["quality"]["overhead"]
+    assert 0 < overhead["io_heap_s"] <= min(probe["self_s"] + 1e-6, overhead["total_s"])
+
+
+def test_a_rough_figure_is_marked(ways, bench):
+    bench.profile("--heap", ways, "rare")
+    rows = bench.report("--heap", "--top", 0)["rows"]
+    text = bench.text("--heap", "--top", 0).stdout
+    rough = [r for r in rows if r["allocated_error_bytes"] > r["allocated_bytes"] / 4]
+    assert [r["line"] for r in rough] == [line_of(SOURCE, "too few to tell")]
+    [line] = [line for line in text.splitlines() if "B?" in line]
+    assert f"{SOURCE}:{rough[0]['line']})" in line and "? rough" in text
+
+
 def test_the_heap_over_time_and_a_window_of_it(ways, bench):
-    bench.profile("--heap", ways, "steps")
-    heaps = [round(r["max_heap_bytes"] / MIB) for r in bench.report("--memory")["rows"]
-             if r["max_heap_bytes"]]
+    said = measured(bench.profile("--heap", ways, "steps").stdout)
+    steps = bench.report("--memory")["rows"]
+    assert all(r["ranks"] == 1 for r in steps)
+    heaps = [round(r["max_heap_bytes"] / MIB) for r in steps if r["max_heap_bytes"]]
     assert max(heaps) == 64 and heaps[-1] in (8, 64) and set(heaps) <= {0, 8, 64}
     whole = row(bench.report("--heap-ranks"))
     assert whole["leaked_bytes"] == 8 * MIB  # it ends by _exit
-    wall_s = row(bench.report("--ranks"))["wall_s"]
-    late = row(bench.report("--heap-ranks", "--time", f"{wall_s - 0.1}:"))
+    late_s = whole["peak_s"] + said["fallen_s"] + 0.075
+    late = row(bench.report("--heap-ranks", "--time", f"{late_s}:"))
     assert (late["peak_bytes"], late["allocated_bytes"]) == (8 * MIB, None)
     early = bench.report("--heap", "--time", f":{whole['peak_s'] + 0.01}")
     assert (row(early)["peak_bytes"], row(early)["leaked_bytes"]) == (64 * MIB, None)
@@ -127,7 +159,7 @@ def test_a_killed_job_shows_what_held_its_memory(ways, bench, whole_group):
     assert (hoard["held_bytes"], hoard["peak_bytes"]) == (40 * MIB, 40 * MIB)
     assert hoard["leaked_bytes"] is None
     if not whole_group:
-        assert marked(report, "never touched")["untouched_bytes"] >= 90 * MIB
+        assert marked(report, "never touched")["untouched_bytes"] >= 80 * MIB  # less huge pages
         first = bench.report()["rows"][0]
         assert (first["kind"], first["line"]) == ("heap_at_end", line_of(SOURCE, "the hoard"))
 

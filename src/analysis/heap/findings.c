@@ -159,7 +159,7 @@ static bool is_leak(const struct heap_tally_map_entry *entry, const struct heap_
     const struct heap_sums *sums = &entry->value.sums;
     const double ranks = (double)overview->observed_ranks, leaked = sums->bytes[HEAP_LEAKED];
     const double blocks = sums->calls * leaked / fmax(sums->bytes[HEAP_ALLOCATED], leaked);
-    return entry->value.caller != PATH_ROOT && leaked >= NOTABLE_BYTES &&
+    return entry->value.caller != PATH_ROOT && leaked >= NOTABLE_BYTES * ranks &&
            leaked >= NOTABLE_LEAK_SHARE * overview->sums.bytes[HEAP_AT_PEAK] &&
            blocks >= MANY_BLOCKS * ranks;
 }

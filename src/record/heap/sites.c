@@ -29,7 +29,7 @@ static struct heap_sum share_of_peak(const struct heap_site *site, uint64_t high
 struct reading {
     const struct heap_process *largest;
     uint64_t highs_seen;
-    bool has_exited; /* the largest */
+    bool has_exited, was_replaced; /* the largest */
 };
 
 static struct rank_heap_site read_site(const struct heap_site *site,
@@ -44,7 +44,8 @@ static struct rank_heap_site read_site(const struct heap_site *site,
                                  .reserved_bytes = site->reserved};
     if (process == reading->largest) {
         row.amounts[HEAP_AT_PEAK] = heap_amount_of(share_of_peak(site, reading->highs_seen));
-        row.amounts[reading->has_exited ? HEAP_LEAKED : HEAP_HELD] = heap_amount_of(site->live);
+        if (!reading->was_replaced)
+            row.amounts[reading->has_exited ? HEAP_LEAKED : HEAP_HELD] = heap_amount_of(site->live);
     } else if (process->news & HEAP_EXITED) {
         row.amounts[HEAP_LEAKED] = heap_amount_of(site->live);
     }
@@ -133,7 +134,9 @@ static struct error *place_sites(struct recording *recording, size_t count)
 
 struct error *heap_settle_sites(struct recording *recording, const struct heap_process *largest)
 {
-    struct reading reading = {largest, .has_exited = recording->rank.heap.has_exited};
+    struct reading reading = {largest, .has_exited = recording->rank.heap.has_exited,
+                              .was_replaced =
+                                  heap_last_image(recording->heap->memory, largest) != largest};
     size_t count = 0;
     /* While the heap keeps rising, the shares are of moments that are microseconds apart. */
     for (int tries = 0; tries < TRIES && (!tries || reading.highs_seen != largest->highs_seen);

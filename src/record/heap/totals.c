@@ -151,6 +151,18 @@ static const char *limit_reached(const struct heap_memory *memory)
                : "";
 }
 
+const struct heap_process *heap_last_image(const struct heap_memory *memory,
+                                           const struct heap_process *process)
+{
+    const struct heap_process *last = process,
+                              *end = memory->processes + heap_process_count(memory);
+    for (const struct heap_process *later = process + 1; later < end && !(last->news & HEAP_EXITED);
+         later++)
+        if (later->pid == process->pid)
+            last = later;
+    return last;
+}
+
 /* What is live at any other end is no leak. */
 static bool has_exited(const struct rank *rank, const struct heap_process *process)
 {
@@ -170,7 +182,7 @@ static struct error *settle_peak(struct recording *recording, const struct heap_
     const double tick_ns =
         (double)MAX(now.ns - totals->first.ns, 1) / (double)MAX(now.ticks - totals->first.ticks, 1);
     TRY(text_set(&heap->allocator, "%.*s", HEAP_NAME_SIZE, largest->allocator));
-    heap->has_exited = has_exited(&recording->rank, largest);
+    heap->has_exited = has_exited(&recording->rank, heap_last_image(totals->memory, largest));
     heap->failed_bytes = largest->failed_bytes;
     if (heap->failed_bytes)
         TRY(paths_resolve(recording, (uint32_t)largest->failed_path, &heap->failed_node));

@@ -38,6 +38,10 @@ static inline bool heap_is_near_peak(uint64_t bytes, uint64_t peak)
 /* The one with the highest peak, or NULL if none is observed. */
 const struct heap_process *heap_largest_process(const struct heap_memory *memory);
 
+/* The program that the process has become by exec, or else itself. */
+const struct heap_process *heap_last_image(const struct heap_memory *memory,
+                                           const struct heap_process *process);
+
 /* Finds out now and then how much of the huge blocks is not in memory. */
 void heap_look_for_untouched(struct recording *recording, uint64_t now);
 
