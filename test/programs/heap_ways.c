@@ -68,6 +68,19 @@ static void mappings(void)
     CHECK(dladdr(dlsym(RTLD_DEFAULT, "munmap"), &info) && strstr(info.dli_fname, "libc."));
 }
 
+/* More than the probe's table first has room for, with two in three freed out of order. */
+static void many(void)
+{
+    static char *pieces[3000];
+    for (size_t i = 0; i < 3000; i++) {
+        pieces[i] = mmap(NULL, MIB / 16, WRITABLE, ANONYMOUS, -1, 0); /* one of many */
+        if (i == 1000 || i == 2999)
+            for (size_t turn = 0, at = 0; turn <= i; turn++, at = (at + 487) % (i + 1))
+                if (at % 3 && pieces[at])
+                    munmap(pieces[at], MIB / 16), pieces[at] = NULL;
+    }
+}
+
 /* Two lines take turns, with a period that divides every stratum. */
 static void alternate(void)
 {
@@ -206,7 +219,8 @@ int main(int argc, char **argv)
     } ways[] = {{"family", family}, {"mappings", mappings},   {"alternate", alternate},
                 {"forks", forks},   {"hold", hold},           {"refused", refused},
                 {"steps", steps},   {"transient", transient}, {"replaced", replaced},
-                {"leaks", leaks},   {"busy", busy},           {"rare", rare}};
+                {"leaks", leaks},   {"busy", busy},           {"rare", rare},
+                {"many", many}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
             if (!strcmp(argv[word], ways[i].name))

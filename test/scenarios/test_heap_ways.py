@@ -55,6 +55,11 @@ def test_mappings_are_followed_through_cuts_and_moves(counted):
     assert counted["totals"][0]["mapped_bytes"] == 37 * MIB
 
 
+def test_many_mappings_are_freed_in_any_order(ways, bench):
+    bench.profile("--heap", ways, "many")
+    assert mebibytes(bench.report("--heap"), "one of many") == (3000 / 16, 1000 / 16)
+
+
 def test_reservations_are_set_apart(counted):
     for marker, size in ("no access", 1024), ("no backing", 512):
         assert mebibytes(counted, marker) == (0, 0)

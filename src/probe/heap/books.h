@@ -27,12 +27,12 @@ struct heap_thread {
 extern HEAP_HIDDEN _Thread_local struct heap_thread heap_thread
     __attribute__((tls_model("initial-exec")));
 
-/* Sorted by falling address, since that is how the kernel hands them out. A reservation weighs 0.
- */
+/* Sorted by falling address, since that is how the kernel hands them out. The spare room lies where
+ * the last change was, so a run of neighbours moves nothing. A reservation weighs 0. */
 struct mappings {
     struct block *items;
     _Atomic size_t count;
-    size_t capacity;
+    size_t capacity, gap; /* so many come before the spare room */
 };
 
 /* A forked child finds all zeroes here: no blocks, and a free lock. */

@@ -6,13 +6,28 @@
 
 #define FIRST_CAPACITY 1024
 
+static const struct block *item_at(const struct mappings *all, size_t index)
+{
+    return &all->items[index < all->gap ? index : index + all->capacity - all->count];
+}
+
+static void move_gap(struct mappings *all, size_t to)
+{
+    struct block *const before = all->items, *const after = before + (all->capacity - all->count);
+    if (to < all->gap)
+        memmove(after + to, before + to, (all->gap - to) * sizeof *before);
+    else
+        memmove(before + all->gap, after + all->gap, (to - all->gap) * sizeof *before);
+    all->gap = to;
+}
+
 /* The index of the highest one that starts below the address, or the count. */
 static size_t first_below(const struct mappings *all, uintptr_t address)
 {
     size_t low = 0, high = all->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (all->items[middle].address < address)
+        if (item_at(all, middle)->address < address)
             high = middle;
         else
             low = middle + 1;
@@ -32,7 +47,7 @@ bool mappings_find(uintptr_t start, uintptr_t end, struct block *part)
 {
     const struct mappings *all = &books->mappings;
     const size_t index = first_below(all, end);
-    return index < all->count && (*part = part_of(all->items[index], start, end)).size;
+    return index < all->count && (*part = part_of(*item_at(all, index), start, end)).size;
 }
 
 static bool make_room(struct mappings *all)
@@ -50,6 +65,7 @@ static bool make_room(struct mappings *all)
     }
     all->items = items;
     all->capacity = capacity;
+    all->gap = all->count;
     return true;
 }
 
@@ -60,9 +76,8 @@ bool mappings_add(const struct block *mapping)
         books->process->news |= HEAP_BLOCKS_LOST;
         return false;
     }
-    const size_t index = first_below(all, mapping->address);
-    memmove(all->items + index + 1, all->items + index, (all->count - index) * sizeof *all->items);
-    all->items[index] = *mapping;
+    move_gap(all, first_below(all, mapping->address));
+    all->items[all->gap++] = *mapping;
     all->count++;
     return true;
 }
@@ -77,10 +92,9 @@ void mappings_cut(uintptr_t start, uintptr_t end)
 {
     struct mappings *all = &books->mappings;
     for (struct block part; mappings_find(start, end, &part);) {
-        const size_t index = first_below(all, end);
-        const struct block whole = all->items[index];
+        move_gap(all, first_below(all, end));
+        const struct block whole = *item_at(all, all->gap);
         all->count--;
-        memmove(all->items + index, all->items + index + 1, (all->count - index) * sizeof whole);
         if (whole.weight)
             books_remove_live(&whole);
         keep_rest(part_of(whole, end, UINTPTR_MAX));
