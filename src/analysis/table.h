@@ -62,8 +62,7 @@ struct column {
     const char *heading; /* for people; NULL to leave it out of their tables */
     enum column_type type;
     size_t offset;
-    size_t error_offset; /* of an estimate's standard error, by which people see if it is rough; or
-                            0 */
+    size_t error_offset; /* of its standard error, which can mark it as rough; or 0 */
     unsigned spare;      /* a narrow table drops the highest first, and never 0 */
     bool keep_whole;     /* useless when shortened, so the other texts give way first */
     bool across_ranks;   /* tells people nothing about a single rank */

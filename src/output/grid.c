@@ -212,6 +212,8 @@ struct error *text_print_grid(const struct screen *screen, const struct table *t
     if (!table->rows.count)
         return NULL;
     TRY(layout_choose(&layout, most_spare));
+    if (!layout.slots.count)
+        return NULL;
     if (!grid || scols_table_set_column_separator(grid, layout.gap > 1 ? "  " : " "))
         return error_no_memory();
     scols_table_enable_noheadings(grid, true);

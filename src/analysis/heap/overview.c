@@ -97,6 +97,7 @@ struct error *heap_overview_add(struct heap_overview *overview, struct analysis 
     if (!overview->observed_ranks++)
         overview->worst = (struct heap_rank){NAN, NULL, NAN, NAN, NAN, NAN};
     overview->paused_ranks += slice->rank.pauses.count > 0;
+    overview->summed_ranks += heap->known.measures[HEAP_AT_PEAK];
     heap_known_add(&overview->known, &heap->known);
     heap_sums_add(&overview->sums, &heap->sums);
     if (isnan(rank->peak_bytes))
@@ -208,8 +209,9 @@ struct error *heap_overview_describe(const struct heap_overview *overview,
     if (!overview->observed_ranks)
         return NULL;
     struct row row = totals_of(overview);
-    TRY(table_print(table, &row.label, "%zu rank%s", overview->observed_ranks,
-                    overview->observed_ranks == 1 ? "" : "s"));
+    if (overview->summed_ranks)
+        TRY(table_print(table, &row.label, "%zu rank%s", overview->summed_ranks,
+                        overview->summed_ranks == 1 ? "" : "s"));
     TRY(write_headline(&row, table));
     TRY(write_notes(overview, analysis->question.profile->selection, table));
     return table_add(table->sections, &row, sizeof row, 0);

@@ -24,6 +24,7 @@ struct heap_rank {
 /* All zeroes is the start. */
 struct heap_overview {
     size_t observed_ranks, paused_ranks;
+    size_t summed_ranks; /* with --time, only those whose peak is within it */
     struct heap_known known;
     struct heap_sums sums;
     struct heap_rank worst;  /* once a rank has been observed */
