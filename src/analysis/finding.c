@@ -71,9 +71,13 @@ struct error *finding_name(struct table *table, const char *name, const char **c
 
 struct error *finding_add(struct table *table, struct finding finding, const char *cause)
 {
+    /* A file's name can hold what parts the sentences. */
+    AUTO_FREE char *line = NULL;
+    TRY(text_set(&line, "%s", cause ? cause : ""));
+    for (char *end = line; (end = strchr(end, '\n'));)
+        *end = ' ';
     TRY(table_print(table, &finding.sentences, "%s%s%s\n%c%s.", finding.text, cause ? "\n" : "",
-                    cause ? cause : "", toupper((unsigned char)*finding.advice),
-                    finding.advice + 1));
+                    line, toupper((unsigned char)*finding.advice), finding.advice + 1));
     if (cause)
         TRY(table_print(table, &finding.text, "%s, %s", finding.text, cause));
     finding.in_verdict = finding.tier > TIER_BACKGROUND;

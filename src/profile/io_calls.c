@@ -77,6 +77,13 @@ static enum io_owner owner_of(const struct slice *slice, const struct code *code
                : IO_OF_MPI;
 }
 
+/* A tee or a script only passes the program's text on, and waits for it all the time. */
+static bool is_relayed(const struct slice *slice, const struct io_piece *piece)
+{
+    return piece->calls->file >= IO_FILE_STDIN && piece->calls->file <= IO_FILE_STDERR &&
+           slice->threads.items[piece->thread].role == ROLE_HELPER_PROCESS;
+}
+
 static bool is_within(const struct slice *slice, const struct selection *selection,
                       struct io_piece *piece)
 {
@@ -105,7 +112,7 @@ struct error *io_pieces_find(struct io_pieces *pieces, const struct slice *slice
     vector_for_each (calls, &rank->io.calls) {
         struct io_piece piece = {.calls = calls, .thread = selected.items[calls->thread] - 1};
         if (!selected.items[calls->thread] || !slice_selects_node(slice, calls->node) ||
-            !is_within(slice, selection, &piece))
+            is_relayed(slice, &piece) || !is_within(slice, selection, &piece))
             continue;
         piece.owner = owner_of(slice, code, &piece, is_mpi_io_file.items[calls->file]);
         TRY(io_pieces_push(pieces, piece));

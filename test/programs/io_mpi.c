@@ -1,7 +1,8 @@
-/* With no argument, MPI-IO of each kind. Otherwise one bad habit, or with "parts" a good one. */
+/* With no argument, MPI-IO of each kind. Otherwise a bad habit; "parts" and "busy" have none. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,17 +45,35 @@ static void write_on_one_rank(void)
 {
     FILE *file = rank ? NULL : fopen("output", "w");
     for (int step = 0; step < 4; step++) {
-        for (const double start = MPI_Wtime(); file && MPI_Wtime() < start + 0.05;)
+        for (const double start = MPI_Wtime(); file && MPI_Wtime() < start + 0.2;)
             for (int i = 0; i < 10000; i++)
                 fprintf(file, "%.15e\n", i / 7.0); /* the lone writer */
         MPI_Barrier(MPI_COMM_WORLD);
     }
+    /* So that no other line writes. */
+    if (file)
+        __fpurge(file);
+}
+
+/* One line, like the call of a solver that prints its residual. */
+#define SOLVE(start)                                                                               \
+    while (MPI_Wtime() < (start) + 0.3)                                                            \
+        memset(block, rank, sizeof block);                                                         \
+    must(write(STDOUT_FILENO, "solved\n", 7) == 7)
+
+static void compute_on_one_rank(void)
+{
+    const double start = MPI_Wtime();
+    if (!rank) {
+        SOLVE(start);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void write_pieces(size_t size, int count)
 {
     char name[32];
-    sprintf(name, "pieces.%d", rank);
+    sprintf(name, "pie\nces.%d", rank);
     const int fd = creat(name, 0600);
     for (int i = 0; i < count; i++)
         must(write(fd, block, size) == (ssize_t)size); /* piece by piece */
@@ -80,6 +99,8 @@ int main(int argc, char **argv)
         use_mpi_io();
     } else if (!strcmp(argv[1], "lone")) {
         write_on_one_rank();
+    } else if (!strcmp(argv[1], "busy")) {
+        compute_on_one_rank();
     } else if (!strcmp(argv[1], "parts")) {
         read_input(rank, ranks);
         write_pieces(sizeof block, 4);

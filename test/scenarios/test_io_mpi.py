@@ -102,12 +102,18 @@ def test_tiny_writes_and_a_common_input_are_found(bench):
     assert common["line"] == line_of("io_mpi.c", "/* the input */")
     assert "input" in common["finding"] and common["ranks"] == [0, 1]
     assert len(bench.text().stdout.splitlines()) <= 24
+    assert "at a time to pie ces." in bench.text("--top", 20).stdout or not tiny["in_verdict"]
 
 
 def test_a_lone_writer_is_found(bench):
     lone = findings(bench, "lone")["one_rank_writes"]
     assert lone["cause_line"] == line_of("io_mpi.c", "the lone writer")
     assert (lone["cause_ranks"], lone["ranks"], lone["in_verdict"]) == ([0], [1], True)
+
+
+def test_a_rank_that_computes_where_it_prints_is_no_lone_writer(bench):
+    cost_s = findings(bench, "busy").get("one_rank_writes", {"cost_s": 0})["cost_s"]
+    assert cost_s <= row(bench.report("--ranks"), rank=0)["io_s"] + 0.05
 
 
 def test_ranks_that_each_do_their_part_get_no_finding(bench):

@@ -135,6 +135,30 @@ static struct error *add_piece(struct gathering *gathering, const struct io_piec
     return NULL;
 }
 
+/* A line can also call a library that mainly computes, and prints a little. */
+static bool prepares_output(const struct code *code, uint32_t path, uint32_t caller)
+{
+    static const char *const marks[] = {"printf",
+                                        "fwrite",
+                                        "fputs",
+                                        "putc",
+                                        "operator<<",
+                                        "ostream",
+                                        "_gfortran_st_write",
+                                        "_gfortran_transfer_",
+                                        "for_write",
+                                        "_FortranAio",
+                                        "f90io_",
+                                        "H5Dwrite",
+                                        "nc_put_",
+                                        "deflate"};
+    for (; path != caller && path != PATH_ROOT; path = code_caller(code, path))
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            if (strstr(code_path_function(code, path)->name, marks[i]))
+                return true;
+    return false;
+}
+
 /* Most of the time of text output goes into making the text, in the library that a line calls. */
 static struct error *add_formatting(struct gathering *gathering)
 {
@@ -146,8 +170,8 @@ static struct error *add_formatting(struct gathering *gathering)
             slice->threads.items[cost->thread].role != ROLE_MAIN)
             continue;
         TRY(requester_find(&gathering->evidence->callers, gathering->code, path, &caller));
-        if (caller != path &&
-            line_set_find(&gathering->writing_lines, requester_key(gathering->code, caller)))
+        if (line_set_find(&gathering->writing_lines, requester_key(gathering->code, caller)) &&
+            prepares_output(gathering->code, path, caller))
             gathering->writer.output_s += cost->seconds;
     }
     return NULL;

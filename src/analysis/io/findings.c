@@ -9,7 +9,8 @@
 
 /* Lower than other faults need, since these grow with the job and on a shared file system. */
 #define VERDICT_SHARE 0.01
-#define MANY_WRITES 1000 /* by each rank that makes any */
+#define MANY_WRITES 1000   /* by each rank that makes any */
+#define LEAST_AT_A_LINE 10 /* likewise; the time of fewer is mostly a wait for something else */
 #define NEARLY_ALL 0.9
 #define MOST_TAKEN_OVER 1.5 /* a longer wait has other causes too */
 #define LEAST_COMMON_BYTES (64 * KIB)
@@ -79,7 +80,8 @@ static struct error *find_tiny_writes(const struct writer *writer)
     vector_for_each (entry, &writer->evidence->small) {
         const struct small_writes *line = &entry->value;
         /* The last piece of a file is small whatever the program does. */
-        if (line->calls <= line->all_calls / 2)
+        if (line->calls <= line->all_calls / 2 ||
+            line->calls < LEAST_AT_A_LINE * spans_size(&line->ranks))
             continue;
         calls += line->calls;
         seconds += line->seconds;

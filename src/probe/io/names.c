@@ -146,14 +146,18 @@ unsigned name_failure(int folder, const char *path, int error)
     case ENOTDIR:
         return IO_FILE_NOT_FOUND;
     case EACCES: /* With these, the kernel has read the path. */
+    case EBUSY:
     case EDQUOT:
     case EEXIST:
     case EIO:
     case EISDIR:
+    case ELOOP:
     case ENOSPC:
     case ENOTEMPTY:
+    case ENXIO:
     case EROFS:
     case ESTALE:
+    case EXDEV:
         return path ? name_path(folder, path) : IO_FILE_UNKNOWN;
     default:
         return IO_FILE_UNKNOWN;
