@@ -62,6 +62,7 @@ struct column {
     const char *heading; /* for people; NULL to leave it out of their tables */
     enum column_type type;
     size_t offset;
+<<<<<<< Updated upstream
     size_t error_offset; /* of its standard error, which can mark it as rough; or 0 */
     unsigned spare;      /* a narrow table drops the highest first, and never 0 */
     bool keep_whole;     /* useless when shortened, so the other texts give way first */
@@ -73,6 +74,19 @@ struct column {
     bool spell_unknown;  /* as "not measured" */
     unsigned priority;   /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
     const char *group;   /* the object that holds its key in JSON; in CSV, the key's prefix */
+=======
+    unsigned spare;     /* a narrow table drops the highest first, and never 0 */
+    bool keep_whole;    /* useless when shortened, so the other texts give way first */
+    bool roomy;         /* the room that it keeps grows with the screen */
+    bool across_ranks;  /* tells people nothing about a single rank */
+    bool hide_zeroes;   /* tells people nothing if every cell is 0 */
+    bool show_unknown;  /* tells people something even if no cell is known */
+    bool place;         /* a function with its line, which outlasts the name */
+    bool in_pipes;      /* a bar that is the point of its table */
+    bool spell_unknown; /* as "not measured" */
+    unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
+    const char *group;  /* the object that holds its key in JSON; in CSV, the key's prefix */
+>>>>>>> Stashed changes
 };
 
 DEFINE_VECTOR(columns, struct column);
@@ -121,6 +135,7 @@ struct table {
     const struct column *chosen; /* by the user, so that it must be shown; or NULL */
     bool tree;                   /* each row is followed by those under it */
     bool listing;                /* the rows are source or instructions, in their order */
+    double notable_share;        /* people need not see the rows that have less */
     size_t ranks;                /* that its sums are over */
     struct table_rows rows;
     size_t rows_cut; /* by table_keep */

@@ -14,6 +14,7 @@
 #define ROOM_FOR_PATH 22
 #define ROOM_BESIDE_FIGURES 24
 #define ROOM_FOR_SOURCE 16 /* beside figures; its location names the row */
+#define ROOMY_EIGHTHS 3    /* of the screen */
 #define LEAST_ROOM 8
 #define FIGURE_WIDTH 8
 #define HEADING_WIDTH 13
@@ -214,6 +215,8 @@ static size_t total_width(const struct layout *layout, unsigned most_spare, bool
         size_t room = slot->column->type == COLUMN_PATH ? ROOM_FOR_PATH
                       : layout->table->tree             ? ROOM_FOR_TREE
                                                         : ROOM_FOR_TEXT;
+        if (slot->column->roomy)
+            room = MAX(room, ROOMY_EIGHTHS * layout->screen->width / 8);
         if (layout->figures)
             room = MIN(room,
                        slot->column->type == COLUMN_TEXT ? ROOM_FOR_SOURCE : ROOM_BESIDE_FIGURES);

@@ -52,6 +52,9 @@ static struct error *keep_within(const struct screen *screen, struct table *tabl
             if (rows && share && table_number(table, rows, share) < NOTABLE_SENTENCE)
                 break;
             TRY(text_print_sentences(&nowhere, STYLE_PLAIN, table, rows, &used));
+        } else if (rows >= LEAST_ROWS && share && !table->chosen &&
+                   table_number(table, rows, share) < table->notable_share) {
+            break;
         } else {
             used++;
             for (const char *at = table_lines_under(table, rows); at; at = strchr(at + 1, '\n'))

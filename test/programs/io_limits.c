@@ -178,6 +178,6 @@ int main(int argc, char **argv)
         for (int i = 0; i < 20000; i++)
             close(open(argv[0], O_RDONLY));
     else
-        compute(0.1);
+        compute(0.25);
     return 0;
 }

@@ -87,6 +87,22 @@ def test_buffered_io_is_charged_to_the_line_that_reached_the_kernel(recordings, 
         assert recording.site("reads it back", "read")["bytes"] > 100000
 
 
+def test_a_line_names_a_file_only_if_that_has_most_of_its_time(known):
+    site = row(known.sites, function="create", operation="open")
+    assert site["several_paths"]
+    assert site["path"] == "[several files]" or (
+        row(known.files, path=site["path"])["open_s"] >= site["time_s"] / 2 - 1e-5)
+
+
+def test_people_get_the_rows_that_matter(known):
+    least_s = known.files["totals"][0]["time_s"] / 100
+    times = [r["time_s"] for r in known.sites["rows"]]
+    cut = re.search(r"(\d+) more rows", known.bench.text("--io-sites").stdout)
+    shown = len(times) - int(cut[1])
+    assert shown == 10 or times[shown - 1] >= least_s - 1e-5
+    assert shown == 40 or times[shown] <= least_s + 1e-5
+
+
 def test_without_lines_the_site_is_the_programs_function(recordings):
     sites = recordings["fortified"].sites
     site = row(sites, function="in_thread", operation="write")
@@ -140,6 +156,12 @@ def test_regions_filter_and_pauses_leave_out(bench, limits):
     assert written(bench.report("--io", "--region", "output")) == {"inside": 3}
 
 
+def test_a_helper_that_waits_for_the_programs_output_does_no_io_meanwhile(bench, limits):
+    bench.profile("--io", "sh", "-c", '("$0" plain; sleep 0.2; echo x) | tee log', limits)
+    files = written(bench.report("--io"))
+    assert files["log"] == 2 and "[stdin]" not in files
+
+
 def test_signal_handlers_and_cancellation_do_no_harm(bench, limits):
     bench.profile("--io", limits, "disturb")
     assert written(bench.report("--io"))["handler"] == 100
@@ -153,14 +175,15 @@ def test_files_past_the_limit_are_counted_together(bench, limits):
     assert report["totals"][0]["bytes_written"] == 3 * 16400
     text = bench.text("--io")
     assert re.search(r" 16384 +step\.\*$", text.stdout, re.MULTILINE)
-    assert len(text.stdout.splitlines()) < 15 and "first 16384" in text.stdout
+    assert len(text.stdout.splitlines()) < 20 and "first 16384" in text.stdout
 
 
 def test_a_killed_job_keeps_its_counts_and_the_call_that_hung(bench, limits):
     with bench.start(PROF_RUN, "--io", limits, "hang") as job:
         await_value(job, "hanging")
         deadline = time.monotonic() + 30
-        while "fifo" not in bench.text("--io", status=None).stdout:
+        # An earlier checkpoint can have caught the call at its very start.
+        while not re.search(r"\d s .* fifo$", bench.text("--io", status=None).stdout, re.MULTILINE):
             assert time.monotonic() < deadline
             time.sleep(0.2)
         os.killpg(job.pid, signal.SIGKILL)

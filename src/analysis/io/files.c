@@ -21,8 +21,8 @@ static const struct column columns[] = {
     IO_DETAIL_COLUMNS,
     IO_SIZE_COLUMNS("read_", io.read),
     IO_SIZE_COLUMNS("write_", io.written),
-    {NULL, "files", CELL(COUNT, files), .spare = 1},
-    {NULL, "file", CELL(PATH, shown)},
+    {NULL, "files", CELL(COUNT, files), .spare = 2},
+    {NULL, "file", CELL(PATH, shown), .roomy = true},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 
 #define MOST_WARNINGS 8
+#define NOTABLE_ROW 0.01 /* of the time in I/O */
 #define TEXT_OF(number) #number
 #define NUMBER_TEXT(macro) TEXT_OF(macro)
 
@@ -113,6 +114,10 @@ struct error *io_overview_describe(const struct io_overview *totals, struct anal
         return error_no_memory();
     table->section_count = 1;
     table->totals = true;
+    table->notable_share =
+        analysis->whole.thread_s > 0
+            ? NOTABLE_ROW * totals->program.time.seconds / analysis->whole.thread_s
+            : 0;
     *table->sections = (struct table){.columns = columns, .ranks = analysis->whole.ranks};
     if (totals->known_ranks)
         TRY(add_total(table->sections, analysis, &totals->program, "program", "the program"));

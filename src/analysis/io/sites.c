@@ -4,6 +4,9 @@
 #include "analysis/requesters.h"
 #include "base/scope.h"
 
+#define MOST_TARGETS 200000 /* in a report; later ones cannot lead */
+#define SHORT_PATH 22
+
 struct row {
     struct io_cells io;
     struct finding_place place;
@@ -29,7 +32,7 @@ static const struct column columns[] = {
     {NULL, "called from", CELL(FUNCTION, location), .place = true},
     {"path", NULL, CELL(PATH, path)},
     {"several_paths", NULL, CELL(FLAG, several_paths)},
-    {NULL, "mostly on", CELL(PATH, shown_path), .spare = 3},
+    {NULL, "mostly on", CELL(PATH, shown_path), .spare = 1},
     {0},
 };
 
@@ -41,19 +44,28 @@ struct key {
 struct site_sum {
     struct io_sum sum;
     uint32_t caller;
-    /* The family of files with most of the site's time if any has, by a running majority vote. */
-    struct file_family leader;
-    uint64_t leader_key;
-    double lead_s;
+    size_t leader; /* the index of its target with the most time, plus 1 */
     bool several;
 };
 
+/* A family of files, as one site uses it. */
+struct target_key {
+    uint64_t site, family;
+};
+
+struct target {
+    struct file_family names;
+    uint64_t ns;
+};
+
+DEFINE_MAP(targets, struct target_key, struct target);
 DEFINE_MAP(site_sums, struct key, struct site_sum);
 
 struct state {
     struct io_overview totals;
     struct requesters callers;
     struct site_sums sites;
+    struct targets targets;
 };
 
 static void deinit(void *memory)
@@ -61,26 +73,30 @@ static void deinit(void *memory)
     struct state *state = memory;
     io_overview_deinit(&state->totals);
     requesters_deinit(&state->callers);
-    vector_for_each (site, &state->sites)
-        family_deinit(&site->value.leader);
+    vector_for_each (target, &state->targets)
+        family_deinit(&target->value.names);
+    targets_deinit(&state->targets);
     site_sums_deinit(&state->sites);
 }
 
-static struct error *vote(struct site_sum *site, const char *path, double seconds)
+static struct error *add_target(struct state *state, struct site_sums_entry *entry,
+                                const char *path, uint64_t ns)
 {
-    const uint64_t key = family_key(path);
-    const bool is_rival = site->leader.first && key != site->leader_key;
-    site->several |= is_rival;
-    site->lead_s += is_rival ? -seconds : seconds;
-    if (is_rival && site->lead_s >= 0)
+    struct site_sum *site = &entry->value;
+    struct targets *targets = &state->targets;
+    const struct target_key key = {(uint64_t)(entry - state->sites.items), family_key(path)};
+    if (site->leader && targets->count >= MOST_TARGETS && !targets_find(targets, key)) {
+        site->several = true;
         return NULL;
-    if (is_rival) {
-        family_deinit(&site->leader);
-        site->leader = (struct file_family){0};
-        site->lead_s = -site->lead_s;
     }
-    site->leader_key = key;
-    return family_add(&site->leader, path);
+    struct targets_entry *target;
+    TRY(targets_insert(targets, key, &target));
+    const size_t number = (size_t)(target - targets->items) + 1;
+    target->value.ns += ns;
+    site->several |= site->leader && site->leader != number;
+    if (!site->leader || target->value.ns > targets->items[site->leader - 1].value.ns)
+        site->leader = number;
+    return family_add(&target->value.names, path);
 }
 
 static struct error *add(struct analysis *analysis, const struct slice *slice)
@@ -102,7 +118,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         if (!site->value.caller)
             site->value.caller = caller;
         io_sum_add(&site->value.sum, slice->number, piece);
-        TRY(vote(&site->value, io_file_name(&slice->rank.io, calls->file), seconds_of(calls->ns)));
+        TRY(add_target(state, site, io_file_name(&slice->rank.io, calls->file), calls->ns));
     }
     return NULL;
 }
@@ -117,6 +133,8 @@ static struct error *add_row(struct analysis *analysis, struct table *table,
     const struct profile *profile = analysis->question.profile;
     const struct code *code = &profile->code;
     const struct site_sum *site = &entry->value;
+    const struct state *state = analysis->state;
+    const struct target *leader = &state->targets.items[site->leader - 1].value;
     const uint32_t operation = entry->key.operation;
     struct row row = {.io = io_cells(&site->sum, &analysis->whole),
                       .place = requester_cells(code, site->caller),
@@ -124,14 +142,18 @@ static struct error *add_row(struct analysis *analysis, struct table *table,
                           function_cells(code, code_place(code, site->caller)->function).module,
                       .operation = names[operation],
                       .bytes = exact_if(false, 0),
-                      .several_paths = site->several || site->leader.varied};
+                      .several_paths = site->several || leader->names.varied};
     row.calls = row.io.calls[operation];
     if (io_moves_bytes(operation))
         row.bytes = operation == IO_READ ? row.io.bytes_read : row.io.bytes_written;
     AUTO_FREE char *path = NULL;
-    TRY(family_describe(&site->leader, &path));
+    TRY(2 * leader->ns >= site->sum.ns[operation] ? family_describe(&leader->names, &path)
+                                                  : text_set(&path, "[several files]"));
     TRY(text_pool_intern(&table->texts, path, &row.path));
     row.shown_path = io_short_path(profile, row.path);
+    /* The function needs the room more. */
+    if (strlen(row.shown_path) > SHORT_PATH)
+        row.shown_path = basename(row.shown_path);
     TRY(table_print(table, &row.shown_operation, "%s%s", entry->key.layer == IO_MPI ? "MPI " : "",
                     row.operation));
     TRY(requester_describe(table, code, site->caller, &row.location));

@@ -66,7 +66,7 @@ const char *io_short_path(const struct profile *profile, const char *path);
     {"share", "share", CELL(SHARE, io.time.share)},                                                \
     {"share_error", NULL, CELL(SHARE, io.time.share_error)},                                       \
     {"time_s", NULL, CELL(SECONDS, io.time.seconds)},                                              \
-    {NULL, "time", CELL(DURATION, io.time.mean_s)},                                                \
+    {NULL, "time", CELL(DURATION, io.time.mean_s), .show_unknown = true},                          \
     {"min_s", NULL, CELL(SECONDS, io.time.min_s)},                                                 \
     {"mean_s", NULL, CELL(SECONDS, io.time.mean_s)},                                               \
     {"max_s", NULL, CELL(SECONDS, io.time.max_s)},                                                 \
