@@ -62,10 +62,10 @@ struct column {
     const char *heading; /* for people; NULL to leave it out of their tables */
     enum column_type type;
     size_t offset;
-<<<<<<< Updated upstream
     size_t error_offset; /* of its standard error, which can mark it as rough; or 0 */
     unsigned spare;      /* a narrow table drops the highest first, and never 0 */
     bool keep_whole;     /* useless when shortened, so the other texts give way first */
+    bool roomy;          /* the room that it keeps grows with the screen */
     bool across_ranks;   /* tells people nothing about a single rank */
     bool hide_zeroes;    /* tells people nothing if every cell is 0 */
     bool show_unknown;   /* tells people something even if no cell is known */
@@ -74,19 +74,6 @@ struct column {
     bool spell_unknown;  /* as "not measured" */
     unsigned priority;   /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
     const char *group;   /* the object that holds its key in JSON; in CSV, the key's prefix */
-=======
-    unsigned spare;     /* a narrow table drops the highest first, and never 0 */
-    bool keep_whole;    /* useless when shortened, so the other texts give way first */
-    bool roomy;         /* the room that it keeps grows with the screen */
-    bool across_ranks;  /* tells people nothing about a single rank */
-    bool hide_zeroes;   /* tells people nothing if every cell is 0 */
-    bool show_unknown;  /* tells people something even if no cell is known */
-    bool place;         /* a function with its line, which outlasts the name */
-    bool in_pipes;      /* a bar that is the point of its table */
-    bool spell_unknown; /* as "not measured" */
-    unsigned priority;  /* unless 0, it outlasts all spare columns, and the lowest lasts longest */
-    const char *group;  /* the object that holds its key in JSON; in CSV, the key's prefix */
->>>>>>> Stashed changes
 };
 
 DEFINE_VECTOR(columns, struct column);
