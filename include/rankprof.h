@@ -5,9 +5,10 @@
  *     solve();
  *     rankprof_end("solve");
  *
- * There is no library to link. Without prof-run, a call tests a pointer and returns. A program
- * that was built with this file works with every later release, so the file can be copied into a
- * project. Every call keeps errno, and can be made by any thread.
+ * There is no library to link. Without prof-run, a call tests a flag and returns, and on other
+ * systems than Linux it is empty. A program that was built with this file works with every later
+ * release, so the file can be copied into a project. Every call keeps errno, and can be made by any
+ * thread.
  */
 #ifndef RANKPROF_H
 #define RANKPROF_H
@@ -23,24 +24,35 @@
  */
 #define RANKPROF_QUESTION_ (0x52500000 + RANKPROF_INTERFACE)
 
-#if defined(__GNUC__) && defined(__ELF__)
+#if defined(__cplusplus) && defined(__GNUC__) && defined(__linux__)
+/* Hidden, since exported variables of an inline function keep dlclose from unloading a library. */
+#define RANKPROF_FUNCTION_ inline __attribute__((__visibility__("hidden")))
+#elif defined(__cplusplus)
+#define RANKPROF_FUNCTION_ inline
+#elif defined(__GNUC__)
 #define RANKPROF_FUNCTION_ static __inline__
+#else
+#define RANKPROF_FUNCTION_ static
+#endif
+
+#if defined(__GNUC__) && defined(__ATOMIC_RELAXED)
 #define RANKPROF_LOAD_(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define RANKPROF_STORE_(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #else
-#include <unistd.h>
-#define RANKPROF_FUNCTION_ static
 #define RANKPROF_LOAD_(place) (place)
 #define RANKPROF_STORE_(place, value) ((place) = (value))
+#endif
+
+#if defined(__linux__) && !defined(__GNUC__)
+#include <unistd.h>
 #define rankprof_confstr_ confstr
 #endif
 
 #ifdef __cplusplus
-#undef RANKPROF_FUNCTION_
-#define RANKPROF_FUNCTION_ inline
 extern "C" {
 #endif
 
+#ifdef __linux__
 #ifndef rankprof_confstr_
 /* Under another name, since <unistd.h> hides it from strict ISO C. */
 #pragma GCC visibility push(default)
@@ -48,7 +60,7 @@ extern size_t rankprof_confstr_(int, char *, size_t) __asm__("confstr");
 #pragma GCC visibility pop
 #endif
 
-/* Takes 1 to 4 for the four calls below, and a name, which ends at a NUL or after that length. */
+/* Takes 1 to 6 for the calls below, and a name, which ends at a NUL or after that length. */
 typedef void rankprof_entry_(int, const char *, size_t);
 
 RANKPROF_FUNCTION_ void rankprof_call_(int call, const char *name)
@@ -77,6 +89,9 @@ RANKPROF_FUNCTION_ void rankprof_call_(int call, const char *name)
     }
     entry(call, name, ~no_limit);
 }
+#else
+#define rankprof_call_(call, name) ((void)(name))
+#endif
 
 /* Begins a region in the calling thread. The name is copied, less any blanks at its end. */
 RANKPROF_FUNCTION_ void rankprof_begin(const char *name)
@@ -104,17 +119,30 @@ RANKPROF_FUNCTION_ void rankprof_resume(void)
 #ifdef __cplusplus
 }
 
-/* A region that lasts to the end of a block:  rankprof_region region("solve"); */
+/* For a warning where the object has no name, and so ends at once. */
+#if __cplusplus >= 201703L && defined(__has_cpp_attribute)
+#if __has_cpp_attribute(nodiscard) >= 201907L
+#define RANKPROF_NODISCARD_ [[nodiscard]]
+#endif
+#endif
+#ifndef RANKPROF_NODISCARD_
+#define RANKPROF_NODISCARD_
+#endif
+
+/*
+ * A region that lasts to the end of a block:  rankprof_region region("solve");
+ * It also ends those within it whose rankprof_end was skipped, as by an exception.
+ */
 class rankprof_region
 {
   public:
-    explicit rankprof_region(const char *name)
+    RANKPROF_NODISCARD_ explicit rankprof_region(const char *name)
     {
-        rankprof_begin(name);
+        rankprof_call_(5, name);
     }
     ~rankprof_region()
     {
-        rankprof_end("");
+        rankprof_call_(6, "");
     }
 
   private:

@@ -10,6 +10,7 @@ void plain(void)
     for (i = 0; i < 3; i++) {
 #ifdef __cplusplus
         rankprof_region region("plain");
+        rankprof_begin("unended");
 #else
         rankprof_begin("plain");
         rankprof_end("plain");

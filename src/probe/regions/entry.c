@@ -18,6 +18,8 @@ enum {
     CALL_TO_END,
     CALL_TO_PAUSE,
     CALL_TO_RESUME,
+    CALL_TO_BEGIN_BLOCK,
+    CALL_TO_END_BLOCK,
 };
 
 static void rankprof_switch(bool pauses)
@@ -34,12 +36,41 @@ static void rankprof_switch(bool pauses)
 
 static void rankprof_region_call(int call, const char *text, size_t most)
 {
-    if (call == CALL_TO_BEGIN || call == CALL_TO_END) {
-        const struct region_name name = regions_read_name(text, most);
-        (call == CALL_TO_BEGIN ? regions_begin : regions_end)(&name);
+    const bool is_block = call == CALL_TO_BEGIN_BLOCK || call == CALL_TO_END_BLOCK;
+    if (call == CALL_TO_BEGIN || call == CALL_TO_END || is_block) {
+        struct region_name name = regions_read_name(text, most);
+        name.is_block = is_block;
+        (call == CALL_TO_BEGIN || call == CALL_TO_BEGIN_BLOCK ? regions_begin : regions_end)(&name);
     } else if (call == CALL_TO_PAUSE || call == CALL_TO_RESUME) {
         rankprof_switch(call == CALL_TO_PAUSE);
     }
+}
+
+static __typeof__(&confstr) _Atomic next_confstr;
+
+static void find_next_confstr(void)
+{
+    const int saved = errno;
+    next_confstr = (__typeof__(&confstr))dlsym(RTLD_NEXT, "confstr");
+    errno = saved;
+}
+
+/* What pthread_atfork calls, which is in no shared library. */
+__attribute__((weak)) int register_at_fork(void (*before)(void), void (*parent)(void),
+                                           void (*child)(void),
+                                           void *module) __asm__("__register_atfork");
+
+static void leave_parents_regions(void)
+{
+    rankprof_context = 0;
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    /* Now, since dlsym discards what the program's dlerror has yet to tell. */
+    find_next_confstr();
+    if (register_at_fork)
+        register_at_fork(NULL, NULL, leave_parents_regions, NULL);
 }
 
 EXPORTED size_t confstr(int name, char *buf, size_t len)
@@ -50,5 +81,7 @@ EXPORTED size_t confstr(int name, char *buf, size_t len)
         memcpy(buf, &entry, sizeof entry);
         return sizeof entry;
     }
-    return ((__typeof__(&confstr))dlsym(RTLD_NEXT, "confstr"))(name, buf, len);
+    if (!next_confstr)
+        find_next_confstr();
+    return next_confstr(name, buf, len);
 }

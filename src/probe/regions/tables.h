@@ -17,6 +17,7 @@ struct region_name {
     const char *text;
     size_t length;
     bool is_cut;
+    bool is_block; /* of a C++ object, whose end has no name */
     uint64_t hash; /* stands for it; never 0 */
 };
 

@@ -23,6 +23,7 @@
 struct open_region {
     uint64_t hash;
     uint32_t name, context, row, repeats;
+    bool is_block;
 };
 
 /* Every index is kept here, where nobody else writes. A forked child finds zeroes. */
@@ -177,7 +178,7 @@ static void begin(struct tracker *tracker, const struct region_name *name)
     struct open_region *top = tracker->depth ? &tracker->open[tracker->depth - 1] : NULL;
     const uint32_t outer = top ? top->context : tracker->inherited;
     const bool is_paused = regions_are_paused();
-    if (top && top->hash == name->hash && !tracker->hidden) {
+    if (top && top->hash == name->hash && top->is_block == name->is_block && !tracker->hidden) {
         lane->open[tracker->depth - 1].repeats = ++top->repeats;
         lane->rows[top->row].calls += !is_paused;
         return;
@@ -197,7 +198,8 @@ static void begin(struct tracker *tracker, const struct region_name *name)
     const uint64_t now = probe_ticks();
     lane->rows[row].calls += !is_paused;
     lane->open[tracker->depth] = (struct regions_open){row, 0, is_paused ? clock_at(now) + 1 : 0};
-    tracker->open[tracker->depth++] = (struct open_region){name->hash, number, context, row, 0};
+    tracker->open[tracker->depth++] =
+        (struct open_region){name->hash, number, context, row, 0, name->is_block};
     change_span(tracker, now);
 }
 
@@ -210,6 +212,11 @@ static void pop(struct tracker *tracker, uint64_t now)
         tracker->lane->rows[tracker->open[tracker->depth].row].calls++;
 }
 
+static bool is_ended_by(const struct open_region *region, const struct region_name *name)
+{
+    return name->is_block ? region->is_block : !name->length || region->hash == name->hash;
+}
+
 static void end(struct tracker *tracker, const struct region_name *name)
 {
     const uint64_t now = probe_ticks();
@@ -218,7 +225,7 @@ static void end(struct tracker *tracker, const struct region_name *name)
         return;
     }
     uint32_t depth = tracker->depth;
-    while (name->length && depth && tracker->open[depth - 1].hash != name->hash)
+    while (depth && !is_ended_by(&tracker->open[depth - 1], name))
         depth--;
     if (UNLIKELY(!depth)) {
         regions_tables->names[regions_find_name(name)].stray_ends++;

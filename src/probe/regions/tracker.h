@@ -8,7 +8,7 @@
 
 void regions_begin(const struct region_name *name);
 
-/* An empty name is the innermost region's. */
+/* An empty name is the innermost region's, or the innermost block's. */
 void regions_end(const struct region_name *name);
 
 /* Puts a worker in its opener's context, from that time on. */
