@@ -83,7 +83,7 @@ function createTotals(app) {
         several && figure(all, "host_peak", "Fullest node",
           all.max_host, `after ${seconds(all.host_peak_s)}`),
         (several || all.max_peak_bytes === null) && figure(all, "peak", "Live at the peak",
-          several && "the sum of each rank's own"),
+          several && "the sum of the lines below"),
         figure(all, "held", "At the end", summed),
         figure(all, "leaked", "Never freed", summed),
         figure(all, "allocated", "Allocated", `in about ${count(all.allocations)} blocks`))),

@@ -47,16 +47,15 @@ const TROUBLES = [
 ];
 
 /**
- * Bars are scaled to the largest row, since I/O is often a small share.
  * @param {App} app
- * @param {Row[]} rows
+ * @param {Row[]} [rows] to whose largest the bars are scaled, since I/O is often a small share
  * @returns {Column[]}
  */
 function timeColumns({ model }, rows) {
-  const most = Math.max(...rows.map((row) => row.mean_s ?? 0)) || 1;
+  const most = rows ? Math.max(...rows.map((row) => row.share ?? 0)) || 1 : 1;
   return [
     { key: "share", title: "Share", help: "Of all thread time",
-      show: (share, row) => bar(row.mean_s / most, percent(share)) },
+      show: (share) => bar(share / most, percent(share)) },
     { key: "mean_s", title: "Time", help: "Per rank", show: seconds },
     ...(model.data.run.ranks < 2 ? [] : [
       { key: "max_s", title: "Max", help: "The most on a rank",
@@ -91,7 +90,7 @@ export function totalColumns(app, rows) {
   return [
     { key: "owner", title: "Whose", text: true,
       value: ({ owner }) => (owner === "program" ? "The program" : "The MPI library's own") },
-    ...timeColumns(app, rows),
+    ...timeColumns(app),
     ...AMOUNTS,
     ...OTHER_CALLS,
     ...unlessEmpty(rows, [

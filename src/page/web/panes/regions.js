@@ -1,12 +1,16 @@
 // The regions that the program named.
 
 import { fill, h } from "../dom.js";
-import { count, percent, seconds } from "../format.js";
+import { UNKNOWN, count, percent, seconds } from "../format.js";
 import { bar, cutWords, warningsOn, wholeRun } from "../widgets.js";
 import { perRank, spreadColumns, unlessEmpty } from "./tables-columns.js";
 import { createSearchable } from "./tables-search.js";
 
 /** @typedef {import("../app.js").App} App */
+
+/** @param {string | null} name */
+const showName = (name) =>
+  (name === "" ? h("span", { class: "muted" }, "(no name)") : name ?? UNKNOWN);
 
 /**
  * @param {App} app
@@ -18,9 +22,9 @@ function columnsOf(app) {
   return [
     { key: "share", title: "Share", help: "Of the wall time, with the regions inside it",
       show: (share) => bar(share, percent(share)) },
-    { key: "region", title: "Region", text: true },
+    { key: "region", title: "Region", text: true, show: showName },
     ...unlessEmpty(rows, [
-      { key: "inside", title: "Inside", text: true, width: "18%",
+      { key: "inside", title: "Inside", text: true, width: "18%", show: showName,
         help: "The region that most of its time lies directly within" },
     ]),
     perRank(ranks, "time_s", "Time", "With the regions inside it"),
