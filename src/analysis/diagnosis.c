@@ -243,9 +243,14 @@ static struct error *find_uneven_end(struct writer *writer, double seconds, doub
     AUTO_FREE char *what = NULL;
     if (!reaches(writer, seconds, NOTABLE_PART_SHARE))
         return NULL;
-    finding.advice = "see --ranks for those that compute longer, and --functions for where";
-    TRY(text_set(&what, "lost because ranks finish unevenly, with rank %u last",
-                 writer->diagnosis->efficiency.longest_rank));
+    const uint32_t rank = writer->diagnosis->efficiency.longest_rank;
+    if (writer->profile->selection->region) {
+        finding.advice = "see --ranks for whether it computes there, or waits for the others";
+        TRY(text_set(&what, "of imbalance: rank %u is in this region the longest", rank));
+    } else {
+        finding.advice = "see --ranks for those that compute longer, and --functions for where";
+        TRY(text_set(&what, "lost because ranks finish unevenly, with rank %u last", rank));
+    }
     explain(writer, PART_MPI, &finding);
     return finding_add_loss(writer->table, &whole, finding, what, NULL);
 }

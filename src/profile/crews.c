@@ -109,7 +109,10 @@ struct error *crews_gather(struct slice *slice, struct code *code)
         const struct rank_thread *thread = cast->items[number].thread;
         uint64_t ns = thread->openmp.is_worker ? 0 : opened_ns(thread);
         struct crews_entry *crew = crews_find(crews, thread->pid);
-        if (ns > (crew ? opened_ns(cast->items[crew->value.leader].thread) : 0)) {
+        /* A named region can be serial throughout. */
+        const bool stands_in =
+            slice->region && !crew && cast->items[number].is_opener && ledger_ns(&thread->ledger);
+        if (stands_in || ns > (crew ? opened_ns(cast->items[crew->value.leader].thread) : 0)) {
             TRY(crews_insert(crews, thread->pid, &crew));
             crew->value.leader = number;
         }

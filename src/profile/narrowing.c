@@ -268,19 +268,20 @@ struct error *slice_narrow(struct slice *slice)
     const uint64_t traits = slice_region_traits(slice), overflows = rank->regions.overflows;
     AUTO(stays) struct stays stays = {0};
     AUTO(hosts) struct hosts hosts = {0};
+    AUTO(region_turns) struct region_turns turns = {0};
     TRY(select_contexts(slice, &stays));
     TRY(find_hosts(rank, &stays, &hosts));
     TRY(refuse_unsampled_events(rank));
     if (rank->meetings.beats_per_ks)
         TRY(keep_whole_threads(slice));
-    slice->covered_s = 0;
     for (size_t i = 0; i < rank->threads.count; i++) {
         struct rank_thread *thread = &rank->threads.items[i];
         const struct hosts_entry *host = hosts_find(&hosts, thread->pid);
         if (host)
             narrow_thread(slice, thread, time_within(thread, stays.items[i], host->value, traits));
-        slice->covered_s = fmax(slice->covered_s, stays.items[i].ns / (double)SECOND);
+        TRY(region_turns_add(&turns, rank, i, stays.items[i].ns / (double)SECOND));
     }
+    slice->covered_s = region_turns_elapsed(&turns);
     slice->max_rss_bytes = NAN;
     slice->counted &= !(overflows & REGIONS_TOO_MANY_SITES);
     slice->openmp_timed &= !(traits & REGION_IN_TEAM) &&

@@ -57,10 +57,11 @@ struct quality {
         struct region_facts_map names;
         struct spans without, paused; /* the first lack the selected region */
         uint64_t overflows;
-        double wall_s, paused_s; /* sums over the ranks */
-        double least_s, most_s;  /* that a rank recorded */
-        bool lacks_probe;        /* some rank does */
-        bool misses_workers;     /* a rank has OpenMP threads that no region was handed to */
+        double wall_s, paused_s;      /* sums over the ranks */
+        double least_s, most_s;       /* that a rank recorded */
+        bool lacks_probe;             /* some rank does */
+        bool misses_workers;          /* a rank has OpenMP threads that no region was handed to */
+        double selected_s, unfound_s; /* in the region; the part of threads that have no record */
     } regions;
 
     /* See trace_quality.h. Like the overhead, it is of whole ranks. */

@@ -9,6 +9,7 @@
 #define MOST_NAMES_LISTED 40
 #define MOST_MISMATCHES 5
 #define NOTABLE_SPREAD 0.1
+#define NOTABLE_UNFOUND 0.05
 
 #define QUOTED(number) #number
 #define LIMIT(number) QUOTED(number)
@@ -28,6 +29,47 @@ uint64_t slice_region_traits(const struct slice *slice)
     vector_for_each (region, &slice->rank.regions.list)
         traits |= region_is_named(region->name, slice->region) ? region->traits : 0;
     return traits;
+}
+
+struct error *region_turns_add(struct region_turns *turns, const struct rank *rank, size_t thread,
+                               double seconds)
+{
+    const bool is_known = thread < rank->threads.count;
+    const double from = is_known ? seconds_of(rank->threads.items[thread].start_ns) : 0;
+    const double to =
+        seconds_of(is_known ? rank->threads.items[thread].end_ns : rank->info.wall_ns);
+    if (seconds <= 0)
+        return NULL;
+    return region_turns_push(turns, (struct region_turn){seconds, fmin(from, to - seconds), to});
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+    return COMPARE(((const struct region_turn *)a)->to, ((const struct region_turn *)b)->to);
+}
+
+double region_turns_elapsed(struct region_turns *turns)
+{
+    struct region_turn *items = turns->items;
+    double best = 0;
+    region_turns_sort(turns, compare_ends);
+    /* Each one's seconds become the answer for the time up to its end. */
+    for (size_t i = 0; i < turns->count; i++) {
+        size_t ended = 0;
+        for (size_t high = i; ended < high;) {
+            const size_t middle = ended + (high - ended) / 2;
+            if (items[middle].to <= items[i].from)
+                ended = middle + 1;
+            else
+                high = middle;
+        }
+        double before = ended ? items[ended - 1].seconds : 0;
+        /* A thread that was joined can outlive the next one's start by a moment. */
+        if (ended < i)
+            before = fmax(before, items[ended].seconds - (items[ended].to - items[i].from));
+        items[i].seconds = best = fmax(best, before + items[i].seconds);
+    }
+    return best;
 }
 
 static struct error *add_pauses(struct quality *quality, const struct slice *slice)
@@ -64,6 +106,12 @@ struct error *regions_quality_add_rank(struct quality *quality, const struct sli
     }
     if (!slice->region)
         return NULL;
+    vector_for_each (total, &rank->regions.totals) {
+        const double seconds =
+            slice_selects_context(slice, total->context) ? seconds_of(total->ns) : 0;
+        quality->regions.selected_s += seconds;
+        quality->regions.unfound_s += total->thread == RANK_NO_THREAD ? seconds : 0;
+    }
     quality->regions.misses_workers |= has_selected && slice->uses_openmp &&
                                        rank->openmp.probe != RANK_OPENMP_OBSERVED &&
                                        rank->threads.count > 1;
@@ -195,6 +243,13 @@ struct error *regions_quality_conclude(struct quality *quality, const struct sel
     if (quality->regions.without.count) {
         TRY(spans_name_ranks(&quality->regions.without, &ranks));
         TRY(text_set(&text, "%s: never in that region, which counts as 0 s in means", ranks));
+        TRY(quality_warn(quality, text));
+    }
+    if (quality->regions.unfound_s > NOTABLE_UNFOUND * quality->regions.selected_s) {
+        TRY(text_set(&text,
+                     "%.0f%% of the region's time is left out, as its threads ended before they "
+                     "were found; only --regions counts them",
+                     100 * quality->regions.unfound_s / quality->regions.selected_s));
         TRY(quality_warn(quality, text));
     }
     if (quality->regions.misses_workers)

@@ -108,7 +108,8 @@ struct error *cast_assign(struct cast *cast, const struct rank *rank, const stru
             role = role_of_later_thread(role, rank, thread, code, paths);
         if (role_is_helper(role) && (thread->mpi.calls.count || thread->openmp.totals.count))
             role = thread->pid == busiest.key ? ROLE_WORKER : ROLE_OTHER_PROCESS;
-        TRY(cast_push(cast, (struct cast_member){thread, role}));
+        const bool is_opener = !thread->openmp.is_worker && thread->openmp.totals.count;
+        TRY(cast_push(cast, (struct cast_member){thread, role, is_opener}));
     }
     cast_sort(cast, compare_members);
     return NULL;

@@ -23,6 +23,7 @@ static inline bool role_is_helper(enum role role)
 struct cast_member {
     const struct rank_thread *thread;
     enum role role;
+    bool is_opener; /* of OpenMP regions, anywhere in the run */
 };
 
 DEFINE_VECTOR(cast, struct cast_member);

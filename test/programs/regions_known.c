@@ -193,6 +193,33 @@ static void team(void)
     tell_span("teamed", teamed);
 }
 
+static void *take_turn(void *span)
+{
+    REGION(*(struct span *)span, "turn", usleep(20000));
+    return NULL;
+}
+
+/* For --heap. */
+static void others(void)
+{
+    static void *volatile block;
+    struct span turn = {0};
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, take_turn, &turn);
+        pthread_join(thread, NULL);
+    }
+    tell_span("turn", turn);
+    rankprof_begin("parent");
+    if (!fork()) {
+        block = malloc(16 << 20);
+        _exit(!block);
+    }
+    wait(NULL);
+    block = malloc(4 << 20);
+    rankprof_end("parent");
+}
+
 static void touch(size_t pages)
 {
     const size_t page = (size_t)getpagesize();
@@ -231,8 +258,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"nest", nest}, {"mistakes", mistakes}, {"fine", fine}, {"team", team}, {"pauses", pauses}};
+    } cases[] = {{"nest", nest}, {"mistakes", mistakes}, {"fine", fine},
+                 {"team", team}, {"pauses", pauses},     {"others", others}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (argc > 1 && !strcmp(argv[1], cases[i].name))
             cases[i].run();

@@ -1,4 +1,7 @@
-/* Two ranks, for --start-paused. One call site serves two regions and the pauses. */
+/*
+ * Two ranks, for --start-paused. One call site serves two regions and the pauses.
+ * With the word "unpaused" it never pauses.
+ */
 #include <mpi.h>
 #include <rankprof.h>
 
@@ -23,7 +26,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     reduce(5, 1);
-    if (argc > 1) { /* rank 1 records a wait for a rank that is paused */
+    if (argc > 1 &&
+        !strcmp(argv[1], "apart")) { /* rank 1 records a wait for a rank that is paused */
         if (rank)
             rankprof_resume();
         else
@@ -50,7 +54,8 @@ int main(int argc, char **argv)
         rankprof_end(NULL);
     }
     reduce(2, 1);
-    rankprof_pause();
+    if (argc == 1)
+        rankprof_pause();
     reduce(5, 1);
     return MPI_Finalize();
 }

@@ -14,6 +14,7 @@ TREE = Path(PROF_RUN).parent.parent
 INCLUDE = f"-I{TREE / 'include'}"
 ODD_NAME = 'a "<b>",\n\ufffd='
 SLACK_S = 0.002  # for the two clocks' rates and roundings
+WORK = {"compute", "exchange", "unnamed", "skipped", "nap"}
 
 
 class Run:
@@ -30,8 +31,12 @@ class Run:
     def text(self, *arguments, **options):
         return self.bench.text(self.name, *arguments, **options)
 
-    def functions(self, *arguments):
-        return {r["function"] for r in self.report("--functions", *arguments)["rows"]}
+    def check_work(self, expected, *selection):
+        """A sample at the very edge of a region can fall on its other side."""
+        report = self.report("--functions", *selection)
+        seconds = {r["function"]: r["total_s"] for r in report["rows"] if r["function"] in WORK}
+        assert expected <= set(seconds)
+        assert sum(seconds[name] for name in set(seconds) - expected) < sum(seconds.values()) / 8
 
     def check_time(self, seconds, name):
         assert self.own[f"{name}.least"] - SLACK_S <= seconds <= self.own[f"{name}.most"] + SLACK_S
@@ -117,10 +122,9 @@ def test_names_stay_text(nest):
 
 
 def test_a_region_selects_its_samples_and_its_sleep(nest):
-    work = {"compute", "exchange", "unnamed", "nap"}
-    assert nest.functions("--region", "solve") & work == {"compute", "exchange"}
-    assert nest.functions("--region", "halo") & work == {"exchange"}
-    assert nest.functions("--region", "setup") & work == {"nap"}
+    nest.check_work({"compute", "exchange"}, "--region", "solve")
+    nest.check_work({"exchange"}, "--region", "halo")
+    nest.check_work({"nap"}, "--region", "setup")
     report = nest.report("--ranks", "--region", "solve")
     nest.check_time(row(report)["wall_s"], "solve")
     nest.check_time(row(report)["thread_s"], "solve")
@@ -131,14 +135,14 @@ def test_a_region_selects_its_samples_and_its_sleep(nest):
 
 def test_exports_packs_and_windows(nest):
     stacks = nest.bench.stacks("nest", "--region", "halo")
-    assert not any("compute" in path for path in stacks)
+    assert sum(s for path, s in stacks.items() if "compute" in path) < sum(stacks.values()) / 8
     nest.check_time(sum(stacks.values()), "halo")
     nest.text("--pack", "nest.pack")
     assert (nest.bench.report("nest.pack", "--regions", "--region", "solve")["rows"] ==
             nest.report("--regions", "--region", "solve")["rows"])
     windowed = row(nest.report("--regions", "--time", "0.001:"), region="solve")
     assert windowed["calls"] is None and windowed["sampled"] and windowed["time_s"] > 0
-    assert "compute" not in nest.functions("--region", "halo", "--time", "0.001:")
+    nest.check_work({"exchange"}, "--region", "halo", "--time", "0.001:")
 
 
 def test_what_cannot_be_selected_is_refused(nest):
@@ -158,7 +162,7 @@ def test_mistakes_limits_and_a_kill(known):
     steps = sum(name.startswith("step ") for name in calls)
     assert steps == 4096 - 7 and calls["[other]"] == 5000 - steps + 300 - 256
     last = row(report, region="last")
-    assert last["open_calls"] == 1 and last["time_s"] >= 0.05
+    assert last["open_calls"] == 1 and last["time_s"] >= 0.05 - SLACK_S
     for words in ("'forgotten' was still open", "'never begun' was ended", "over 4096 regions",
                   "over 256 deep", "cut after 255 bytes"):
         assert warned(report, words)
@@ -175,9 +179,8 @@ def test_regions_shorter_than_a_sample(known):
 
 
 def test_workers_are_in_their_openers_region(team):
-    work = {"compute", "exchange", "unnamed", "skipped"}
-    assert team.functions("--region", "teamed", "--thread", "1") & work == {"compute"}
-    assert team.functions("--region", "around", "--thread", "1") & work == {"exchange"}
+    team.check_work({"compute"}, "--region", "teamed", "--thread", "1")
+    team.check_work({"exchange"}, "--region", "around", "--thread", "1")
     assert row(team.report("--openmp", "--region", "teamed"))["calls"] == 3
     assert row(team.report("--openmp"), function="team_of_two")["calls"] == 6
     assert len(team.report("--threads", "--region", "before")["rows"]) == 1
@@ -185,13 +188,23 @@ def test_workers_are_in_their_openers_region(team):
     worker = row(team.report("--threads", "--region", "serial"), thread=1)
     team.check_time(worker["wall_s"], "serial")
     assert worker["compute_s"] < worker["openmp_s"]
+    waits = team.report("--waits", "--region", "serial")["rows"]
+    assert sum(wait["wait_s"] for wait in waits) == pytest.approx(worker["openmp_s"], rel=0.05)
+
+
+def test_other_threads_and_processes(known):
+    run = Run(known, "others", "--heap", "./known", "others")
+    # Its three threads live one after another.
+    assert row(run.report("--regions"), region="turn")["elapsed_s"] > 2 * 0.02
+    [heap] = run.report("--heap", "--region", "parent")["totals"]
+    assert 4 << 20 <= heap["allocated_bytes"] < 16 << 20
 
 
 def test_a_region_within_a_team(team):
     report = team.report("--regions")
     within = row(report, region="within")
     assert (within["calls"], within["max_threads"], within["inside"]) == (2, 2, "around")
-    assert within["time_s"] >= 0.1 and row(report, region="around")["max_threads"] == 1
+    assert within["time_s"] >= 0.1 - SLACK_S and row(report, region="around")["max_threads"] == 1
     team.check_time(row(report, region="teamed")["time_s"], "teamed")
     report = team.report("--openmp", "--region", "within")
     assert row(report)["calls"] is None and warned(report, "lies within them")
@@ -205,7 +218,7 @@ def test_paused_time_is_in_no_figure(paused):
     assert report["run"]["paused_s"] >= 0.1 and warned(report, "recording paused for")
     for thread in paused.report("--threads")["rows"]:
         paused.check_time(thread["thread_s"], "recorded")
-    assert paused.functions() & {"compute", "exchange", "skipped"} == {"compute", "exchange"}
+    paused.check_work({"compute", "exchange"})
     assert row(paused.report("--openmp"))["calls"] == 3
     # It had 20,000 while it was paused.
     assert row(paused.report("--counters"), event="page-faults")["total"] < 2000
@@ -234,13 +247,16 @@ def test_mpi_calls_by_region_and_without_pauses(ranks):
 def test_spread_and_waits_across_ranks(ranks):
     alone = row(ranks.report("--regions"), region="alone")
     assert (alone["calls"], alone["ranks_entered"], alone["max_rank"]) == (6, 1, 0)
-    assert alone["min_s"] == 0 and alone["max_s"] >= 6 * 0.02
+    assert alone["min_s"] == 0 and alone["max_s"] >= 6 * 0.02 - SLACK_S
     assert warned(ranks.report("--ranks", "--region", "alone"), "rank 1: never in that region")
+    # Without pauses, since a rank that is held up at one leaves the other's waits unknown.
+    run = Run(ranks.bench, "unpaused", "-F", "1000", ranks.program, "unpaused",
+              launcher=mpirun(ranks.mpi, 2))
     # The cause lies outside the region.
-    waits = ranks.report("--waits", "--region", "often")["rows"]
+    waits = run.report("--waits", "--region", "often")["rows"]
     assert {wait["call"] for wait in waits} == {"MPI_Barrier"}
     assert line_of("regions_mpi.c", "BURN") in {wait["cause_line"] for wait in waits}
-    in_mpi = row(ranks.report("--mpi", "--region", "often"))["time_s"]
+    in_mpi = row(run.report("--mpi", "--region", "often"))["time_s"]
     assert 0 < sum(wait["wait_s"] for wait in waits) <= in_mpi + SLACK_S
 
 
@@ -287,7 +303,15 @@ def check_plain(bench, program, expected):
 def test_the_header_needs_no_library(bench, compiler, flags):
     program = bench.build("regions_plain.c", INCLUDE, "-pedantic", "-Wall", "-Wextra", "-Werror",
                           *flags.split(), compiler=compiler)
-    check_plain(bench, program, {"plain": 3})
+    check_plain(bench, program, {"plain": 3, **({"unended": 3} if compiler == "g++" else {})})
+    assert {r["open_calls"] for r in bench.report("--regions")["rows"]} == {0}
+
+
+def test_the_header_leaves_a_library_free_to_unload(bench):
+    library = bench.build("regions_plain.c", INCLUDE, "-DLIBRARY", "-shared", "-fPIC",
+                          compiler="g++", output="libplain.so")
+    kinds = {line.split()[-2] for line in bench.run("nm", "-D", library).stdout.splitlines()}
+    assert "T" in kinds and "u" not in kinds
 
 
 def test_from_a_library_and_in_a_static_program(bench):

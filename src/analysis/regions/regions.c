@@ -63,7 +63,8 @@ static void deinit(void *memory)
 
 /* Of one region, in the thread at hand and in the rank. */
 struct stay {
-    double seconds, self_s, longest_s;
+    double seconds, self_s;
+    struct region_turns turns; /* in the rank only */
     uint64_t calls, open;
     size_t last_total; /* plus 1: that was added, so that no nest counts twice */
     uint32_t threads;
@@ -83,6 +84,8 @@ static void folding_deinit(struct folding *folding)
 {
     u32_vector_deinit(&folding->indexes);
     rank_region_totals_deinit(&folding->totals);
+    vector_for_each (entry, &folding->of_rank)
+        region_turns_deinit(&entry->value.turns);
     stays_deinit(&folding->of_rank);
 }
 
@@ -141,7 +144,8 @@ static struct error *add_thread(struct folding *folding, size_t first, size_t en
         TRY(stays_insert(&folding->of_rank, entry->key, &sum));
         sum->value.seconds += stay->seconds;
         sum->value.self_s += stay->self_s;
-        sum->value.longest_s = fmax(sum->value.longest_s, stay->seconds);
+        TRY(region_turns_add(&sum->value.turns, &folding->slice->rank,
+                             folding->totals.items[first].thread, stay->seconds));
         sum->value.calls += stay->calls;
         sum->value.open += stay->open;
         sum->value.threads++;
@@ -227,7 +231,7 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         struct region *region = &state->regions.items[entry->key].value;
         tally_add(&region->time, slice->number, &(struct cost){.seconds = stay->seconds});
         region->self_s += stay->self_s;
-        region->elapsed_s += stay->longest_s;
+        region->elapsed_s += region_turns_elapsed(&entry->value.turns);
         region->calls += stay->calls;
         region->open += stay->open;
         region->most_threads = MAX(region->most_threads, stay->threads);

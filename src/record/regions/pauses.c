@@ -41,6 +41,7 @@ uint64_t pauses_run_timer(struct recording *recording, uint64_t now)
         switches_set(switches, GATE_TIMER, is_over);
     if (job->duration_ns && !regions->ends_ns && switches->count >= 2) {
         const uint64_t age = subtract_or_zero(probe_ticks(), switches->log[2].ticks);
+        now = epoch_elapsed(&recording->epoch); /* we may have been held up since */
         regions->ends_ns =
             subtract_or_zero(now, tick_clock_duration(&regions->clock, age)) + job->duration_ns;
     }
