@@ -73,7 +73,8 @@ export function runCard({ model }) {
       ["Built", lines(run.compilers.map((/** @type {Row} */ c) => `${c.module}: ${c.flags}`))],
       ["Samples", `${count(quality.samples)} at ${count(run.sample_hz)} Hz${complete}, `
         + `${count(quality.lost_samples)} lost`],
-      ["Overhead", overhead > 0 && `about ${Number((100 * overhead).toPrecision(1))}%`],
+      ["Overhead", overhead > 0 && `about ${Number((100 * overhead).toPrecision(1))}%`
+        + (run.paused_s > 0 || run.region !== null ? " of the whole run" : "")],
     ]),
     model.notes.map((note) => h("p", { class: "note" }, note)));
 }
