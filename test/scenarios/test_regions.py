@@ -244,6 +244,7 @@ def test_mpi_calls_by_region_and_without_pauses(ranks):
     assert "not kept by region" in ranks.text("--mpi-sizes", "--region", "small").stdout
 
 
+@pytest.mark.alone
 def test_spread_and_waits_across_ranks(ranks):
     alone = row(ranks.report("--regions"), region="alone")
     assert (alone["calls"], alone["ranks_entered"], alone["max_rank"]) == (6, 1, 0)
