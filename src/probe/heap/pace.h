@@ -14,6 +14,8 @@
 #define PACE_EXACT_SAMPLES 512 /* at the start, every block is one */
 #define PACE_FINEST_BITS 10
 #define PACE_USUAL_BITS 12
+#define PACE_COARSE_BITS 17
+#define PACE_COARSE_HASTE 4 /* only a busy program gets that far, so it is spared many samples */
 /* The rest are in beats, of about 100 ns. */
 #define PACE_DEBT_PER_COST 2048
 #define PACE_DEBT_PER_DOUBLING (UINT64_C(1) << 24)
@@ -30,23 +32,33 @@ struct pace {
     _Atomic unsigned bits; /* of the length; read with no lock */
 };
 
+#define PACE_COARSE_DEBT                                                                           \
+    (PACE_FREE_DEBT + (PACE_COARSE_BITS - PACE_USUAL_BITS) * PACE_DEBT_PER_DOUBLING)
+#define PACE_COARSE_DOUBLING (PACE_DEBT_PER_DOUBLING / PACE_COARSE_HASTE)
+
+static inline unsigned pace_bits_of(uint64_t debt)
+{
+    if (debt < PACE_FREE_DEBT)
+        return PACE_FINEST_BITS;
+    if (debt < PACE_COARSE_DEBT)
+        return PACE_USUAL_BITS + (unsigned)((debt - PACE_FREE_DEBT) / PACE_DEBT_PER_DOUBLING);
+    return PACE_COARSE_BITS + (unsigned)((debt - PACE_COARSE_DEBT) / PACE_COARSE_DOUBLING);
+}
+
 /* `thrift` is about how many such samples cost as much as one with a call path. */
 static inline void pace_add(struct pace *pace, uint64_t now, uint64_t cost_ticks, unsigned thrift,
                             unsigned least_bits)
 {
     const uint64_t most =
-        PACE_FREE_DEBT + (HEAP_EXACT_BITS - PACE_USUAL_BITS + 1) * PACE_DEBT_PER_DOUBLING;
+        PACE_COARSE_DEBT + (HEAP_EXACT_BITS - PACE_COARSE_BITS + 1) * PACE_COARSE_DOUBLING;
     const uint64_t beats = now >> probe_beat_bits();
     const uint64_t added =
         MIN(MAX(cost_ticks * PACE_DEBT_PER_COST >> probe_beat_bits(), PACE_LEAST_DEBT / thrift),
             PACE_MOST_DEBT / thrift);
     const uint64_t debt = MIN(subtract_or_zero(pace->paid_at, beats) + added, most);
     pace->paid_at = beats + debt;
-    unsigned bits = PACE_FINEST_BITS;
-    if (++pace->samples < (uint64_t)PACE_EXACT_SAMPLES * thrift)
-        bits = 0;
-    else if (debt >= PACE_FREE_DEBT)
-        bits = PACE_USUAL_BITS + (unsigned)((debt - PACE_FREE_DEBT) / PACE_DEBT_PER_DOUBLING);
+    const unsigned bits =
+        ++pace->samples < (uint64_t)PACE_EXACT_SAMPLES * thrift ? 0 : pace_bits_of(debt);
     atomic_store_explicit(&pace->bits, MIN(MAX(bits, least_bits), HEAP_EXACT_BITS),
                           memory_order_relaxed);
 }

@@ -21,6 +21,7 @@
 #define PATH_NONE 0
 #define PATH_MAX_IDS (1U << 17)
 #define PATH_INDEX_BITS 18
+#define PATH_FRONT_BITS 13
 #define PATH_MAX_WORDS (1U << 22) /* fewer if `ulimit -f` keeps the file shorter */
 #define PATH_MAX_FRAMES 1000
 #define PATH_FEW_FRAMES 16 /* what a new path keeps once room is short */
@@ -120,7 +121,8 @@ struct paths_memory {
 
     struct path_box boxes[PATH_BOXES];
     struct rule rules[PATH_MAX_RULES];
-    _Atomic uint32_t index[1 << PATH_INDEX_BITS]; /* ids, by hash */
+    /* Ids, by hash. Most programs fit in the first, and so touch few pages. */
+    _Atomic uint32_t front[1 << PATH_FRONT_BITS], index[1 << PATH_INDEX_BITS];
     struct path_record records[PATH_MAX_IDS];
     uint16_t words[PATH_MAX_WORDS];
 };

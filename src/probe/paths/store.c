@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define FRONT_PROBES 4
 #define MOST_PROBES 256
 
 static uint64_t hash_of(const struct climb *climb, struct path_setting setting)
@@ -15,7 +16,9 @@ static uint64_t hash_of(const struct climb *climb, struct path_setting setting)
 static uint32_t find_or_add(struct paths_memory *memory, uint64_t hash, uint32_t fresh)
 {
     for (unsigned i = 0, at = (unsigned)(hash >> (64 - PATH_INDEX_BITS)); i < MOST_PROBES; i++) {
-        _Atomic uint32_t *place = &memory->index[(at + i) % (1U << PATH_INDEX_BITS)];
+        _Atomic uint32_t *place = i < FRONT_PROBES
+                                      ? &memory->front[(at + i) % (1U << PATH_FRONT_BITS)]
+                                      : &memory->index[(at + i) % (1U << PATH_INDEX_BITS)];
         uint32_t id = atomic_load_explicit(place, memory_order_acquire);
         if (!id && (!fresh || atomic_compare_exchange_strong(place, &id, fresh)))
             return fresh;
