@@ -2,7 +2,7 @@
 
 No bound here is a matter of chance. Each marked line allocates in one unbroken run on each thread,
 so its estimate is out by less than a stratum at each end, in each of the two draws. Strata double
-after 1,024 samples at the soonest, or 4,096 in the first draw; from 128 KiB on, after a quarter of
+after 1,024 samples at the soonest, or 4,096 in the first draw; from 64 KiB on, after a quarter of
 that. So they are at most 64 and 16 KiB while the leak and the nodes are made, even after MPI_Init,
 and 512 and 64 KiB in the churn. That is at most 1.7% of a line.
 """

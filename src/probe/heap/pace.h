@@ -14,7 +14,7 @@
 #define PACE_EXACT_SAMPLES 512 /* at the start, every block is one */
 #define PACE_FINEST_BITS 10
 #define PACE_USUAL_BITS 12
-#define PACE_COARSE_BITS 17
+#define PACE_COARSE_BITS 16
 #define PACE_COARSE_HASTE 4 /* only a busy program gets that far, so it is spared many samples */
 /* The rest are in beats, of about 100 ns. */
 #define PACE_DEBT_PER_COST 2048
