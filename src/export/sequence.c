@@ -128,9 +128,12 @@ struct error *sequence_find(struct beats *beats, bool *is_timed, const struct sl
         double time = (double)moment->time_ms / 1e3;
         bool ties = moment != thread->moments.items && moment->time_ms == moment[-1].time_ms;
         turn = ties ? turn + 1 : 0;
+        /* A look is dated to the middle of the gap before it, where other code may have run. */
+        const double taken =
+            time + (moment->metric == RANK_BLOCKED ? (double)moment->value_us / 2e6 : 0);
         if (window.from <= time && time < window.to && moment->node != RANK_ROOT_NODE)
             TRY(see(&seen, (struct sighting_key){slice->paths.items[moment->node], moment->metric},
-                    time + 1e-5 * turn, (double)moment->value_us));
+                    taken + 1e-5 * turn, (double)moment->value_us));
     }
     for (const struct cost *cost = costs; cost < costs + count; cost++) {
         const struct sighting_map_entry *entry = sighting_map_find(

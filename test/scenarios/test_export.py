@@ -151,7 +151,10 @@ def test_speedscope_fits_its_schema_and_is_in_order_of_time(job):
     phases = ["early", "ping", "again", "team", "late"]
     for name, beats in threads.items():
         if "thread 0" in name:
-            seen = [phases.index(function) for stack, _ in beats for function in stack
+            # A look at a sleeping thread has no exact time, and it sleeps only in those libraries.
+            running = [stack for stack, _ in beats
+                       if not any(function.startswith(("[OpenMP", "MPI_")) for function in stack)]
+            seen = [phases.index(function) for stack in running for function in stack
                     if function in phases]
             assert seen == sorted(seen) and len(set(seen)) == len(phases)
     read.check_speedscope_schema(job, "speedscope")
