@@ -17,6 +17,8 @@ MPIS = ["openmpi", "mpich"]
 # With these, more than the source and the flags goes into a build, or more than one file comes out.
 NOT_REUSABLE = re.compile("[^-]|-[IL]|-gsplit-dwarf")
 UNSEEN_S = 0.02  # more than a few new threads run before they are found
+# MPICH's launcher can die of SIGPIPE if it passes the end of its input on to ranks that have ended.
+ENDLESS_INPUT = os.pipe()[0]
 
 built = {}
 
@@ -79,7 +81,8 @@ class Bench:
     def run(self, *command, status=0, env=None, **options):
         """Runs to the end. `status=None` accepts any; `env` adds."""
         if "input" not in options:
-            options.setdefault("stdin", subprocess.DEVNULL)
+            options.setdefault("stdin",
+                               ENDLESS_INPUT if "mpiexec.mpich" in command else subprocess.DEVNULL)
         done = subprocess.run(
             [str(word) for word in command], cwd=self.folder,
             env={**os.environ, **(env or {})}, capture_output=True,
