@@ -76,6 +76,17 @@ static void add_heap(struct row *row, double bytes, uint32_t rank)
     row->heap_max_rank = rank;
 }
 
+/* The heap is followed to the very end, a moment beyond the last resident size. */
+static double peak_heap_in(const struct analysis *analysis, const struct slice *slice,
+                           struct window step)
+{
+    const struct state *state = analysis->state;
+    const struct window rest = {step.to, state->rows[state->count - 1].to_s};
+    if (isnan(slice_peak_rss(slice, rest)))
+        step.to = rest.to;
+    return slice_peak_heap(slice, analysis->question.profile->selection, step, NULL);
+}
+
 static struct error *add(struct analysis *analysis, const struct slice *slice)
 {
     struct state *state = analysis->state;
@@ -86,13 +97,8 @@ static struct error *add(struct analysis *analysis, const struct slice *slice)
         double bytes = slice_peak_rss(slice, step);
         if (isnan(bytes))
             continue;
-        /* The heap is followed to the very end, a moment beyond the last resident size. */
-        const struct window rest = {row->to_s, state->rows[state->count - 1].to_s};
-        const struct window heap_step = {step.from,
-                                         isnan(slice_peak_rss(slice, rest)) ? rest.to : step.to};
-        add_heap(row,
-                 slice_peak_heap(slice, analysis->question.profile->selection, heap_step, NULL),
-                 slice->number);
+        if (slice->rank.heap.probe == RANK_HEAP_OBSERVED)
+            add_heap(row, peak_heap_in(analysis, slice, step), slice->number);
         if (isnan(row->max) || bytes > row->max)
             row->max_rank = slice->number;
         row->ranks++;
