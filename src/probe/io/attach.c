@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probe/at_fork.h"
 #include "probe/io/streams.h"
 #include "probe/io/wrappers.h"
 #include "probe/memory.h"
@@ -42,11 +43,6 @@ static void in_forked_child(void)
 {
     *process = (uint32_t)syscall(SYS_getpid);
 }
-
-/* What pthread_atfork calls, which is in no shared library. */
-__attribute__((weak)) int register_at_fork(void (*before)(void), void (*parent)(void),
-                                           void (*child)(void),
-                                           void *module) __asm__("__register_atfork");
 
 __attribute__((constructor)) static void on_load(void)
 {

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "probe/at_fork.h"
 #include "probe/process.h"
 #include "probe/regions/state.h"
 #include "probe/regions/tracker.h"
@@ -54,11 +55,6 @@ static void find_next_confstr(void)
     next_confstr = (__typeof__(&confstr))dlsym(RTLD_NEXT, "confstr");
     errno = saved;
 }
-
-/* What pthread_atfork calls, which is in no shared library. */
-__attribute__((weak)) int register_at_fork(void (*before)(void), void (*parent)(void),
-                                           void (*child)(void),
-                                           void *module) __asm__("__register_atfork");
 
 static void leave_parents_regions(void)
 {
